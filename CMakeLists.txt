@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(amno VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions guard against wrong answers, so a release keeps them.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+option(AMNO_WERROR "Make warnings in the source errors" OFF)
+option(AMNO_TESTS "Build the tests (needs cmocka)" OFF)
+set(AMNO_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined or thread")
+
+if(AMNO_SANITIZE)
+  add_compile_options(-fsanitize=${AMNO_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${AMNO_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Each source folder links this privately.
+add_library(strict INTERFACE)
+target_compile_options(strict INTERFACE
+  -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
+  -Wformat=2 -Wvla -Wundef $<$<BOOL:${AMNO_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+add_subdirectory(netfmt)
+
+if(AMNO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

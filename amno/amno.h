@@ -1,0 +1,94 @@
+// The AMNO abstract machine.
+//
+// A program is shared: any thread may use it. A machine belongs to one thread at a time. Nothing here reads a clock,
+// a file or a signal; the owner polls for those between calls of amno_run.
+#pragma once
+
+#include "netfmt/grammar.h"
+
+typedef struct amno_program amno_program;
+typedef struct amno_machine amno_machine;
+
+typedef enum { AMNO_DEPTH, AMNO_BREADTH, AMNO_BEST } amno_search;
+typedef enum { AMNO_FLOW, AMNO_FIRST_FAIL } amno_select;
+typedef enum { AMNO_EVERY_ANSWER, AMNO_MINIMIZE, AMNO_MAXIMIZE } amno_goal;
+
+typedef struct {
+    amno_search search;
+    amno_select select;
+    amno_goal goal;
+    uint32_t goal_output; // from 0
+    bool count_only;      // answers are counted in the statistics, and never reported as events
+    bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
+    bool collect_always;  // for tests: collect at every safe point
+} amno_options;
+
+// The grammar must outlive the program, and the program its machines.
+amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options);
+void amno_program_free(amno_program *program);
+
+// For `check`: warnings about relations that can only guess or wait, as diagnostics; directions; instructions.
+void amno_put_warnings(amno_program *program, netfmt_buffer *out);
+void amno_put_directions(amno_program *program, netfmt_buffer *out);
+void amno_put_code(amno_program *program, netfmt_buffer *out);
+
+// The bytes that some machines may still take, together. They subtract and give back atomically.
+typedef struct {
+    _Atomic int64_t remaining;
+} amno_budget;
+
+// A new machine has no nets. `budget` may be NULL, for no limit.
+amno_machine *amno_machine_new(amno_program *program, amno_budget *budget);
+void amno_machine_free(amno_machine *machine);
+
+typedef enum {
+    AMNO_IDLE,      // the active list is empty
+    AMNO_PAUSED,    // the fuel is spent
+    AMNO_ANSWER,    // `bytes` hold it, as netfmt/token.h describes
+    AMNO_WARNING,   // `bytes` are a message about `position`; a machine gives one for each position
+    AMNO_UNDECIDED, // the same, for an element left waiting in an undecided net
+    AMNO_TRACE,     // `bytes` are whole lines of text
+    AMNO_NO_MEMORY, // a message and a position. The machine can be saved, with nothing lost, but not run
+    AMNO_ERROR,     // a message and a position: the program is wrong, and the run must end
+} amno_event_kind;
+
+// `bytes` last until the next call on the machine.
+typedef struct {
+    amno_event_kind kind;
+    netfmt_bytes bytes;
+    netfmt_position position;
+} amno_event;
+
+// Works until an event, and subtracts what it did from `*fuel`: about one for each substitution, which takes some
+// 10 ns. The fuel may end below zero. With a fuel of 1 it stops at every safe point.
+amno_event amno_run(amno_machine *machine, int64_t *fuel);
+
+// A bundle is one or more packed nets. It has no addresses, so it may go to any machine of the same grammar.
+
+// Appends the bundle that begins a search.
+void amno_pack_query(const amno_program *program, netfmt_buffer *out);
+// Adds a copy of a bundle to the active list, at any time. A malformed one gives AMNO_ERROR when its turn comes.
+void amno_give(amno_machine *machine, netfmt_bytes bundle);
+// Gives away about half of the untried alternatives, the older ones, and appends them as one bundle. False if it has
+// none to spare, or if packing would cost more than the work done since the last split, unless `at_any_cost`.
+bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out);
+// Appends all that the machine still has to do, as bundles, each through netfmt_put_bytes. It keeps its work.
+void amno_save(amno_machine *machine, netfmt_buffer *out);
+// How many untried alternatives and bundles it could give away. Cheap.
+uint64_t amno_spare(const amno_machine *machine);
+
+// With a goal, a machine reports only answers that are better than its bound, and each becomes the bound.
+// Tells it of an answer found elsewhere; one that is no better is ignored.
+void amno_offer_bound(amno_machine *machine, netfmt_bytes answer);
+// Whether the answer `candidate` is strictly better than `incumbent`.
+bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent);
+
+typedef struct {
+    uint64_t substitutions;
+    uint64_t general_substitutions; // those of them in the stepper, or in a direction whose points are all `any`
+    uint64_t answers;
+    uint64_t collections;
+    uint64_t nets_packed, nets_unpacked; // through amno_split and amno_give
+} amno_statistics;
+
+const amno_statistics *amno_statistics_of(const amno_machine *machine);

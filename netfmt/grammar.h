@@ -1,0 +1,146 @@
+// A network grammar: what a program compiles to, and all that a machine needs to run it. It never changes once made.
+#pragma once
+
+#include "netfmt/bytes.h"
+
+#define NETFMT_NONE UINT32_MAX
+
+// Lines and columns count from 1, columns in characters. Line 0 means the file as a whole.
+typedef struct {
+    uint32_t source, line, column;
+} netfmt_position;
+
+// The text is kept, in UTF-8, so that a run can quote it when the file is gone.
+typedef struct {
+    const char *name;
+    netfmt_bytes text;
+} netfmt_source;
+
+// One for each name and number of inputs. Nil and LCons always come first.
+typedef struct {
+    const char *name;
+    uint32_t inputs;
+} netfmt_constructor;
+enum { NETFMT_NIL, NETFMT_LCONS };
+
+// An integer from NETFMT_SMALL_MIN to NETFMT_SMALL_MAX, times two; or an index into `constants`, times two, plus one.
+// Equal values are equal literals.
+typedef int64_t netfmt_literal;
+#define NETFMT_SMALL_MAX ((INT64_C(1) << 60) - 1)
+#define NETFMT_SMALL_MIN (-(INT64_C(1) << 60))
+
+typedef enum { NETFMT_STRING, NETFMT_POSITIVE, NETFMT_NEGATIVE } netfmt_constant_kind;
+
+// A string in UTF-8, or the magnitude of an integer that is not small: lowest byte first, the last one not zero.
+typedef struct {
+    netfmt_constant_kind kind;
+    netfmt_bytes bytes;
+} netfmt_constant;
+
+// Name, spelling, inputs, outputs. Stored files hold these by number, so a new one goes last.
+// `a>b` is LESS of b and a.
+#define NETFMT_SYSTEM_RELATIONS(X) \
+    X(ADD, "+", 2, 1) \
+    X(SUBTRACT, "-", 2, 1) \
+    X(NEGATE, "-", 1, 1) \
+    X(MULTIPLY, "*", 2, 1) \
+    X(DIVIDE, "/", 2, 1) \
+    X(MODULO, "%", 2, 1) \
+    X(LESS, "<", 2, 0) \
+    X(LESS_EQUAL, "<=", 2, 0) \
+    X(RANGE, "..", 2, 1) \
+    X(ABS, "Abs", 1, 1) \
+    X(MIN, "Min", 2, 1) \
+    X(MAX, "Max", 2, 1) \
+    X(GCD, "Gcd", 2, 1) \
+    X(BIT_AND, "BitAnd", 2, 1) \
+    X(BIT_OR, "BitOr", 2, 1) \
+    X(BIT_XOR, "BitXor", 2, 1) \
+    X(POW, "Pow", 2, 1) \
+    X(SHIFT_LEFT, "ShiftLeft", 2, 1) \
+    X(SHIFT_RIGHT, "ShiftRight", 2, 1) \
+    X(CHARS, "Chars", 1, 1) \
+    X(COMPARE, "Compare", 2, 1) \
+    X(BEATS, "Beats", 1, 0)
+
+typedef enum {
+#define X(name, spelling, inputs, outputs) NETFMT_##name,
+    NETFMT_SYSTEM_RELATIONS(X)
+#undef X
+        NETFMT_SYSTEM_COUNT
+} netfmt_system;
+
+typedef struct {
+    const char *spelling;
+    uint32_t inputs, outputs;
+} netfmt_system_relation;
+extern const netfmt_system_relation netfmt_system_relations[NETFMT_SYSTEM_COUNT];
+
+typedef enum {
+    NETFMT_CONSTRUCTOR, // `id` indexes `constructors`; one output
+    NETFMT_LITERAL,     // one output
+    NETFMT_SYSTEM,      // `id` is a netfmt_system
+    NETFMT_CALL,        // `id` indexes `relations`; `~R(a)` is R with a among its outputs
+    NETFMT_DIFFERENCE,  // an edge: the inputs are its left side and then its right side; no outputs
+} netfmt_element_kind;
+
+typedef struct {
+    netfmt_element_kind kind;
+    uint32_t id;
+    netfmt_literal literal;
+    uint32_t inputs, outputs;
+    const uint32_t *points; // the inputs, then the outputs
+    netfmt_position position;
+} netfmt_element;
+
+// A net. `=` has merged its points already, so several elements may put out one point; it is not normalized.
+typedef struct {
+    uint32_t point_count, element_count;
+    const uint32_t *head;           // the relation's inputs, then its outputs
+    const netfmt_element *elements; // in flow order
+    const char *const *point_names; // the variable written for each point, or NULL; itself NULL if there are none
+    netfmt_position position;
+} netfmt_rule;
+
+typedef enum {
+    NETFMT_RULES,
+    NETFMT_TABLE, // from a file, or from many definitions that hold literals alone
+    NETFMT_NOT,   // this and the rest run the relation `searched`
+    NETFMT_SET,
+    NETFMT_BAG,
+    NETFMT_CLOSURE,
+    NETFMT_DISTANCE,
+} netfmt_relation_kind;
+
+// `|` and IF inside a graph become auxiliary relations, with a rule for each alternative, so there is one kind of
+// choice. The sides of an IF's test are computed in the parent rule and passed in.
+typedef struct {
+    const char *name; // as a user would write it: `Map[Succ]`; for an auxiliary one, `|` or `IF`
+    netfmt_relation_kind kind;
+    uint32_t inputs, outputs;
+    uint32_t rule_count;         // rules, or rows
+    const netfmt_rule *rules;    // NETFMT_RULES
+    const netfmt_literal *cells; // NETFMT_TABLE: row after row
+    uint32_t searched;
+    uint32_t parent, parent_rule; // where an auxiliary relation is written; otherwise NETFMT_NONE
+    netfmt_position position;
+} netfmt_relation;
+
+typedef struct {
+    NETFMT_VECTOR(netfmt_source) sources;
+    NETFMT_VECTOR(netfmt_constructor) constructors;
+    NETFMT_VECTOR(netfmt_constant) constants;
+    NETFMT_VECTOR(netfmt_relation) relations; // the query and all that it reaches
+    uint32_t query;
+    netfmt_arena arena; // owns all that the vectors' items point to
+} netfmt_grammar;
+
+void netfmt_grammar_free(netfmt_grammar *grammar);
+
+void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);
+// NULL unless the bytes are a well-formed grammar. The result does not point into them.
+netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);
+
+// Appends `file:line:column: severity: message`, the source line and a caret.
+void netfmt_put_diagnostic(netfmt_buffer *out, const netfmt_grammar *grammar, netfmt_position position,
+                           const char *severity, const char *message);

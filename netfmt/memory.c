@@ -1,0 +1,76 @@
+#include "netfmt/memory.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STATUS_INCOMPLETE = 3, FIRST_CHUNK = 1 << 10, LARGEST_CHUNK = 1 << 20 };
+
+struct netfmt_arena_chunk {
+    struct netfmt_arena_chunk *next;
+    uint64_t words[];
+};
+
+void netfmt_out_of_memory(void) {
+    (void)fputs("amno: error: the system has no more memory to give\n", stderr);
+    _Exit(STATUS_INCOMPLETE);
+}
+
+// At least one byte, so that a null pointer always means a refusal.
+static size_t bytes_of(size_t count, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) netfmt_out_of_memory();
+    return bytes ? bytes : 1;
+}
+
+void *netfmt_allocate(size_t count, size_t size) {
+    void *block = calloc(1, bytes_of(count, size));
+    if (!block) netfmt_out_of_memory();
+    return block;
+}
+
+void *netfmt_reallocate(void *block, size_t count, size_t size) {
+    void *moved = realloc(block, bytes_of(count, size));
+    if (!moved) netfmt_out_of_memory();
+    return moved;
+}
+
+void *netfmt_duplicate(const void *block, size_t count, size_t size) {
+    void *copy = netfmt_reallocate(NULL, count, size);
+    return count ? memcpy(copy, block, count * size) : copy;
+}
+
+void *netfmt_grow(void *items, size_t *capacity, size_t needed, size_t size) {
+    const size_t doubled = 2 * *capacity + 8;
+    *capacity = needed > doubled ? needed : doubled;
+    return netfmt_reallocate(items, *capacity, size);
+}
+
+void *netfmt_arena_allocate(netfmt_arena *arena, size_t count, size_t size) {
+    const size_t bytes = (bytes_of(count, size) + 7) & ~(size_t)7;
+    if (arena->capacity - arena->used < bytes) {
+        const size_t usual = arena->capacity < LARGEST_CHUNK ? 2 * arena->capacity + FIRST_CHUNK : LARGEST_CHUNK;
+        const size_t capacity = bytes > usual ? bytes : usual;
+        struct netfmt_arena_chunk *chunk = netfmt_allocate(1, sizeof *chunk + capacity);
+        chunk->next = arena->chunks;
+        *arena = (netfmt_arena){.chunks = chunk, .capacity = capacity};
+    }
+    void *block = arena->chunks->words + arena->used / 8;
+    arena->used += bytes;
+    return block;
+}
+
+void *netfmt_arena_duplicate(netfmt_arena *arena, const void *block, size_t count, size_t size) {
+    void *copy = netfmt_arena_allocate(arena, count, size);
+    return count ? memcpy(copy, block, count * size) : copy;
+}
+
+void netfmt_arena_free(netfmt_arena *arena) {
+    while (arena->chunks) {
+        struct netfmt_arena_chunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
+        free(chunk);
+    }
+    *arena = (netfmt_arena){0};
+}
