@@ -1,0 +1,36 @@
+// Answers as text. They arrive in the encoding of netfmt/token.h; docs/output.md says how each value prints.
+#pragma once
+
+#include "netfmt/grammar.h"
+
+// All that is needed to read an answer. It borrows the constructors, of which Nil and LCons come first.
+typedef struct {
+    const netfmt_constructor *constructors;
+    size_t constructor_count;
+    uint32_t inputs, outputs;
+} netfmt_signature;
+
+static inline netfmt_signature netfmt_signature_of(const netfmt_grammar *grammar) {
+    const netfmt_relation *query = &grammar->relations.items[grammar->query];
+    return (netfmt_signature){grammar->constructors.items, grammar->constructors.count, query->inputs, query->outputs};
+}
+
+typedef enum { NETFMT_FORMAT_FLG, NETFMT_FORMAT_JSONL, NETFMT_FORMAT_CSV } netfmt_answer_format;
+
+// Keeps scratch space from one answer to the next, so it belongs to one thread at a time.
+typedef struct netfmt_printer netfmt_printer;
+
+// The constructors must outlive the printer.
+netfmt_printer *netfmt_printer_new(netfmt_signature signature, netfmt_answer_format format);
+void netfmt_printer_free(netfmt_printer *printer);
+
+// Appends the answer and a line feed. A CSV row may have more line feeds inside quotes, so sort answers, not lines.
+// False, with nothing appended, if the bytes are malformed.
+bool netfmt_put_answer(netfmt_printer *printer, netfmt_bytes answer, netfmt_buffer *out);
+
+// Reads one value and appends it as S-FLOGOL, whatever the printer's format. Point n prints as x(n+1), in any order.
+// False, with nothing appended, if the bytes are malformed.
+bool netfmt_put_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out);
+
+// Appends a string as S-FLOGOL writes it, with its quotes. False, with nothing appended, if it is not UTF-8.
+bool netfmt_put_quoted(netfmt_buffer *out, netfmt_bytes string);
