@@ -1,0 +1,103 @@
+// The command line. One row of a table gives an option's field, parsing, bounds and line in --help.
+#pragma once
+
+#include "netfmt/bytes.h"
+
+// Bits, so that an option can name the commands that take it.
+typedef enum {
+    ENGINE_RUN = 1 << 0,
+    ENGINE_RESUME = 1 << 1, // a run with --resume
+    ENGINE_CHECK = 1 << 2,
+    ENGINE_SHOW = 1 << 3,
+    ENGINE_SUBMIT = 1 << 4,
+
+    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_SUBMIT,
+    ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT,
+    ENGINE_ANSWERING = ENGINE_SEARCHING | ENGINE_SHOW,
+    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK,
+} engine_command;
+
+// In the order of the words of --format.
+typedef enum { ENGINE_FLG, ENGINE_JSONL, ENGINE_CSV, ENGINE_MODULE, ENGINE_DOT, ENGINE_SVG } engine_format;
+
+// The type of each kind of field. An option that is not given leaves zero or NULL.
+typedef bool engine_FLAG;
+typedef const char *engine_TEXT;
+typedef NETFMT_VECTOR(const char *) engine_TEXTS; // may be repeated
+typedef engine_TEXTS engine_BINDINGS;             // the same, each with an `=`
+typedef uint64_t engine_NUMBER;                   // from `least` to `most`
+typedef uint64_t engine_SIZE;                     // bytes
+typedef double engine_DURATION;                   // seconds
+typedef uint32_t engine_CHOICE;                   // the place of a word in `argument`, from 0
+
+// Field, letter, name, kind, argument, least, most, commands, help.
+#define ENGINE_OPTIONS(X) \
+    X(query, 'q', "query", TEXT, "REL", 0, 0, ENGINE_COMPILING, "run REL in place of QUERY") \
+    X(defines, 'D', "define", BINDINGS, "NAME=REL", 0, 0, ENGINE_COMPILING, "replace a definition of the main file") \
+    X(includes, 'I', "include", TEXTS, "DIR", 0, 0, ENGINE_COMPILING, "look for modules in DIR too") \
+    X(data, 0, "data", BINDINGS, "NAME=FILE", 0, 0, ENGINE_COMPILING, "read the table NAME from FILE") \
+    X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_COMPILING | ENGINE_SHOW, \
+      "of sources and tables; for show, of the output (UTF-8)") \
+    X(minimize, 0, "minimize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
+      "give the answer with the least output K") \
+    X(maximize, 0, "maximize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
+      "give the answer with the greatest output K") \
+    X(limit, 'n', "limit", NUMBER, "N", 0, INT64_MAX, ENGINE_ANSWERING, "stop after N answers; 0 for no limit") \
+    X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
+    X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers") \
+    X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \
+    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg", 0, 0, ENGINE_ANSWERING, \
+      "how answers print; the last three are for show") \
+    X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_SEARCHING, "which net goes next") \
+    X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_SEARCHING, "which element goes next") \
+    X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
+    X(radius, 0, "radius", NUMBER, "R", 1, INT32_MAX, ENGINE_SEARCHING, \
+      "a neighbourhood is a root and the ranks within R places") \
+    X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING, "stop after T, such as 90, 10m or 2h") \
+    X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
+    X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump") \
+    X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
+    X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
+    X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \
+    X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME, "go on from a checkpoint") \
+    X(progress, 0, "progress", FLAG, "", 0, 0, ENGINE_SEARCHING, "show time, answers, rate and busy workers") \
+    X(trace, 0, "trace", FLAG, "", 0, 0, ENGINE_RUN, "show each step in source terms, on one worker") \
+    X(stats, 0, "stats", FLAG, "", 0, 0, ENGINE_SEARCHING, "print a summary on standard error") \
+    X(stats_json, 0, "stats-json", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the summary as JSON") \
+    X(directions, 0, "directions", FLAG, "", 0, 0, ENGINE_CHECK, "list each relation's compiled directions") \
+    X(code, 0, "code", FLAG, "", 0, 0, ENGINE_CHECK, "list the compiled instructions") \
+    X(info, 0, "info", FLAG, "", 0, 0, ENGINE_SHOW, "say what was run and how it ended") \
+    X(crlf, 0, "crlf", FLAG, "", 0, 0, ENGINE_SHOW, "end lines as Windows does") \
+    X(nodes, 0, "nodes", NUMBER, "N", 1, INT32_MAX, ENGINE_SUBMIT, "nodes to ask for") \
+    X(time, 0, "time", DURATION, "T", 0, 0, ENGINE_SUBMIT, "time to ask for, for each leg of the job") \
+    X(partition, 0, "partition", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm partition") \
+    X(account, 0, "account", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm account") \
+    X(dry_run, 0, "dry-run", FLAG, "", 0, 0, ENGINE_SUBMIT, "print the batch script and submit nothing") \
+    X(help, 'h', "help", FLAG, "", 0, 0, ENGINE_ANY_COMMAND, "print this help") \
+    X(version, 0, "version", FLAG, "", 0, 0, ENGINE_ANY_COMMAND, "print the version")
+
+// An option as it was typed, so that it can be passed on as `--name` or `--name=value`.
+typedef struct {
+    const char *name;
+    const char *value; // NULL for a flag
+    uint32_t commands; // those that take it
+} engine_given_option;
+
+// The texts point into the program's arguments.
+typedef struct {
+    engine_command command;
+    const char *file;    // the program or dump; NULL with --resume, --help or --version
+    engine_TEXTS passed; // for submit: what follows `--`
+    NETFMT_VECTOR(engine_given_option) given;
+#define X(field, letter, name, kind, ...) engine_##kind field;
+    ENGINE_OPTIONS(X)
+#undef X
+} engine_options;
+
+// False on wrong usage, with the reason in `error`. Free the options in either case.
+bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error);
+void engine_options_free(engine_options *options);
+bool engine_option_is_given(const engine_options *options, const char *name);
+
+// For the command in `options`; for a plain run, of all commands.
+void engine_put_help(const engine_options *options, netfmt_buffer *out);
