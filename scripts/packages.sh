@@ -1,0 +1,20 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each job needs. The other scripts source this file.
+
+build_packages=(
+    gcc libc6-dev cmake ninja-build pkg-config
+    openmpi-bin libopenmpi-dev libhwloc-dev
+    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev
+)
+test_packages=(
+    libcmocka-dev python3 procps
+)
+cluster_packages=(
+    slurmd slurmctld slurm-client munge iproute2 util-linux
+)
+lint_packages=(
+    git clang-format clang-tidy shellcheck
+)
+bench_packages=(
+    python3 time gprolog swi-prolog-nox valgrind
+)

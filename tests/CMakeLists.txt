@@ -1,0 +1,42 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+set(libraries)
+foreach(library engine scheduler amno_machine netfmt)
+  if(TARGET ${library})
+    list(APPEND libraries ${library})
+  endif()
+endforeach()
+
+# A sanitized build is several times slower.
+if(AMNO_SANITIZE)
+  set(seconds_for_a_test 1200)
+else()
+  set(seconds_for_a_test 240)
+endif()
+
+# Every test runs in the top folder of the source. The label is its kind, for `ctest -L`.
+function(amno_add_test label name)
+  add_test(NAME ${label}/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT ${seconds_for_a_test}
+                       ENVIRONMENT "AMNO_SANITIZE=${AMNO_SANITIZE}")
+endfunction()
+
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${units})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE strict PkgConfig::CMOCKA ${libraries})
+  amno_add_test(unit ${name} ${name})
+endforeach()
+
+if(TARGET amno)
+  # Cluster tests need root and Slurm, so only `scripts/test --cluster` selects their label.
+  foreach(kind cli cluster)
+    file(GLOB scripts CONFIGURE_DEPENDS ${kind}/*.sh)
+    foreach(script ${scripts})
+      get_filename_component(name ${script} NAME_WE)
+      amno_add_test(${kind} ${name} bash ${script} $<TARGET_FILE:amno>)
+    endforeach()
+  endforeach()
+endif()
