@@ -31,6 +31,10 @@ foreach(source ${units})
 endforeach()
 
 if(TARGET amno)
+  foreach(mode one_worker four_workers three_ranks strategies)
+    amno_add_test(cases ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
+  endforeach()
+
   # Cluster tests need root and Slurm, so only `scripts/test --cluster` selects their label.
   foreach(kind cli cluster)
     file(GLOB scripts CONFIGURE_DEPENDS ${kind}/*.sh)

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Usage: tests/run_cases.sh AMNO MODE FILE_OR_FOLDER...
+# Checks programs against the results in their own comments; docs/testing.md has the format.
+# MODE is one_worker, four_workers, three_ranks or strategies.
+source "$(dirname "$0")/helpers.sh"
+mode=$2
+seconds=60
+[[ -z ${AMNO_SANITIZE-} ]] || seconds=600
+
+# field NAME FILE. Some cases are not UTF-8, and some have Windows line ends.
+field() {
+    LC_ALL=C sed -n "s/\r\$//; s|^// $1: ||p" "$2"
+}
+
+# check FILE COMMAND...
+check() {
+    local file=$1 arguments text status
+    mapfile -t arguments < <(field args "$file" | xargs -r printf '%s\n')
+    status=$(field status "$file")
+    expect_status "${status:-0}" "${@:2}" "$file" "${arguments[@]}"
+    expect_equal "${*:2} $file" "$(field expect "$file" | LC_ALL=C sort)" "$(LC_ALL=C sort "$scratch/stdout")"
+    while IFS= read -r text; do expect_contains "$scratch/stderr" "$text"; done < <(field stderr "$file")
+}
+
+alone() {
+    timeout -k 5 "$seconds" "$amno" "$@"
+}
+
+check_strategies() {
+    local search select
+    if field args "$1" | grep -qE -- '--(search|select)'; then return; fi
+    for search in depth breadth best; do
+        for select in flow first-fail; do
+            [[ $search/$select != depth/flow ]] || continue
+            if grep -qxF "${1#"$root"/} $search $select" "$root/tests/cases/endless.txt"; then continue; fi
+            check "$1" alone -j 1 --search "$search" --select "$select"
+        done
+    done
+}
+
+check_case() {
+    case $mode in
+    one_worker) check "$1" alone -j 1 ;;
+    four_workers) check "$1" alone -j 4 ;;
+    three_ranks) check "$1" on_ranks 3 -j 1 ;;
+    strategies) check_strategies "$1" ;;
+    *) fail "unknown mode $mode" ;;
+    esac
+}
+
+# A file whose name starts with a capital is a module.
+mapfile -t files < <(LC_ALL=C find "${@:3}" -name '*.flg' ! -name '[A-Z]*' | sort)
+((${#files[@]})) || fail "no case in ${*:3}"
+failures=0
+for file in "${files[@]}"; do
+    (check_case "$file") || ((++failures))
+done
+((failures == 0)) || fail "$failures of ${#files[@]} cases"
+echo "${#files[@]} cases hold"
