@@ -24,6 +24,13 @@ static inline netfmt_bytes netfmt_bytes_of(const netfmt_buffer *buffer) {
     return (netfmt_bytes){buffer->items, buffer->count};
 }
 
+// Byte order, as memcmp gives it; for UTF-8 that is the order of code points.
+static inline int netfmt_compare_bytes(netfmt_bytes left, netfmt_bytes right) {
+    const size_t shorter = left.length < right.length ? left.length : right.length;
+    const int order = shorter ? memcmp(left.data, right.data, shorter) : 0;
+    return order ? order : (left.length > right.length) - (left.length < right.length);
+}
+
 static inline void netfmt_put(netfmt_buffer *buffer, const void *data, size_t length) {
     if (length == 0) return;
     NETFMT_RESERVE(*buffer, length);
