@@ -70,9 +70,9 @@ typedef struct netfmt_dump_reader netfmt_dump_reader;
 
 typedef enum {
     NETFMT_DUMP_OK,
-    NETFMT_DUMP_CLOSED, // the closing record was read, and nothing follows it
-    NETFMT_DUMP_CUT,    // the file ends early; this and the rest come with a message
-    NETFMT_DUMP_DAMAGED,
+    NETFMT_DUMP_CLOSED,  // the closing record was read, and nothing follows it
+    NETFMT_DUMP_CUT,     // the file ends early; this and the rest come with a message
+    NETFMT_DUMP_DAMAGED, // this and the rest are errors
     NETFMT_DUMP_NEWER,
     NETFMT_DUMP_FOREIGN, // not a dump
     NETFMT_DUMP_UNREADABLE,

@@ -21,3 +21,17 @@ enum { NETFMT_TOKEN_BITS = 3, NETFMT_TOKEN_MASK = 7 };
 static inline void netfmt_put_token(netfmt_buffer *out, netfmt_token_kind kind, uint64_t payload) {
     netfmt_put_unsigned(out, payload << NETFMT_TOKEN_BITS | kind);
 }
+
+typedef struct {
+    netfmt_token_kind kind;
+    uint64_t payload;
+    netfmt_bytes bytes; // of a constant
+} netfmt_token;
+
+// Checks only that the bytes are there, not that the kind and payload make sense.
+static inline netfmt_token netfmt_get_token(netfmt_reader *in) {
+    const uint64_t code = netfmt_get_unsigned(in);
+    const netfmt_token_kind kind = (netfmt_token_kind)(code & NETFMT_TOKEN_MASK);
+    return (netfmt_token){kind, code >> NETFMT_TOKEN_BITS,
+                          kind == NETFMT_TOKEN_CONSTANT ? netfmt_get_bytes(in) : (netfmt_bytes){0}};
+}

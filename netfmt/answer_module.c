@@ -1,0 +1,95 @@
+#include "netfmt/answer_module.h"
+
+#include "netfmt/token.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// All of the module's wording, to be adapted here for another dialect.
+#define OPENING "MODULE Answers =\n"
+#define DECLARATION "(%" PRIu32 ":1) %s;\n"
+#define RELATION "QUERY"
+#define RULE_START RELATION " = "
+#define RULE_END ";\n"
+#define NEVER "?0=1"
+#define CLOSING "END\n"
+
+struct netfmt_module {
+    netfmt_signature signature;
+    bool *declared; // for each constructor
+    NETFMT_VECTOR(const char *) names;
+    bool has_rules;
+};
+
+netfmt_module *netfmt_module_begin(netfmt_signature signature, netfmt_buffer *out) {
+    netfmt_module *module = netfmt_allocate(1, sizeof *module);
+    module->signature = signature;
+    module->declared = netfmt_allocate(signature.constructor_count, sizeof *module->declared);
+    module->declared[NETFMT_NIL] = module->declared[NETFMT_LCONS] = true;
+    NETFMT_PUSH(module->names, RELATION);
+    netfmt_put_text(out, OPENING);
+    return module;
+}
+
+// A program of several files can have two constructors of one name, but one file cannot.
+static bool declare(netfmt_module *module, size_t index, netfmt_buffer *out, netfmt_buffer *error) {
+    const netfmt_constructor constructor = module->signature.constructors[index];
+    for (size_t i = 0; i < module->names.count; i++) {
+        if (strcmp(module->names.items[i], constructor.name) != 0) continue;
+        netfmt_put_format(error, "no module can hold these answers: the name %s would have two meanings",
+                          constructor.name);
+        return false;
+    }
+    NETFMT_PUSH(module->names, constructor.name);
+    module->declared[index] = true;
+    netfmt_put_format(out, DECLARATION, constructor.inputs, constructor.name);
+    return true;
+}
+
+static bool declare_all_in(netfmt_module *module, netfmt_reader *in, uint64_t values, netfmt_buffer *out,
+                           netfmt_buffer *error) {
+    for (; values; values--) {
+        const netfmt_token token = netfmt_get_token(in);
+        if (token.kind != NETFMT_TOKEN_CONSTRUCTOR) continue;
+        values += module->signature.constructors[token.payload].inputs;
+        if (!module->declared[token.payload] && !declare(module, token.payload, out, error)) return false;
+    }
+    return true;
+}
+
+bool netfmt_module_add(netfmt_module *module, netfmt_bytes answer, netfmt_bytes line, netfmt_buffer *out,
+                       netfmt_buffer *error) {
+    netfmt_reader in = netfmt_reader_of(answer);
+    if (!declare_all_in(module, &in, (uint64_t)module->signature.inputs + module->signature.outputs, out, error))
+        return false;
+    while (netfmt_remaining(&in)) {
+        for (uint64_t bindings = netfmt_get_unsigned(&in); bindings; bindings--) {
+            (void)netfmt_get_unsigned(&in);
+            if (!declare_all_in(module, &in, 1, out, error)) return false;
+        }
+    }
+    netfmt_put_text(out, RULE_START);
+    netfmt_put(out, line.data, line.length);
+    netfmt_put_text(out, RULE_END);
+    module->has_rules = true;
+    return true;
+}
+
+static void put_blanks(uint32_t count, netfmt_buffer *out) {
+    for (uint32_t i = 0; i < count; i++) netfmt_put_text(out, i ? ",_" : "_");
+}
+
+void netfmt_module_end(netfmt_module *module, netfmt_buffer *out) {
+    // A relation needs a rule, so with no answers it gets one that never holds.
+    if (!module->has_rules) {
+        netfmt_put_text(out, RULE_START "{");
+        put_blanks(module->signature.inputs, out);
+        netfmt_put_text(out, ":");
+        put_blanks(module->signature.outputs, out);
+        netfmt_put_text(out, NEVER "}" RULE_END);
+    }
+    netfmt_put_text(out, CLOSING);
+    free(module->declared);
+    free(module->names.items);
+    free(module);
+}
