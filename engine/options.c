@@ -36,6 +36,7 @@ static const command_row commands[] = {
     {ENGINE_CHECK, "check", "check", "check [options] prog.flg", "compile and report, without running"},
     {ENGINE_SHOW, "show", "show", "show [options] DUMP", "read, convert or draw a dump"},
     {ENGINE_SUBMIT, "submit", "submit", "submit [options] prog.flg", "submit a Slurm job; sbatch options follow --"},
+    {ENGINE_PLAN, "plan", "plan", "plan TASKS.csv --nodes N", "share a batch of runs among nodes"},
 };
 
 enum {
@@ -153,7 +154,7 @@ static bool take_operand(engine_options *options, const char *word, netfmt_buffe
         options->command = commands[i].command;
         return true;
     }
-    if (is_first && (strcmp(word, "analyze") == 0 || strcmp(word, "plan") == 0)) {
+    if (is_first && strcmp(word, "analyze") == 0) {
         netfmt_put_format(error, "this version has no '%s' command", word);
         return false;
     }
@@ -211,9 +212,11 @@ static const command_row *row_of_command(engine_command command) {
 }
 
 static const char *conflict_in(const engine_options *options) {
-    if (options->command == ENGINE_RESUME && options->file) return "--resume needs no program: the checkpoint holds it";
+    if (options->resume && options->file) return "--resume needs no program: the checkpoint holds it";
+    if (options->command == ENGINE_PLAN) return options->file ? NULL : "no table of tasks is given";
+    if (options->format >= ENGINE_TEXT) return "the formats text and json are for plan; answers print as flg or jsonl";
     if (options->command == ENGINE_SHOW) return options->file ? NULL : "no dump is given";
-    if (options->command != ENGINE_RESUME && !options->file) return "no program is given";
+    if (!options->resume && !options->file) return "no program is given";
     if (options->minimize && options->maximize) return "--minimize and --maximize exclude each other";
     if (options->format > ENGINE_CSV) return "the formats module, dot and svg are for show: write a dump with -o first";
     if (options->trace && options->threads > 1) return "--trace runs on one worker: leave out -j";

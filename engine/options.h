@@ -10,15 +10,25 @@ typedef enum {
     ENGINE_CHECK = 1 << 2,
     ENGINE_SHOW = 1 << 3,
     ENGINE_SUBMIT = 1 << 4,
+    ENGINE_PLAN = 1 << 5,
 
     ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_SUBMIT,
     ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT,
     ENGINE_ANSWERING = ENGINE_SEARCHING | ENGINE_SHOW,
-    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK,
+    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_PLAN,
 } engine_command;
 
 // In the order of the words of --format.
-typedef enum { ENGINE_FLG, ENGINE_JSONL, ENGINE_CSV, ENGINE_MODULE, ENGINE_DOT, ENGINE_SVG } engine_format;
+typedef enum {
+    ENGINE_FLG,
+    ENGINE_JSONL,
+    ENGINE_CSV,
+    ENGINE_MODULE,
+    ENGINE_DOT,
+    ENGINE_SVG,
+    ENGINE_TEXT,
+    ENGINE_JSON
+} engine_format;
 
 // The type of each kind of field. An option that is not given leaves zero or NULL.
 typedef bool engine_FLAG;
@@ -36,7 +46,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(defines, 'D', "define", BINDINGS, "NAME=REL", 0, 0, ENGINE_COMPILING, "replace a definition of the main file") \
     X(includes, 'I', "include", TEXTS, "DIR", 0, 0, ENGINE_COMPILING, "look for modules in DIR too") \
     X(data, 0, "data", BINDINGS, "NAME=FILE", 0, 0, ENGINE_COMPILING, "read the table NAME from FILE") \
-    X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_COMPILING | ENGINE_SHOW, \
+    X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_COMPILING | ENGINE_SHOW | ENGINE_PLAN, \
       "of sources and tables; for show, of the output (UTF-8)") \
     X(minimize, 0, "minimize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
       "give the answer with the least output K") \
@@ -46,20 +56,21 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
     X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers") \
     X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \
-    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg", 0, 0, ENGINE_ANSWERING, \
-      "how answers print; the last three are for show") \
+    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg|text|json", 0, 0, ENGINE_ANSWERING | ENGINE_PLAN, \
+      "module, dot and svg are for show; text and json for plan") \
     X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_SEARCHING, "which net goes next") \
     X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_SEARCHING, "which element goes next") \
     X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
     X(radius, 0, "radius", NUMBER, "R", 1, INT32_MAX, ENGINE_SEARCHING, \
       "a neighbourhood is a root and the ranks within R places") \
-    X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING, "stop after T, such as 90, 10m or 2h") \
+    X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING | ENGINE_PLAN, \
+      "stop after T, such as 90, 10m or 2h") \
     X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
     X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump") \
     X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
     X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \
-    X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME, "go on from a checkpoint") \
+    X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME | ENGINE_SUBMIT, "go on from a checkpoint") \
     X(progress, 0, "progress", FLAG, "", 0, 0, ENGINE_SEARCHING, "show time, answers, rate and busy workers") \
     X(trace, 0, "trace", FLAG, "", 0, 0, ENGINE_RUN, "show each step in source terms, on one worker") \
     X(stats, 0, "stats", FLAG, "", 0, 0, ENGINE_SEARCHING, "print a summary on standard error") \
@@ -68,7 +79,9 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(code, 0, "code", FLAG, "", 0, 0, ENGINE_CHECK, "list the compiled instructions") \
     X(info, 0, "info", FLAG, "", 0, 0, ENGINE_SHOW, "say what was run and how it ended") \
     X(crlf, 0, "crlf", FLAG, "", 0, 0, ENGINE_SHOW, "end lines as Windows does") \
-    X(nodes, 0, "nodes", NUMBER, "N", 1, INT32_MAX, ENGINE_SUBMIT, "nodes to ask for") \
+    X(nodes, 0, "nodes", NUMBER, "N", 1, INT32_MAX, ENGINE_SUBMIT | ENGINE_PLAN, "nodes to ask for, or to plan for") \
+    X(slots, 0, "slots", NUMBER, "K", 1, INT32_MAX, ENGINE_PLAN, "the most tasks that a node may be given") \
+    X(exact, 0, "exact", FLAG, "", 0, 0, ENGINE_PLAN, "seek a plan that is proved best, with GLPK") \
     X(time, 0, "time", DURATION, "T", 0, 0, ENGINE_SUBMIT, "time to ask for, for each leg of the job") \
     X(partition, 0, "partition", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm partition") \
     X(account, 0, "account", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm account") \

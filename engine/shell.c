@@ -50,15 +50,12 @@ void engine_put_shell_word(netfmt_buffer *out, const char *text) {
 // Returns an errno.
 static int spawn(const char *const *arguments, int input, pid_t *child) {
     // posix_spawnp does not change the arguments; its type is older than `const`.
-    const union {
-        const char *const *constant;
-        char *const *plain;
-    } words = {arguments};
+    char *const *words = (char *const *)(uintptr_t)arguments;
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0 ||
         posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) != 0)
         netfmt_out_of_memory();
-    const int failure = posix_spawnp(child, arguments[0], &actions, NULL, words.plain, environ);
+    const int failure = posix_spawnp(child, arguments[0], &actions, NULL, words, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }

@@ -174,7 +174,7 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
 static const char *conflict_in(const engine_options *options) {
     if (options->info && (options->count || options->limit || options->sort || options->format != ENGINE_FLG))
         return "--info does not go with --count, --limit, --sort or --format";
-    if (options->format >= ENGINE_DOT && (options->encoding || options->crlf))
+    if ((options->format == ENGINE_DOT || options->format == ENGINE_SVG) && (options->encoding || options->crlf))
         return "--encoding and --crlf do not go with the formats dot and svg";
     return NULL;
 }
