@@ -1,5 +1,6 @@
 #include "engine/show.h"
 
+#include "engine/print.h"
 #include "engine/shell.h"
 #include "engine/show_output.h"
 #include "netfmt/dump.h"
@@ -133,11 +134,6 @@ static void show_contents(showing *show, engine_recoder *recoder) {
     netfmt_printer_free(show->printer);
 }
 
-static void say(const char *severity, const netfmt_buffer *message) {
-    if (message->count)
-        fprintf(stderr, "amno: %s: %.*s\n", severity, (int)message->count, (const char *)message->items);
-}
-
 // A whole file from a run that was stopped lacks answers just as a cut one does.
 static engine_status conclude(showing *show) {
     const netfmt_outcome outcome = netfmt_dump_ending_of(show->reader).outcome;
@@ -145,8 +141,8 @@ static engine_status conclude(showing *show) {
         netfmt_put_format(&show->dump_problem, "%s is incomplete: its run ended with status '%s'", show->name,
                           netfmt_outcome_names[outcome]);
     const bool broken = show->status > NETFMT_DUMP_CUT;
-    say(broken ? "error" : "warning", &show->dump_problem);
-    say("error", &show->output_problem);
+    engine_say(broken ? "error" : "warning", &show->dump_problem);
+    engine_say("error", &show->output_problem);
     if (broken || show->output_problem.count) return ENGINE_FAILURE;
     return show->dump_problem.count ? ENGINE_INCOMPLETE : ENGINE_SUCCESS;
 }

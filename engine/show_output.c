@@ -1,11 +1,10 @@
 #include "engine/show_output.h"
 
+#include "engine/print.h"
 #include "engine/shell.h"
 #include "netfmt/answer_drawing.h"
 #include "netfmt/answer_module.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 // Graphviz's time grows faster than the graph, and nobody could read a larger picture.
@@ -34,10 +33,7 @@ static bool write_text(engine_show_output *output) {
     netfmt_bytes bytes;
     if (!engine_recode(output->recoder, netfmt_bytes_of(&output->text), &bytes, output->error)) return false;
     output->text.count = 0;
-    if (bytes.length == 0 || (fwrite(bytes.data, 1, bytes.length, stdout) == bytes.length && fflush(stdout) == 0))
-        return true;
-    if (errno != EPIPE) netfmt_put_format(output->error, "cannot write to standard output: %s", strerror(errno));
-    return false;
+    return engine_print(bytes, output->error);
 }
 
 static bool add(engine_show_output *output, netfmt_bytes answer, netfmt_bytes line) {

@@ -30,11 +30,10 @@ netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, netfmt_buffer *
     netfmt_drawing *drawing = netfmt_allocate(1, sizeof *drawing);
     drawing->signature = signature;
     drawing->printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
-    netfmt_put_text(out,
-                    "digraph answers {\n"
-                    "  graph [rankdir=LR nodesep=0.2 ranksep=0.25 packmode=array_u1 fontname=Helvetica color=gray]\n"
-                    "  node [shape=box width=0.3 height=0.3 fontname=Helvetica fontsize=12]\n"
-                    "  edge [arrowsize=0.6 fontname=Helvetica fontsize=9]\n");
+    netfmt_put_text(out, "digraph answers {\n"
+                         "  graph [nodesep=0.2 ranksep=0.25 fontname=Helvetica color=gray]\n"
+                         "  node [shape=box width=0.3 height=0.3 fontname=Helvetica fontsize=12]\n"
+                         "  edge [arrowsize=0.6 fontname=Helvetica fontsize=9]\n");
     return drawing;
 }
 
