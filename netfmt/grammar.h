@@ -5,6 +5,9 @@
 
 #define NETFMT_NONE UINT32_MAX
 
+// The most inputs that a relation or a constructor may have, and the most outputs.
+enum { NETFMT_ARITY_LIMIT = 10000 };
+
 // Lines and columns count from 1, columns in characters. Line 0 means the file as a whole.
 typedef struct {
     uint32_t source, line, column;
@@ -144,3 +147,6 @@ netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);
 // Appends `file:line:column: severity: message`, the source line and a caret.
 void netfmt_put_diagnostic(netfmt_buffer *out, const netfmt_grammar *grammar, netfmt_position position,
                            const char *severity, const char *message);
+// The same for a text that no grammar holds.
+void netfmt_put_diagnostic_in(netfmt_buffer *out, const netfmt_source *source, uint32_t line, uint32_t column,
+                              const char *severity, const char *message);

@@ -1,0 +1,18 @@
+# Writes the standard modules as a C file, the table that standard.h declares. A change to one runs CMake again.
+function(embed_standard_modules output)
+  file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/netfmt/flogol/modules/*.flg)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
+  set(code "#include \"netfmt/flogol/standard.h\"\n\n")
+  set(rows "")
+  foreach(module ${modules})
+    get_filename_component(name ${module} NAME_WE)
+    file(READ ${module} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    string(APPEND code "static const uint8_t text_${name}[] = {${bytes}};\n")
+    string(APPEND rows "    {\"${name}\", {text_${name}, sizeof text_${name}}},\n")
+  endforeach()
+  list(LENGTH modules count)
+  string(APPEND code "\nconst netfmt_source flogol_standard_modules[] = {\n${rows}};\n"
+                     "const size_t flogol_standard_module_count = ${count};\n")
+  file(GENERATE OUTPUT ${output} CONTENT "${code}")
+endfunction()

@@ -1,0 +1,83 @@
+// A grammar as bytes. All numbers are unsigned LEB128; grammar_decode.c reads them back.
+//
+//   grammar  = sources, constructors, constants, relations (each a count and its items), query
+//   relation = name, kind, inputs, outputs, position, parent + 1, [parent rule], then by its kind:
+//              a count and the rules; a count of rows and their cells; or the relation searched
+//   rule     = position, points, elements, head, the elements, 0 or 1 for names, [a name for each point]
+//   element  = kind, its id or literal, inputs, outputs, points, position
+#include "netfmt/grammar.h"
+
+static void put_name(netfmt_buffer *out, const char *name) {
+    netfmt_put_bytes(out, (netfmt_bytes){(const uint8_t *)name, name ? strlen(name) : 0});
+}
+
+static void put_position(netfmt_buffer *out, netfmt_position position) {
+    netfmt_put_unsigned(out, position.source);
+    netfmt_put_unsigned(out, position.line);
+    netfmt_put_unsigned(out, position.column);
+}
+
+static void put_points(netfmt_buffer *out, const uint32_t *points, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) netfmt_put_unsigned(out, points[i]);
+}
+
+static void put_element(netfmt_buffer *out, const netfmt_element *element) {
+    netfmt_put_unsigned(out, element->kind);
+    netfmt_put_unsigned(out, element->kind == NETFMT_LITERAL ? netfmt_zigzag(element->literal) : element->id);
+    netfmt_put_unsigned(out, element->inputs);
+    netfmt_put_unsigned(out, element->outputs);
+    put_points(out, element->points, element->inputs + element->outputs);
+    put_position(out, element->position);
+}
+
+static void put_rule(netfmt_buffer *out, const netfmt_rule *rule, uint32_t width) {
+    put_position(out, rule->position);
+    netfmt_put_unsigned(out, rule->point_count);
+    netfmt_put_unsigned(out, rule->element_count);
+    put_points(out, rule->head, width);
+    for (uint32_t i = 0; i < rule->element_count; i++) put_element(out, &rule->elements[i]);
+    netfmt_put_unsigned(out, rule->point_names != NULL);
+    for (uint32_t i = 0; rule->point_names && i < rule->point_count; i++) put_name(out, rule->point_names[i]);
+}
+
+static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
+    const uint32_t width = relation->inputs + relation->outputs;
+    put_name(out, relation->name);
+    netfmt_put_unsigned(out, relation->kind);
+    netfmt_put_unsigned(out, relation->inputs);
+    netfmt_put_unsigned(out, relation->outputs);
+    put_position(out, relation->position);
+    netfmt_put_unsigned(out, relation->parent == NETFMT_NONE ? 0 : relation->parent + 1);
+    if (relation->parent != NETFMT_NONE) netfmt_put_unsigned(out, relation->parent_rule);
+    if (relation->kind == NETFMT_RULES) {
+        netfmt_put_unsigned(out, relation->rule_count);
+        for (uint32_t i = 0; i < relation->rule_count; i++) put_rule(out, &relation->rules[i], width);
+    } else if (relation->kind == NETFMT_TABLE) {
+        netfmt_put_unsigned(out, relation->rule_count);
+        const size_t cells = (size_t)relation->rule_count * width;
+        for (size_t i = 0; i < cells; i++) netfmt_put_unsigned(out, netfmt_zigzag(relation->cells[i]));
+    } else {
+        netfmt_put_unsigned(out, relation->searched);
+    }
+}
+
+void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out) {
+    netfmt_put_unsigned(out, grammar->sources.count);
+    for (size_t i = 0; i < grammar->sources.count; i++) {
+        put_name(out, grammar->sources.items[i].name);
+        netfmt_put_bytes(out, grammar->sources.items[i].text);
+    }
+    netfmt_put_unsigned(out, grammar->constructors.count);
+    for (size_t i = 0; i < grammar->constructors.count; i++) {
+        put_name(out, grammar->constructors.items[i].name);
+        netfmt_put_unsigned(out, grammar->constructors.items[i].inputs);
+    }
+    netfmt_put_unsigned(out, grammar->constants.count);
+    for (size_t i = 0; i < grammar->constants.count; i++) {
+        netfmt_put_unsigned(out, grammar->constants.items[i].kind);
+        netfmt_put_bytes(out, grammar->constants.items[i].bytes);
+    }
+    netfmt_put_unsigned(out, grammar->relations.count);
+    for (size_t i = 0; i < grammar->relations.count; i++) put_relation(out, &grammar->relations.items[i]);
+    netfmt_put_unsigned(out, grammar->query);
+}

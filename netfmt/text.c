@@ -1,0 +1,147 @@
+#include "netfmt/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+enum { READ_STEP = 1 << 16, BYTE_ORDER_MARK = 0xFEFF, NEXT_LINE = 0x85 };
+
+bool netfmt_read_file(const char *path, netfmt_buffer *contents) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return false;
+    // A zero byte in every place is no text in any encoding: this ends the reading of a device such as /dev/zero.
+    static const uint8_t zeros[64];
+    for (size_t got = READ_STEP; got == READ_STEP;) {
+        NETFMT_RESERVE(*contents, READ_STEP);
+        got = fread(contents->items + contents->count, 1, READ_STEP, file);
+        contents->count += got;
+        if (got == READ_STEP && memcmp(contents->items + contents->count - got, zeros, sizeof zeros) == 0) break;
+    }
+    const bool failed = ferror(file);
+    const int cause = errno;
+    fclose(file);
+    errno = cause;
+    return !failed;
+}
+
+size_t netfmt_utf8_prefix(netfmt_bytes bytes) {
+    size_t at = 0;
+    while (at < bytes.length) {
+        int32_t character = 0;
+        const utf8proc_ssize_t size =
+            bytes.data[at] < 0x80
+                ? 1
+                : utf8proc_iterate(bytes.data + at, (utf8proc_ssize_t)(bytes.length - at), &character);
+        if (size < 0) break;
+        at += (size_t)size;
+    }
+    return at;
+}
+
+uint32_t netfmt_count_characters(const uint8_t *from, const uint8_t *to) {
+    uint32_t count = 0;
+    for (; from < to; from++) count += netfmt_starts_character(*from);
+    return count;
+}
+
+bool netfmt_is_blank(int32_t character) {
+    if (character < 0x80) return character == ' ' || (character >= '\t' && character <= '\r');
+    const utf8proc_category_t category = utf8proc_category(character);
+    return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP ||
+           character == BYTE_ORDER_MARK || character == NEXT_LINE;
+}
+
+static void put_mapped(netfmt_buffer *out, netfmt_bytes text, utf8proc_option_t options) {
+    if (text.length == 0) return;
+    uint8_t *mapped = NULL;
+    const utf8proc_ssize_t length = utf8proc_map(text.data, (utf8proc_ssize_t)text.length, &mapped, options);
+    if (length < 0) netfmt_out_of_memory();
+    netfmt_put(out, mapped, (size_t)length);
+    free(mapped);
+}
+
+void netfmt_put_folded(netfmt_buffer *out, netfmt_bytes text) {
+    put_mapped(out, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+}
+
+// No character composes with an ASCII one after it, so each run of others is normalised alone, with the one before.
+static void normalise(netfmt_buffer *text) {
+    netfmt_buffer result = {0};
+    size_t copied = 0;
+    for (size_t at = 0; at < text->count; at++) {
+        if (text->items[at] < 0x80) continue;
+        const size_t start = at ? at - 1 : 0;
+        while (at < text->count && text->items[at] >= 0x80) at++;
+        netfmt_put(&result, text->items + copied, start - copied);
+        put_mapped(&result, (netfmt_bytes){text->items + start, at - start}, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+        copied = at;
+    }
+    if (copied == 0) return;
+    netfmt_put(&result, text->items + copied, text->count - copied);
+    free(text->items);
+    *text = result;
+}
+
+// False if it stopped at bytes that are not of the encoding; `text` is then what came before them.
+static bool convert(netfmt_buffer *text, iconv_t converter) {
+    netfmt_buffer result = {0};
+    char *input = (char *)text->items;
+    size_t input_left = text->count;
+    bool sound = true;
+    for (bool flushed = false; sound && !flushed;) {
+        NETFMT_RESERVE(result, input_left + 64);
+        char *output = (char *)result.items + result.count;
+        size_t output_left = result.capacity - result.count;
+        flushed = input_left == 0;
+        sound = iconv(converter, flushed ? NULL : &input, &input_left, &output, &output_left) != (size_t)-1 ||
+                errno == E2BIG;
+        result.count = result.capacity - output_left;
+    }
+    free(text->items);
+    *text = result;
+    return sound;
+}
+
+static void report_bad_bytes(const netfmt_source *source, size_t offset, const char *encoding, netfmt_buffer *out) {
+    const uint8_t *line = source->text.data, *bad = line + offset;
+    uint32_t number = 1;
+    for (const uint8_t *stop; (stop = netfmt_line_stop(line, bad)) < bad; number++) line = netfmt_next_line(stop, bad);
+    netfmt_buffer message = {0};
+    netfmt_put_format(&message,
+                      "this line is not %s text; save the file as UTF-8, or name its encoding, as in "
+                      "--encoding cp1251 or --encoding utf-16%c",
+                      encoding ? encoding : "UTF-8", 0);
+    netfmt_put_diagnostic_in(out, source, number, 1 + netfmt_count_characters(line, bad), "error",
+                             (const char *)message.items);
+    free(message.items);
+}
+
+bool netfmt_decode_text(netfmt_buffer *text, const char *encoding, const char *name, netfmt_buffer *diagnostics) {
+    bool converted = true;
+    NETFMT_RESERVE(*text, 1);
+    if (encoding) {
+        iconv_t converter = iconv_open("UTF-8", encoding);
+        if (converter == (iconv_t)-1) {
+            netfmt_put_format(diagnostics, "%s: error: the encoding '%s' is unknown; `iconv -l` lists the known ones\n",
+                              name, encoding);
+            return false;
+        }
+        converted = convert(text, converter);
+        iconv_close(converter);
+    }
+    if (text->count >= 3 && memcmp(text->items, "\xEF\xBB\xBF", 3) == 0) {
+        text->count -= 3;
+        memmove(text->items, text->items + 3, text->count);
+    }
+    const uint8_t *zero = memchr(text->items, 0, text->count);
+    const size_t sound =
+        netfmt_utf8_prefix((netfmt_bytes){text->items, zero ? (size_t)(zero - text->items) : text->count});
+    if (!converted || sound < text->count) {
+        report_bad_bytes(&(netfmt_source){name, netfmt_bytes_of(text)}, sound, encoding, diagnostics);
+        return false;
+    }
+    normalise(text);
+    return true;
+}
