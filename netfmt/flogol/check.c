@@ -4,6 +4,16 @@
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/stages.h"
 
+#include <assert.h>
+
+// From 0. The kind of the node must promise that it has this child.
+static const flogol_node *child_of(const flogol_node *node, uint32_t place) {
+    const flogol_node *child = node->first;
+    for (; child && place; place--) child = child->next;
+    assert(child);
+    return child;
+}
+
 static bool differ(uint32_t a, uint32_t b) {
     return a != b && a != FLOGOL_UNKNOWN && b != FLOGOL_UNKNOWN;
 }
@@ -39,7 +49,7 @@ static void require_formula(flogol_compiler *compiler, const flogol_node *term) 
 }
 
 static void check_call(flogol_compiler *compiler, flogol_node *call) {
-    const flogol_node *callee = call->first, *arguments = callee->next;
+    const flogol_node *callee = child_of(call, 0), *arguments = child_of(call, 1);
     call->outputs = callee->outputs;
     if (!differ(callee->inputs, arguments->outputs)) return;
     const flogol_node *named = callee->kind == NODE_INVERSE ? callee->first : callee;
@@ -58,14 +68,14 @@ static void check_call(flogol_compiler *compiler, flogol_node *call) {
 
 static void check_comparison(flogol_compiler *compiler, flogol_node *node) {
     node->outputs = 0;
-    for (const flogol_node *left = node->first; left->next; left = left->next->next) {
+    for (const flogol_node *left = child_of(node, 0); left->next; left = left->next->next) {
         const flogol_node *sign = left->next, *right = sign->next;
         const char *spelling = flogol_token_spellings[sign->id];
         if (sign->id != TOKEN_EQUAL && sign->id != TOKEN_DIFFERENT) {
             require_single(compiler, left, "each side of", spelling);
             require_single(compiler, right, "each side of", spelling);
         } else if (differ(left->outputs, right->outputs)) {
-            const bool is_chained = node->first->next->next->next;
+            const bool is_chained = child_of(node, 2)->next;
             flogol_error(compiler, sign->position,
                          "the sides of '%s' differ in width: %u on the left, %u on the right%s", spelling,
                          left->outputs, right->outputs,
@@ -91,8 +101,8 @@ static void check_term(flogol_compiler *compiler, flogol_node *node) {
     case NODE_CALL: check_call(compiler, node); break;
     case NODE_COMPARISON: check_comparison(compiler, node); break;
     case NODE_CHOICE: check_branches(compiler, node, node->first); break;
-    case NODE_IF: check_branches(compiler, node, node->first->next); break;
-    case NODE_NEGATION: require_single(compiler, node->first, "the operand of", "-"); break;
+    case NODE_IF: check_branches(compiler, node, child_of(node, 1)); break;
+    case NODE_NEGATION: require_single(compiler, child_of(node, 0), "the operand of", "-"); break;
     case NODE_TUPLE:
         node->outputs = 0;
         for (const flogol_node *item = node->first; item; item = item->next)
@@ -109,8 +119,8 @@ static void check_term(flogol_compiler *compiler, flogol_node *node) {
         }
         break;
     case NODE_ARITHMETIC:
-        require_single(compiler, node->first, "an operand of", flogol_token_spellings[node->first->next->id]);
-        for (const flogol_node *sign = node->first->next; sign; sign = sign->next->next)
+        require_single(compiler, child_of(node, 0), "an operand of", flogol_token_spellings[child_of(node, 1)->id]);
+        for (const flogol_node *sign = child_of(node, 1); sign; sign = sign->next->next)
             require_single(compiler, sign->next, "an operand of", flogol_token_spellings[sign->id]);
         break;
     default: break;
@@ -140,8 +150,8 @@ static void require_same_inputs(flogol_compiler *compiler, const flogol_node *wh
 
 // `>>`, `->`, `#` and `**`.
 static void check_composition(flogol_compiler *compiler, flogol_node *node) {
-    set_arity(node, node->first->inputs, node->first->outputs);
-    for (const flogol_node *before = node->first, *part; (part = flogol_next_operand(before)); before = part) {
+    set_arity(node, child_of(node, 0)->inputs, child_of(node, 0)->outputs);
+    for (const flogol_node *before = child_of(node, 0), *part; (part = flogol_next_operand(before)); before = part) {
         if (node->kind == NODE_CONDITION)
             require_same_inputs(compiler, node, "->", part);
         else if (node->kind == NODE_SIDES && before->next->id == TOKEN_FAN)
@@ -177,10 +187,10 @@ static void check(flogol_compiler *compiler, flogol_node *node) {
         set_arity(node, netfmt_system_relations[node->id].inputs, netfmt_system_relations[node->id].outputs);
         break;
     case NODE_INSTANCE: set_arity(node, node->instance->inputs, node->instance->outputs); break;
-    case NODE_INVERSE: set_arity(node, node->first->outputs, node->first->inputs); break;
+    case NODE_INVERSE: set_arity(node, child_of(node, 0)->outputs, child_of(node, 0)->inputs); break;
     case NODE_GRAPH:
-        require_formula(compiler, node->first->next);
-        set_arity(node, node->first->outputs, node->first->next->next->outputs);
+        require_formula(compiler, child_of(node, 1));
+        set_arity(node, child_of(node, 0)->outputs, child_of(node, 2)->outputs);
         break;
     case NODE_UNION:
     case NODE_MEET: check_alike(compiler, node); break;

@@ -40,7 +40,7 @@ static bool find_parameter(const flogol_scope *scope, uint32_t name, flogol_mean
         *meaning = literal_meaning(fold->value);
         return true;
     }
-    for (uint32_t i = 0; scope->definition && i < scope->definition->parameter_count; i++) {
+    for (uint32_t i = 0; scope->owner && scope->definition && i < scope->definition->parameter_count; i++) {
         if (scope->definition->parameters[i].name != name) continue;
         *meaning = scope->owner->arguments[i];
         return true;
