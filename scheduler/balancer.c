@@ -1,0 +1,178 @@
+#include "scheduler/balancer.h"
+
+#include "scheduler/load.h"
+#include "scheduler/root.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum {
+    OVERLOAD = 1000000, // fuel; some 10 ms, against which a needless split is nothing
+    MOST_REFUSALS = 8,
+};
+
+// In seconds.
+static const double FUEL_TIME = 1e-8;  // roughly; it only sets the length of rests
+static const double PATIENCE = 200e-6; // how long a ticket is kept in the hope of a split
+static const double NEWS_GAP = 200e-6; // the least between two reports of a changed load
+static const double LONGEST_NEWS_GAP = 1;
+
+struct sched_balancer {
+    const sched_position *position;
+    sched_outlet outlet;
+    sched_root *roots[SCHED_MOST_LEVELS];
+
+    sched_load load;
+    bool held_work;
+    sched_supply supply, told;
+    double last_trade, next_news;
+    bool has_traded; // since the last update
+
+    // As the one who asks.
+    uint32_t serial;
+    bool is_asking, has_hinted;
+    sched_ticket redeemed; // to be reported
+    double next_ask;
+
+    // As the one who gives.
+    sched_ticket owed;
+    double owed_until; // 0 until the next update
+    uint32_t refusals; // in a row
+    double next_offer;
+    uint32_t hinter;
+};
+
+sched_balancer *sched_balancer_new(const sched_position *position, sched_outlet outlet) {
+    sched_balancer *balancer = malloc(sizeof *balancer);
+    if (!balancer) return NULL;
+    *balancer = (sched_balancer){.position = position, .outlet = outlet, .hinter = SCHED_NOBODY, .has_traded = true};
+    for (uint32_t level = 0; level < position->led_count; level++) {
+        balancer->roots[level] = sched_root_new(position, level, outlet);
+        if (balancer->roots[level]) continue;
+        sched_balancer_free(balancer);
+        return NULL;
+    }
+    return balancer;
+}
+
+void sched_balancer_free(sched_balancer *balancer) {
+    for (uint32_t level = 0; level < balancer->position->led_count; level++) sched_root_free(balancer->roots[level]);
+    free(balancer);
+}
+
+static void tell_root(sched_balancer *balancer, sched_message_kind kind, sched_ticket ticket, sched_supply supply) {
+    balancer->told = supply;
+    const sched_message message = {.kind = kind, .ticket = ticket, .supply = supply};
+    balancer->outlet.send(balancer->outlet.context, balancer->position->root, &message);
+}
+
+static void take_ticket(sched_balancer *balancer, sched_ticket ticket) {
+    balancer->told = (sched_supply){0};
+    if (ticket.rank == balancer->position->rank) {
+        sched_balancer_feed(balancer, ticket); // it found work in the meantime
+    } else if (balancer->owed.serial) {
+        tell_root(balancer, SCHED_ASK, ticket, (sched_supply){0});
+    } else {
+        balancer->owed = ticket;
+        balancer->owed_until = 0;
+    }
+}
+
+void sched_balancer_receive(sched_balancer *balancer, uint32_t from, const sched_message *message) {
+    if (message->kind == SCHED_HINT) {
+        balancer->hinter = from;
+    } else if (message->kind != SCHED_GIVE) {
+        sched_root_receive(balancer->roots[message->level], from, message);
+    } else if (message->level > 0) {
+        sched_root_receive(balancer->roots[message->level - 1], from, message);
+    } else {
+        take_ticket(balancer, message->ticket);
+    }
+}
+
+static void follow_load(sched_balancer *balancer, double now, const sched_work_state *state) {
+    if (balancer->held_work && !state->holds_work) {
+        sched_load_end_stretch(&balancer->load, state->spent);
+        balancer->next_ask = now + FUEL_TIME * (double)sched_rest_after(balancer->load.brief_streak);
+        balancer->refusals = 0;
+        balancer->next_offer = now;
+    }
+    balancer->held_work = state->holds_work;
+    const uint64_t work = sched_load_estimate(&balancer->load, state->spent, state->spare);
+    balancer->supply = (sched_supply){work, work > 0};
+    if (balancer->has_traded) balancer->last_trade = balancer->next_news = now;
+    balancer->has_traded = false;
+}
+
+// A rank that keeps refusing, as when its alternatives cost more to pack than to do, offers work ever more rarely.
+static void give_up_if_late(sched_balancer *balancer, double now, const sched_work_state *state) {
+    if (!balancer->owed.serial) return;
+    if (balancer->owed_until == 0) balancer->owed_until = now + PATIENCE;
+    if (state->holds_work && now < balancer->owed_until) return;
+    tell_root(balancer, SCHED_ASK, balancer->owed, (sched_supply){0});
+    balancer->owed = (sched_ticket){0};
+    if (!state->holds_work) return;
+    balancer->next_offer = now + PATIENCE * ((1U << balancer->refusals) - 1);
+    if (balancer->refusals < MOST_REFUSALS) balancer->refusals++;
+}
+
+// Changes are reported at growing intervals. A passing lack of alternatives is not: a refusal will tell the root.
+static void report_load(sched_balancer *balancer, double now) {
+    const bool can_offer = !balancer->owed.serial && now >= balancer->next_offer;
+    const sched_supply offer = can_offer ? balancer->supply : (sched_supply){0};
+    const bool is_due = balancer->told.donors == 0 || now >= balancer->next_news;
+    const bool is_news = offer.donors > 0 && is_due && sched_is_news(balancer->told, offer);
+    if (!is_news && balancer->redeemed.level == 0) return;
+    tell_root(balancer, SCHED_LOAD, balancer->redeemed, offer);
+    balancer->redeemed = (sched_ticket){0};
+    const double gap = NEWS_GAP + (now - balancer->last_trade) / 2;
+    balancer->next_news = now + (gap < LONGEST_NEWS_GAP ? gap : LONGEST_NEWS_GAP);
+}
+
+static void ask_if_hungry(sched_balancer *balancer, double now, const sched_work_state *state) {
+    const sched_position *position = balancer->position;
+    if (!state->is_hungry || balancer->is_asking || now < balancer->next_ask) return;
+    balancer->is_asking = true;
+    balancer->serial = balancer->serial % UINT32_MAX + 1;
+    tell_root(balancer, SCHED_ASK, (sched_ticket){position->rank, balancer->serial, 0}, (sched_supply){0});
+    // If the neighbour is the root, or this rank is, the ticket is as quick.
+    if (balancer->has_hinted || position->neighbour == position->root || position->rank == position->root) return;
+    balancer->has_hinted = true;
+    balancer->outlet.send(balancer->outlet.context, position->neighbour, &(sched_message){.kind = SCHED_HINT});
+}
+
+void sched_balancer_update(sched_balancer *balancer, double now, const sched_work_state *state) {
+    follow_load(balancer, now, state);
+    give_up_if_late(balancer, now, state);
+    report_load(balancer, now);
+    ask_if_hungry(balancer, now, state);
+    for (uint32_t level = 0; level < balancer->position->led_count; level++) sched_root_update(balancer->roots[level]);
+}
+
+bool sched_balancer_owes(const sched_balancer *balancer) {
+    return balancer->owed.serial || (balancer->hinter != SCHED_NOBODY && balancer->supply.work >= OVERLOAD);
+}
+
+sched_ticket sched_balancer_pay(sched_balancer *balancer) {
+    assert(sched_balancer_owes(balancer));
+    sched_ticket ticket = balancer->owed;
+    if (!ticket.serial) {
+        ticket.rank = balancer->hinter;
+        balancer->hinter = SCHED_NOBODY;
+    }
+    balancer->owed = (sched_ticket){0};
+    balancer->refusals = 0;
+    balancer->has_traded = true;
+    return ticket;
+}
+
+void sched_balancer_feed(sched_balancer *balancer, sched_ticket ticket) {
+    balancer->has_traded = true;
+    balancer->held_work = true; // even if it is done before the next update
+    if (ticket.serial) {
+        balancer->is_asking = false;
+        balancer->redeemed = ticket;
+    } else {
+        balancer->has_hinted = false;
+    }
+}

@@ -1,0 +1,24 @@
+// How much work a rank holds. It cannot be known, so it is learned from how long earlier nets lasted.
+// Work is counted in the machine's fuel, which a busy host does not distort as it does time.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// All zeros is a rank that has had no work.
+typedef struct {
+    uint64_t began;         // the fuel spent when the present stretch of work began
+    uint64_t most_spare;    // in that stretch
+    double per_alternative; // fuel, a running mean over earlier stretches
+    uint32_t brief_streak;  // see sched_streak_after
+} sched_load;
+
+// `spent` is the rank's fuel so far, and `spare` the alternatives and bundles that it could give away.
+uint64_t sched_load_estimate(sched_load *load, uint64_t spent, uint64_t spare);
+// The rank has run out of work.
+void sched_load_end_stretch(sched_load *load, uint64_t spent);
+
+// Some programs leave alternatives that fail at once, and handing those out only burns cores. So a streak of nets that
+// were not worth their journey earns a growing rest, in fuel, before the next.
+uint32_t sched_streak_after(uint32_t streak, uint64_t lasted);
+uint64_t sched_rest_after(uint32_t streak);

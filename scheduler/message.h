@@ -1,0 +1,65 @@
+// The control messages of the balancer and the census. They carry no nets and no answers, and go only between a root
+// and its members, or to the next rank in a neighbourhood. Any delay or order is safe.
+#pragma once
+
+#include <stdint.h>
+
+// A request for work. A rank has at most one under way; roots pass it on until a rank that has work redeems it.
+typedef struct {
+    uint32_t rank;
+    uint32_t serial; // from 1; 0 means no ticket
+    uint32_t level;  // the highest that it has reached
+} sched_ticket;
+
+// What a rank, or all ranks under a root, could give away.
+typedef struct {
+    uint64_t work;   // an estimate, in fuel
+    uint32_t donors; // how many tickets could be redeemed at once
+} sched_supply;
+
+typedef enum {
+    SCHED_RUN,
+    SCHED_HOLD, // pause the workers, send no nets, and pass on all answers
+    SCHED_SAVE, // stay so, and send all work to rank 0
+    SCHED_END,
+} sched_order;
+
+// Why a job stops early; a later one outranks an earlier. Those before SCHED_LIMIT leave work that is worth saving.
+typedef enum { SCHED_NO_STOP, SCHED_TIME, SCHED_SIGNAL, SCHED_MEMORY, SCHED_LIMIT, SCHED_ERROR } sched_stop;
+
+// What adds up along the tree of roots. `sent` and `received` count every message that is not a control message.
+#define SCHED_COUNTS(X) X(sent) X(received) X(holders) X(answers) X(substitutions) X(busy_workers)
+
+typedef struct {
+#define X(name) uint64_t name;
+    SCHED_COUNTS(X)
+#undef X
+} sched_counts;
+
+typedef enum {
+    SCHED_LOAD,   // up: `supply`; and `ticket`, if any, has been redeemed
+    SCHED_ASK,    // up: `ticket` needs a donor; `supply`
+    SCHED_GIVE,   // down: redeem `ticket`, or send it back
+    SCHED_HINT,   // to the neighbour: this rank has run out of work
+    SCHED_WAVE,   // down: obey `order`, and echo `wave` when settled. This and the rest are the census's
+    SCHED_ECHO,   // up: `wave`, `counts`, `stop`
+    SCHED_STOP,   // up: `stop`
+    SCHED_REPORT, // up: `counts`, for progress and --limit
+} sched_message_kind;
+
+typedef struct {
+    sched_message_kind kind;
+    uint32_t level; // of the neighbourhood in which it travels
+    sched_ticket ticket;
+    sched_supply supply;
+    uint64_t wave;
+    sched_order order;
+    sched_stop stop;
+    sched_counts counts;
+} sched_message;
+
+// `send` must only queue the message, also when a root sends it to itself.
+typedef struct {
+    void (*send)(void *context, uint32_t to, const sched_message *message);
+    void *context;
+} sched_outlet;

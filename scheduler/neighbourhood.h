@@ -1,0 +1,37 @@
+// How ranks are grouped. They are listed host by host and cut into neighbourhoods, each a root and ranks within a
+// radius of it. The roots are cut in the same way, level after level, until rank 0 is left.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SCHED_NOBODY UINT32_MAX
+
+// Each level after the first at least halves the list.
+enum { SCHED_MOST_LEVELS = 34 };
+
+typedef struct {
+    uint32_t size;
+    uint32_t *members; // the root is one of them
+} sched_neighbourhood;
+
+// All that one rank knows of the job's shape.
+typedef struct {
+    uint32_t rank;
+    uint32_t root;      // of its neighbourhood at level 0; may be itself
+    uint32_t neighbour; // the next rank there, in a ring; itself if it is alone
+    uint32_t parent;    // its root at the first level where it is not one; SCHED_NOBODY for rank 0
+    uint32_t led_count; // it is the root at the levels below this
+    sched_neighbourhood led[SCHED_MOST_LEVELS];
+    uint32_t child_count; // the other members of all that it leads
+    uint32_t *children;
+} sched_position;
+
+// In both, `hosts` gives for each rank the lowest rank on the same host.
+uint32_t sched_default_radius(const uint32_t *hosts, uint32_t rank_count);
+// False if memory is refused. Free the position in either case.
+bool sched_locate(sched_position *position, uint32_t rank, const uint32_t *hosts, uint32_t rank_count, uint32_t radius);
+void sched_position_free(sched_position *position);
+
+// The index of `rank` among `ranks`, which must hold it.
+uint32_t sched_index_of(const uint32_t *ranks, uint32_t count, uint32_t rank);
