@@ -1,7 +1,17 @@
 find_package(Threads REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(engine STATIC ${sources})
 target_compile_definitions(engine PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PRIVATE strict PUBLIC netfmt Threads::Threads)
+target_link_libraries(engine PUBLIC scheduler MPI::MPI_C PkgConfig::HWLOC PkgConfig::JANSSON)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/amno/CMakeLists.txt)
+  target_link_libraries(engine PUBLIC amno_machine)
+  add_executable(amno main.c)
+  target_link_libraries(amno PRIVATE strict engine)
+endif()

@@ -234,6 +234,7 @@ static const char *conflict_in(const engine_options *options) {
 
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error) {
     *options = (engine_options){.command = ENGINE_RUN};
+    for (int i = 1; i < count; i++) NETFMT_PUSH(options->words, arguments[i]);
     if (!read_words(options, count, arguments, error)) return false;
     if (options->help || options->version) return true;
     if (options->command == ENGINE_RUN && options->resume) options->command = ENGINE_RESUME;
@@ -254,6 +255,7 @@ void engine_options_free(engine_options *options) {
         void *field = (char *)options + rows[i].offset;
         free(((engine_TEXTS *)field)->items);
     }
+    free(options->words.items);
     free(options->passed.items);
     free(options->given.items);
 }

@@ -100,6 +100,7 @@ typedef struct {
 typedef struct {
     engine_command command;
     const char *file;    // the program or dump; NULL with --resume, --help or --version
+    engine_TEXTS words;  // all, without the name of the binary
     engine_TEXTS passed; // for submit: what follows `--`
     NETFMT_VECTOR(engine_given_option) given;
 #define X(field, letter, name, kind, ...) engine_##kind field;

@@ -1,0 +1,17 @@
+// Time and threads: all that differs between the product (driver.c) and the simulator (tests/simulator/driver.c).
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct engine_rank engine_rank;
+
+// Seconds, on a clock that never goes back.
+double engine_now(void);
+void engine_nap(double seconds);
+
+// Calls the rank's communication step and its workers' steps until the job has ended.
+void engine_drive(engine_rank *rank);
+
+// Runs a task that cannot be interrupted. False if the deadline or a signal comes first: the task is then still
+// running, so its context must stay, and the process may only end.
+bool engine_finish_by(double deadline, void (*task)(void *context), void *context);

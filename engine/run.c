@@ -1,0 +1,189 @@
+#include "engine/run.h"
+
+#include "engine/console.h"
+#include "engine/driver.h"
+#include "engine/paths.h"
+#include "engine/rank.h"
+#include "engine/resources.h"
+#include "engine/signals.h"
+#include "engine/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { RECALL_BYTES = 1 << 22 };
+
+typedef struct {
+    const engine_options *options;
+    const engine_world *world;
+    double started;
+    engine_job job;
+    engine_status load_status;
+    engine_placement placement;
+    amno_program *program;
+    engine_rank rank;
+    engine_keeper keeper;
+    netfmt_buffer recalled;
+} run_state;
+
+static int64_t number_in(const char *variable) {
+    const char *text = getenv(variable);
+    const int64_t number = text ? strtoll(text, NULL, 10) : 0;
+    return number > 0 ? number : 0;
+}
+
+static engine_status check_launch(const engine_options *options, const engine_world *world) {
+    if (!world->is_launched && number_in("SLURM_STEP_NUM_TASKS") > 1) {
+        if (number_in("SLURM_PROCID") > 0) return ENGINE_USAGE;
+        return engine_fail(ENGINE_USAGE, "each task would run the whole job by itself: start it with srun --mpi=pmix");
+    }
+    if (options->trace && world->size > 1)
+        return engine_fail(ENGINE_USAGE, "--trace runs on one worker, so on one rank");
+    return ENGINE_SUCCESS;
+}
+
+static void load(void *context) {
+    run_state *run = context;
+    run->load_status = engine_job_load(&run->job, run->options);
+}
+
+// ENGINE_INCOMPLETE means that the loading is still under way.
+static engine_status prepare(run_state *run) {
+    const engine_options *options = run->options;
+    const engine_status status = check_launch(options, run->world);
+    if (status != ENGINE_SUCCESS) return status;
+    if (!engine_finish_by(options->time_limit > 0 ? run->started + options->time_limit : HUGE_VAL, load, run)) {
+        fprintf(stderr, "amno: stopped %s while loading; no file was changed\n",
+                engine_is_signalled() ? "by a signal" : "at the time limit (--time-limit)");
+        return ENGINE_INCOMPLETE;
+    }
+    return run->load_status == ENGINE_SUCCESS ? engine_check_paths(&run->job, options) : run->load_status;
+}
+
+static void warn_of_binding(const run_state *run) {
+    const engine_core_share *share = &run->placement.share;
+    if (!run->world->is_launched || 2 * share->bound_cores >= share->host_cores) return;
+    fprintf(stderr, "amno: warning: the ranks on the first host are bound to %u of its %u cores; try --bind-to none\n",
+            share->bound_cores, share->host_cores);
+}
+
+static void start_rank(run_state *run) {
+    const engine_options *options = run->options;
+    engine_job *job = &run->job;
+    engine_place(&run->placement, run->world, options->trace ? 1 : (uint32_t)options->threads);
+    amno_options machine = engine_machine_options(&job->settings);
+    machine.trace = options->trace;
+    machine.collect_always = number_in("AMNO_TEST_COLLECT");
+    run->program = amno_program_new(job->grammar, &machine);
+    const bool is_top = run->world->rank == 0;
+    if (is_top && !options->resume) {
+        netfmt_buffer query = {0};
+        amno_pack_query(run->program, &query);
+        netfmt_put_bytes(&job->bundles, netfmt_bytes_of(&query));
+        free(query.items);
+    }
+    const engine_rank_setup setup = {
+        options,
+        run->world,
+        &run->placement,
+        job,
+        run->program,
+        is_top ? &run->keeper : NULL,
+        number_in("AMNO_TEST_SPLIT_EVERY"),
+    };
+    engine_rank_init(&run->rank, &setup);
+    if (!is_top) return;
+    warn_of_binding(run);
+    engine_keeper_init(&run->keeper, options, job, &run->rank.crew, run->started);
+    run->keeper.job_workers = run->placement.job_workers;
+}
+
+// Every rank sees every answer of the dump, and keeps its own share. False at the empty batch that ends them.
+static bool share_recalled(run_state *run) {
+    engine_broadcast(run->world, &run->recalled);
+    const bool has_answers = run->recalled.count > 0;
+    engine_sieve_recall(&run->rank.relay.sieve, netfmt_bytes_of(&run->recalled));
+    run->recalled.count = 0;
+    return has_answers;
+}
+
+static void recall(void *context, netfmt_bytes answer) {
+    run_state *run = context;
+    netfmt_put_bytes(&run->recalled, answer);
+    if (run->recalled.count >= RECALL_BYTES) share_recalled(run);
+}
+
+static engine_status open_files(run_state *run) {
+    const bool recalls = run->options->resume && run->rank.set;
+    engine_status status = ENGINE_SUCCESS;
+    if (run->world->rank == 0) status = engine_keeper_open(&run->keeper, recalls ? recall : NULL, run);
+    while (recalls && share_recalled(run)) continue;
+    engine_crew_deliver(&run->rank.crew, &run->rank.relay.sieve); // they may have filled the memory
+    free(run->recalled.items);
+    free(run->job.bundles.items);
+    run->job.bundles = (netfmt_buffer){0};
+    return engine_agree(run->world, status);
+}
+
+static double thread_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static engine_status conclude(run_state *run, engine_summary *summary) {
+    const engine_options *options = run->options;
+    const sched_counts totals = sched_census_totals(run->rank.census);
+    const engine_ending ending = engine_keeper_close(&run->keeper, sched_census_stop_reason(run->rank.census), &totals);
+    engine_status status = engine_status_of(ending.outcome);
+    summary->wall_seconds = engine_now() - run->started;
+    netfmt_buffer text = {0};
+    if (options->stats) engine_put_summary(&text, summary, &run->job, &ending);
+    engine_report(&text);
+    if (options->stats_json &&
+        engine_write_summary(options->stats_json, summary, &run->job, &ending) != ENGINE_SUCCESS) {
+        status = ENGINE_FAILURE;
+    }
+    free(ending.ledger.best.items);
+    return status;
+}
+
+static engine_status search(run_state *run) {
+    const double start = engine_now(), used = thread_seconds();
+    engine_drive(&run->rank);
+    const double search_seconds = engine_now() - start;
+    engine_counters counters = engine_rank_counters(&run->rank);
+    counters.polling = (uint64_t)(1e6 * (thread_seconds() - used));
+    counters.peak_memory = engine_peak_memory();
+    engine_post_drain(run->rank.post);
+
+    engine_summary summary;
+    engine_summary_gather(&summary, run->world, &counters);
+    summary.search_seconds = search_seconds;
+    const engine_status status = run->world->rank == 0 ? conclude(run, &summary) : ENGINE_SUCCESS;
+    engine_summary_free(&summary);
+    // A launcher kills the other ranks when one exits with an error, so none may leave before all is written.
+    return engine_agree(run->world, status);
+}
+
+engine_status engine_run(const engine_options *options, const engine_world *world, double started) {
+    run_state *run = netfmt_allocate(1, sizeof *run);
+    *run = (run_state){.options = options, .world = world, .started = started};
+    engine_status status = engine_agree(world, world->rank == 0 ? prepare(run) : ENGINE_SUCCESS);
+    if (status == ENGINE_INCOMPLETE) {
+        engine_world_close(world);
+        _Exit((int)status);
+    }
+    if (status == ENGINE_SUCCESS) {
+        engine_job_share(&run->job, world);
+        start_rank(run);
+        status = open_files(run);
+        if (status == ENGINE_SUCCESS) status = search(run);
+        engine_rank_free(&run->rank);
+        amno_program_free(run->program);
+        engine_placement_free(&run->placement);
+    }
+    engine_job_free(&run->job);
+    free(run);
+    return status;
+}

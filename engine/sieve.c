@@ -1,0 +1,68 @@
+#include "engine/sieve.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum { GROUP = 2048 }; // answers looked up together: few enough to stay in the cache
+
+void engine_sieve_init(engine_sieve *sieve, const engine_job *job, const engine_world *world, engine_answer_set *set) {
+    const engine_settings *settings = &job->settings;
+    *sieve = (engine_sieve){.settings = settings, .world = *world, .set = set};
+    if (settings->has_dump || settings->count) return;
+    sieve->printer = netfmt_printer_new(netfmt_signature_of(job->grammar), settings->format);
+}
+
+void engine_sieve_free(engine_sieve *sieve) {
+    if (sieve->printer) netfmt_printer_free(sieve->printer);
+    free(sieve->own.items);
+    free(sieve->text.items);
+    free(sieve->results.items);
+    free(sieve->candidates.items);
+}
+
+void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer) {
+    sieve->new_count++;
+    if (sieve->printer) {
+        sieve->text.count = 0;
+        const bool is_well_formed = netfmt_put_answer(sieve->printer, answer, &sieve->text);
+        assert(is_well_formed);
+        netfmt_put_bytes(&sieve->results, netfmt_bytes_of(&sieve->text));
+    } else if (sieve->settings->has_dump) {
+        netfmt_put_bytes(&sieve->results, answer);
+    }
+}
+
+static void sift_group(engine_sieve *sieve, netfmt_reader *batch, bool forwards) {
+    sieve->own.count = 0;
+    while (netfmt_remaining(batch) && sieve->own.count < GROUP) {
+        const netfmt_bytes answer = netfmt_get_bytes(batch);
+        const uint64_t hash = engine_hash_of(answer);
+        const uint32_t owner = engine_owner_of(hash, sieve->world.size);
+        if (owner == sieve->world.rank) {
+            NETFMT_PUSH(sieve->own, (engine_candidate){.answer = answer, .hash = hash});
+        } else if (forwards) {
+            netfmt_put_unsigned(&sieve->candidates, owner);
+            netfmt_put_bytes(&sieve->candidates, answer);
+        }
+    }
+    sieve->lacks_memory |= !engine_answer_set_add(sieve->set, sieve->own.items, (uint32_t)sieve->own.count);
+}
+
+void engine_sieve_pass(engine_sieve *sieve, netfmt_bytes batch) {
+    netfmt_reader reader = netfmt_reader_of(batch);
+    while (netfmt_remaining(&reader)) {
+        if (!sieve->set) {
+            engine_sieve_deliver(sieve, netfmt_get_bytes(&reader));
+            continue;
+        }
+        sift_group(sieve, &reader, true);
+        for (size_t i = 0; i < sieve->own.count; i++) {
+            if (sieve->own.items[i].is_new) engine_sieve_deliver(sieve, sieve->own.items[i].answer);
+        }
+    }
+}
+
+void engine_sieve_recall(engine_sieve *sieve, netfmt_bytes batch) {
+    netfmt_reader reader = netfmt_reader_of(batch);
+    while (netfmt_remaining(&reader)) sift_group(sieve, &reader, false);
+}

@@ -1,0 +1,108 @@
+#include "engine/sink.h"
+
+#include "engine/driver.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { WRITE_BYTES = 1 << 16 };
+
+static bool is_open(const engine_sink *sink) {
+    return !sink->has_failed && !sink->has_lost_reader;
+}
+
+static void write_text(engine_sink *sink) {
+    for (size_t done = 0; done < sink->text.count && is_open(sink);) {
+        const ssize_t written = write(STDOUT_FILENO, sink->text.items + done, sink->text.count - done);
+        if (written >= 0) {
+            done += (size_t)written;
+        } else if (errno == EAGAIN) { // another process may have made the shared descriptor non-blocking
+            poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, -1);
+        } else if (errno == EPIPE) {
+            sink->has_lost_reader = true;
+        } else if (errno != EINTR) {
+            sink->has_failed = true;
+            netfmt_put_format(&sink->error, "cannot write to standard output: %s", strerror(errno));
+        }
+    }
+    sink->text.count = 0;
+}
+
+static void print(engine_sink *sink, netfmt_bytes line) {
+    netfmt_put(&sink->text, line.data, line.length);
+    if (sink->text.count >= WRITE_BYTES) write_text(sink);
+}
+
+void engine_sink_take(engine_sink *sink, netfmt_bytes batch) {
+    const double start = engine_now();
+    size_t kept_bytes = 0;
+    netfmt_reader reader = netfmt_reader_of(batch);
+    for (; netfmt_remaining(&reader) && sink->room > 0 && is_open(sink); sink->room--) {
+        const netfmt_bytes answer = netfmt_get_bytes(&reader);
+        if (sink->dump) {
+            sink->has_failed = !netfmt_dump_add(sink->dump, answer, &sink->error);
+        } else if (sink->settings->sort) {
+            netfmt_put_bytes(&sink->text, answer);
+            kept_bytes += answer.length + 1 + 2 * sizeof answer; // qsort may copy the index
+        } else {
+            print(sink, answer);
+        }
+    }
+    if (!sink->settings->sort) write_text(sink);
+    if (kept_bytes && atomic_fetch_sub(&sink->budget->remaining, (int64_t)kept_bytes) < (int64_t)kept_bytes) {
+        sink->lacks_memory = true;
+    }
+    sink->seconds += engine_now() - start;
+}
+
+void engine_sink_tend(engine_sink *sink) {
+    if (!is_open(sink)) return;
+    struct pollfd output = {STDOUT_FILENO, 0, 0};
+    if (sink->dump) {
+        sink->has_failed = !netfmt_dump_flush(sink->dump, &sink->error);
+    } else if (!sink->settings->has_checkpoint && poll(&output, 1, 0) > 0) {
+        sink->has_lost_reader = output.revents & POLLERR;
+    }
+}
+
+static int compare_lines(const void *left, const void *right) {
+    return netfmt_compare_bytes(*(const netfmt_bytes *)left, *(const netfmt_bytes *)right);
+}
+
+static void print_sorted(engine_sink *sink) {
+    const netfmt_buffer kept = sink->text;
+    sink->text = (netfmt_buffer){0};
+    NETFMT_VECTOR(netfmt_bytes) lines = {0};
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&kept));
+    while (netfmt_remaining(&reader)) {
+        netfmt_bytes line = netfmt_get_bytes(&reader);
+        line.length--; // the line feed has no part in the order
+        NETFMT_PUSH(lines, line);
+    }
+    if (lines.count > 0) qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
+    for (size_t i = 0; i < lines.count; i++)
+        print(sink, (netfmt_bytes){lines.items[i].data, lines.items[i].length + 1});
+    free(lines.items);
+    free(kept.items);
+}
+
+void engine_sink_finish(engine_sink *sink, uint64_t count) {
+    if (sink->settings->sort) print_sorted(sink);
+    if (sink->settings->count) netfmt_put_format(&sink->text, "%" PRIu64 "\n", count);
+    write_text(sink);
+}
+
+void engine_sink_close(engine_sink *sink, const netfmt_dump_ending *ending) {
+    netfmt_buffer repeated = {0};
+    if (sink->dump && !netfmt_dump_close(sink->dump, ending, sink->has_failed ? &repeated : &sink->error)) {
+        sink->has_failed = true;
+    }
+    sink->dump = NULL;
+    free(repeated.items);
+    free(sink->text.items);
+    sink->text = (netfmt_buffer){0};
+}

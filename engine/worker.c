@@ -1,0 +1,316 @@
+#include "engine/worker.h"
+
+#include "engine/driver.h"
+#include "scheduler/load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SHARED_SLICE = 1 << 11, // fuel: how long a request for work may wait
+    LONE_SLICE = 1 << 15,   // when nobody can ask
+    TURN = 1 << 20,         // of one machine, when a worker has several
+    NEGLECT = 1 << 24,      // how long a bundle may wait for a worker
+    BATCH_BYTES = 1 << 15,
+};
+
+static const double BATCH_SECONDS = 0.005;
+
+// Whether the work after a split was worth it, which shows when the next slice or the work has ended.
+typedef struct {
+    bool is_open;
+    uint64_t since; // fuel
+} trial;
+
+struct engine_worker {
+    engine_worker_setup setup;
+    int64_t slice;
+    bool is_depth_first, has_goal, counts_only;
+
+    NETFMT_VECTOR(amno_machine *) machines; // it runs the last
+    bool holds_work, is_running, is_stalled;
+    double since; // it last entered or left
+    uint64_t last_split, next_turn, neglected;
+    trial gift, remainder;
+
+    netfmt_buffer batch;
+    uint64_t batch_count, batch_room;
+    double last_delivery;
+    engine_sieve sieve;
+
+    netfmt_buffer best;
+    bool has_found_best;
+    uint64_t best_version;
+
+    engine_counters counters;
+    _Atomic uint64_t fuel, substitutions, spare;
+};
+
+engine_worker *engine_worker_new(const engine_worker_setup *setup) {
+    const amno_options options = engine_machine_options(&setup->job->settings);
+    engine_worker *worker = netfmt_allocate(1, sizeof *worker);
+    worker->setup = *setup;
+    worker->slice = setup->crew->size > 1 || setup->world->size > 1 ? SHARED_SLICE : LONE_SLICE;
+    if (setup->split_every) worker->slice = setup->split_every;
+    worker->is_depth_first = options.search == AMNO_DEPTH;
+    worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
+    worker->counts_only = options.count_only;
+    worker->last_delivery = -BATCH_SECONDS;
+    engine_sieve_init(&worker->sieve, setup->job, setup->world, setup->set);
+    return worker;
+}
+
+void engine_worker_free(engine_worker *worker) {
+    for (size_t i = 0; i < worker->machines.count; i++) amno_machine_free(worker->machines.items[i]);
+    free(worker->machines.items);
+    free(worker->batch.items);
+    free(worker->best.items);
+    engine_sieve_free(&worker->sieve);
+    free(worker);
+}
+
+static amno_machine *current(const engine_worker *worker) {
+    return worker->machines.items[worker->machines.count - 1];
+}
+
+static void add_machine(engine_worker *worker) {
+    NETFMT_PUSH(worker->machines, amno_machine_new(worker->setup.program, worker->setup.crew->budget));
+    worker->best_version = 0;
+    worker->next_turn = worker->counters.fuel + TURN;
+}
+
+static void give(engine_worker *worker, netfmt_buffer *bundle) {
+    amno_give(current(worker), netfmt_bytes_of(bundle));
+    worker->counters.bytes_unpacked += bundle->count;
+    free(bundle->items);
+}
+
+static void open_trial(const engine_worker *worker, trial *test) {
+    *test = (trial){true, worker->counters.fuel};
+}
+
+static void judge(const engine_worker *worker, trial *test, bool has_ended, _Atomic uint32_t *streak) {
+    if (!test->is_open || (!has_ended && worker->counters.fuel - test->since < SHARED_SLICE)) return;
+    test->is_open = false;
+    atomic_store(streak, sched_streak_after(atomic_load(streak), worker->counters.fuel - test->since));
+}
+
+static uint64_t microseconds_since_change(engine_worker *worker) {
+    const double then = worker->since;
+    worker->since = engine_now();
+    return (uint64_t)((worker->since - then) * 1e6);
+}
+
+static bool enter(engine_worker *worker) {
+    netfmt_buffer bundle = {0};
+    if (!engine_crew_enter(worker->setup.crew, worker->holds_work ? NULL : &bundle)) return false;
+    const uint64_t waited = microseconds_since_change(worker);
+    if (worker->is_stalled) worker->counters.stalled += waited;
+    worker->is_running = true;
+    if (worker->holds_work) return true;
+    // Made here, so that its memory is near this thread's core, and a worker that is never needed costs none.
+    if (worker->machines.count == 0) add_machine(worker);
+    worker->holds_work = true;
+    give(worker, &bundle);
+    open_trial(worker, &worker->gift);
+    return true;
+}
+
+static void deliver(engine_worker *worker) {
+    if (worker->batch_count == 0) return;
+    engine_sieve_pass(&worker->sieve, netfmt_bytes_of(&worker->batch));
+    engine_crew_deliver(worker->setup.crew, &worker->sieve);
+    worker->batch.count = 0;
+    worker->batch_count = 0;
+    worker->last_delivery = engine_now();
+}
+
+static bool is_delivery_due(const engine_worker *worker) {
+    return engine_now() - worker->last_delivery >= BATCH_SECONDS;
+}
+
+static void leave(engine_worker *worker, bool is_stalled) {
+    deliver(worker);
+    worker->is_running = false;
+    worker->is_stalled = is_stalled;
+    worker->counters.busy += microseconds_since_change(worker);
+    atomic_store_explicit(&worker->spare, 0, memory_order_relaxed);
+    engine_crew_leave(worker->setup.crew, worker->holds_work);
+}
+
+// True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
+static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
+    if (worker->has_goal) {
+        worker->best.count = 0;
+        netfmt_put(&worker->best, answer.data, answer.length);
+        worker->has_found_best = true;
+        return false;
+    }
+    netfmt_put_bytes(&worker->batch, answer);
+    if (worker->batch_count++ == 0) {
+        const engine_crew *crew = worker->setup.crew;
+        const uint64_t found = atomic_load_explicit(&crew->answers, memory_order_relaxed);
+        worker->batch_room =
+            is_delivery_due(worker) || found >= crew->answers_wanted ? 1 : crew->answers_wanted - found;
+    }
+    return worker->batch.count >= BATCH_BYTES || worker->batch_count >= worker->batch_room;
+}
+
+static void tell(const engine_worker *worker, engine_note_kind kind, const amno_event *event) {
+    engine_crew_tell(worker->setup.crew, &(engine_note){kind, event->position, event->bytes});
+}
+
+// False ends the slice.
+static bool handle(engine_worker *worker, const amno_event *event) {
+    switch (event->kind) {
+    case AMNO_ANSWER:
+        if (!take_answer(worker, event->bytes)) return true;
+        deliver(worker);
+        return false;
+    case AMNO_WARNING: tell(worker, ENGINE_WARNING, event); return true;
+    case AMNO_UNDECIDED: tell(worker, ENGINE_UNDECIDED, event); return true;
+    case AMNO_NO_MEMORY: tell(worker, ENGINE_NO_MEMORY, event); return false;
+    case AMNO_ERROR: tell(worker, ENGINE_ERROR, event); return false;
+    case AMNO_TRACE:
+        if (fwrite(event->bytes.data, 1, event->bytes.length, stderr) == event->bytes.length) return true;
+        engine_crew_stop(worker->setup.crew, SCHED_LIMIT); // its reader has gone
+        return false;
+    case AMNO_IDLE:
+    case AMNO_PAUSED: break;
+    }
+    return false;
+}
+
+static void learn_best(engine_worker *worker) {
+    engine_crew *crew = worker->setup.crew;
+    if (atomic_load_explicit(&crew->best_version, memory_order_relaxed) == worker->best_version) return;
+    worker->best_version = engine_crew_copy_best(crew, &worker->best);
+    amno_offer_bound(current(worker), netfmt_bytes_of(&worker->best));
+}
+
+// Returns the kind of the last event.
+static amno_event_kind run_slice(engine_worker *worker) {
+    amno_machine *machine = current(worker);
+    const amno_statistics before = *amno_statistics_of(machine);
+    int64_t fuel = worker->slice;
+    amno_event event = amno_run(machine, &fuel);
+    // An event costs fuel too, so that a slice ends even if a range gives answers without any substitution.
+    while (handle(worker, &event) && --fuel > 0) event = amno_run(machine, &fuel);
+
+    const amno_statistics *after = amno_statistics_of(machine);
+    engine_counters *counters = &worker->counters;
+    counters->fuel += (uint64_t)(worker->slice - fuel);
+    counters->substitutions += after->substitutions - before.substitutions;
+    counters->general_substitutions += after->general_substitutions - before.general_substitutions;
+    counters->collections += after->collections - before.collections;
+    atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
+    atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
+    if (worker->counts_only) engine_crew_count(worker->setup.crew, after->answers - before.answers);
+    return event.kind;
+}
+
+static bool split(engine_worker *worker, bool at_any_cost, netfmt_buffer *bundle) {
+    if (!amno_split(current(worker), at_any_cost, bundle)) {
+        bundle->count = 0;
+        return false;
+    }
+    worker->counters.splits++;
+    worker->counters.bytes_packed += bundle->count;
+    return true;
+}
+
+static bool is_rested(const engine_worker *worker) {
+    const engine_crew *crew = worker->setup.crew;
+    const uint32_t gifts = atomic_load_explicit(&crew->brief_gifts, memory_order_relaxed);
+    const uint32_t remainders = atomic_load_explicit(&crew->brief_remainders, memory_order_relaxed);
+    return worker->counters.fuel - worker->last_split >= sched_rest_after(gifts > remainders ? gifts : remainders);
+}
+
+static void share_work(engine_worker *worker, uint32_t flags) {
+    engine_crew *crew = worker->setup.crew;
+    netfmt_buffer bundle = {0};
+    uint64_t spare = is_rested(worker) ? amno_spare(current(worker)) : 0;
+    if (spare > 0 && flags & ENGINE_WANTED && engine_crew_claim(crew)) {
+        const bool has_split = split(worker, false, &bundle);
+        engine_crew_settle(crew, &bundle);
+        spare = has_split ? amno_spare(current(worker)) : 0;
+        if (has_split) worker->last_split = worker->counters.fuel;
+        if (has_split) open_trial(worker, &worker->remainder);
+    } else if (worker->setup.split_every && split(worker, true, &bundle)) {
+        engine_crew_put(crew, netfmt_bytes_of(&bundle));
+    }
+    free(bundle.items);
+    atomic_store_explicit(&worker->spare, spare, memory_order_relaxed);
+}
+
+// No bundle may wait for ever: it could hold the answer that one worker would have reached first, while this worker
+// is in a branch that never ends. A fair search takes it in at once. Depth first, it gets a machine that takes turns.
+static void tend_surplus(engine_worker *worker, uint32_t flags) {
+    const size_t count = worker->machines.count;
+    worker->neglected = flags & ENGINE_SURPLUS ? worker->neglected + (uint64_t)worker->slice : 0;
+    netfmt_buffer bundle = {0};
+    if (worker->neglected > (worker->is_depth_first ? NEGLECT * count : 0) &&
+        engine_crew_take_surplus(worker->setup.crew, &bundle)) {
+        worker->neglected = 0;
+        if (worker->is_depth_first) add_machine(worker);
+        give(worker, &bundle);
+    } else if (count > 1 && worker->counters.fuel >= worker->next_turn) {
+        amno_machine *last = current(worker);
+        memmove(worker->machines.items + 1, worker->machines.items, (count - 1) * sizeof *worker->machines.items);
+        worker->machines.items[0] = last;
+        worker->best_version = 0;
+        worker->next_turn = worker->counters.fuel + TURN;
+    }
+}
+
+static bool find_more_work(engine_worker *worker) {
+    if (worker->machines.count > 1) {
+        amno_machine_free(worker->machines.items[--worker->machines.count]);
+        worker->best_version = 0;
+        return true;
+    }
+    netfmt_buffer bundle = {0};
+    worker->holds_work = engine_crew_take(worker->setup.crew, &bundle);
+    if (worker->holds_work) give(worker, &bundle);
+    return worker->holds_work;
+}
+
+bool engine_worker_step(engine_worker *worker) {
+    engine_crew *crew = worker->setup.crew;
+    if (!worker->is_running && !enter(worker)) return false;
+    if (worker->has_goal) learn_best(worker);
+    const amno_event_kind last = run_slice(worker);
+    if (worker->has_found_best) engine_crew_offer_best(crew, netfmt_bytes_of(&worker->best));
+    worker->has_found_best = false;
+    judge(worker, &worker->gift, last == AMNO_IDLE, &crew->brief_gifts);
+    judge(worker, &worker->remainder, last == AMNO_IDLE, &crew->brief_remainders);
+    if (worker->batch_count > 0 && is_delivery_due(worker)) deliver(worker);
+
+    const bool holds_work = last != AMNO_IDLE || find_more_work(worker);
+    const uint32_t flags = atomic_load_explicit(&crew->flags, memory_order_relaxed);
+    if (!holds_work || flags & (ENGINE_HELD | ENGINE_CONGESTED)) {
+        leave(worker, holds_work && !(flags & ENGINE_HELD));
+        return false;
+    }
+    if (last != AMNO_IDLE) share_work(worker, flags);
+    tend_surplus(worker, flags);
+    return true;
+}
+
+bool engine_worker_wait(engine_worker *worker) {
+    return engine_crew_wait(worker->setup.crew, worker->holds_work);
+}
+
+void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) {
+    sum->fuel += atomic_load_explicit(&worker->fuel, memory_order_relaxed);
+    sum->substitutions += atomic_load_explicit(&worker->substitutions, memory_order_relaxed);
+    sum->spare += atomic_load_explicit(&worker->spare, memory_order_relaxed);
+}
+
+void engine_worker_save(engine_worker *worker, netfmt_buffer *out) {
+    for (size_t i = 0; worker->holds_work && i < worker->machines.count; i++) amno_save(worker->machines.items[i], out);
+}
+
+const engine_counters *engine_worker_counters(const engine_worker *worker) {
+    return &worker->counters;
+}

@@ -1,0 +1,36 @@
+// A worker runs machines in slices of fuel, and between slices answers to the crew.
+#pragma once
+
+#include "engine/counters.h"
+#include "engine/crew.h"
+
+typedef struct engine_worker engine_worker;
+
+// All of it must outlive the workers.
+typedef struct {
+    engine_crew *crew;
+    const engine_job *job;
+    const engine_world *world;
+    amno_program *program;
+    engine_answer_set *set;
+    int64_t split_every; // for tests: the fuel between forced splits, or 0
+} engine_worker_setup;
+
+engine_worker *engine_worker_new(const engine_worker_setup *setup);
+void engine_worker_free(engine_worker *worker);
+
+// For the worker's own thread. A step is one slice; false means that it cannot go on now, and only the wait blocks.
+bool engine_worker_step(engine_worker *worker);
+// False if the job has ended.
+bool engine_worker_wait(engine_worker *worker);
+
+typedef struct {
+    uint64_t fuel, substitutions, spare;
+} engine_worker_gauges;
+
+// For any thread: adds their values as of the last slice.
+void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum);
+
+// Only while the worker does not run.
+void engine_worker_save(engine_worker *worker, netfmt_buffer *out);
+const engine_counters *engine_worker_counters(const engine_worker *worker);

@@ -1,0 +1,113 @@
+#include "engine/world.h"
+
+#include "engine/console.h"
+#include "engine/driver.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
+
+static const double SHORTEST_REST = 50e-6, LONGEST_REST = 10e-3, REST_FRACTION = 1.0 / 64;
+
+double engine_rest_after(double quiet_seconds) {
+    const double rest = quiet_seconds * REST_FRACTION;
+    if (rest < SHORTEST_REST) return SHORTEST_REST;
+    return rest < LONGEST_REST ? rest : LONGEST_REST;
+}
+
+bool engine_world_open(engine_world *world) {
+    // Slurm's own variables prove nothing: a batch script has them too.
+    const bool is_launched = getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+    *world = (engine_world){.size = 1, .is_launched = is_launched};
+    if (!is_launched) return true;
+    int provided = 0, rank = 0, size = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    world->rank = (uint32_t)rank;
+    world->size = (uint32_t)size;
+    if (provided >= MPI_THREAD_FUNNELED) return true;
+    if (rank == 0) engine_fail(ENGINE_FAILURE, "this MPI library lacks MPI_THREAD_FUNNELED");
+    return false;
+}
+
+void engine_world_close(const engine_world *world) {
+    if (world->is_launched) MPI_Finalize();
+}
+
+void engine_put_mpi_version(netfmt_buffer *out) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length); // one of the few calls that need no MPI_Init
+    netfmt_put(out, version, strcspn(version, ",\n"));
+}
+
+void engine_put_host_name(const engine_world *world, netfmt_buffer *out) {
+    char name[MPI_MAX_PROCESSOR_NAME + 1] = "";
+    int length = 0;
+    if (world->is_launched) {
+        MPI_Get_processor_name(name, &length);
+    } else {
+        gethostname(name, MPI_MAX_PROCESSOR_NAME);
+    }
+    netfmt_put_bytes(out, (netfmt_bytes){(const uint8_t *)name, strlen(name)});
+}
+
+// A blocking call would spin on every rank for as long as rank 0 loads or sorts.
+static uint64_t broadcast_number(uint64_t number) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&number, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD, &request);
+    const double start = engine_now();
+    for (int is_done = 0;;) {
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        if (is_done) return number;
+        engine_nap(engine_rest_after(engine_now() - start));
+    }
+}
+
+void engine_broadcast(const engine_world *world, netfmt_buffer *buffer) {
+    if (world->size == 1) return;
+    const size_t length = broadcast_number(buffer->count);
+    buffer->count = 0;
+    NETFMT_RESERVE(*buffer, length);
+    while (buffer->count < length) {
+        const size_t piece = length - buffer->count < BROADCAST_PIECE ? length - buffer->count : BROADCAST_PIECE;
+        MPI_Bcast(buffer->items + buffer->count, (int)piece, MPI_BYTE, 0, MPI_COMM_WORLD);
+        buffer->count += piece;
+    }
+}
+
+engine_status engine_agree(const engine_world *world, engine_status status) {
+    return world->size == 1 ? status : (engine_status)broadcast_number(status);
+}
+
+uint64_t engine_add_up(const engine_world *world, uint64_t number) {
+    uint64_t sum = number;
+    if (world->size > 1) MPI_Reduce(&number, &sum, 1, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
+    return sum;
+}
+
+void engine_gather(const engine_world *world, netfmt_buffer *buffer) {
+    if (world->size == 1) return;
+    assert(buffer->count <= INT_MAX / world->size);
+    const int length = (int)buffer->count;
+    const uint32_t count = world->rank == 0 ? world->size : 0;
+    int *lengths = netfmt_allocate(count, sizeof *lengths);
+    int *starts = netfmt_allocate(count, sizeof *starts);
+    MPI_Gather(&length, 1, MPI_INT, lengths, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        starts[i] = (int)total;
+        total += (size_t)lengths[i];
+    }
+    uint8_t *all = netfmt_allocate(total, 1);
+    MPI_Gatherv(buffer->items, length, MPI_BYTE, all, lengths, starts, MPI_BYTE, 0, MPI_COMM_WORLD);
+    free(buffer->items);
+    *buffer = (netfmt_buffer){all, total, total};
+    free(lengths);
+    free(starts);
+}

@@ -1,0 +1,34 @@
+// The ranks of the job, and what they do together before and after the search. With one rank nothing here needs MPI,
+// and a start with no launcher never calls it. For the main thread alone.
+#pragma once
+
+#include "engine/status.h"
+#include "netfmt/bytes.h"
+
+typedef struct {
+    uint32_t rank, size;
+    bool is_launched;
+} engine_world;
+
+// False, after a message, if the MPI library cannot serve a program that has threads.
+bool engine_world_open(engine_world *world);
+void engine_world_close(const engine_world *world);
+
+// The library's own description of itself, on one line.
+void engine_put_mpi_version(netfmt_buffer *out);
+// Through netfmt_put_bytes.
+void engine_put_host_name(const engine_world *world, netfmt_buffer *out);
+
+// Every rank must make each of these calls, in the same order. Ranks that wait for rank 0 sleep.
+
+// Replaces every rank's buffer by that of rank 0, of any length.
+void engine_broadcast(const engine_world *world, netfmt_buffer *buffer);
+// Returns rank 0's status.
+engine_status engine_agree(const engine_world *world, engine_status status);
+// Returns the sum at rank 0.
+uint64_t engine_add_up(const engine_world *world, uint64_t number);
+// Replaces rank 0's buffer by those of all ranks, end to end. For short ones.
+void engine_gather(const engine_world *world, netfmt_buffer *buffer);
+
+// How long a thread that polls should sleep, given how long it has heard nothing.
+double engine_rest_after(double quiet_seconds);
