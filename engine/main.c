@@ -2,6 +2,7 @@
 #include "engine/checkpoint.h"
 #include "engine/console.h"
 #include "engine/driver.h"
+#include "engine/plan.h"
 #include "engine/run.h"
 #include "engine/show.h"
 #include "engine/signals.h"
@@ -35,6 +36,7 @@ static engine_status act_alone(const engine_options *options, netfmt_buffer *usa
     if (options->version) return print_version();
     if (options->command == ENGINE_SHOW) return engine_show(options);
     if (options->command == ENGINE_SUBMIT) return engine_submit(options);
+    if (options->command == ENGINE_PLAN) return engine_plan(options);
     return engine_check(options);
 }
 

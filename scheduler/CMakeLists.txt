@@ -1,3 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(scheduler STATIC ${sources})
-target_link_libraries(scheduler PRIVATE strict)
+target_link_libraries(scheduler PRIVATE strict PUBLIC netfmt)
+
+option(AMNO_GLPK "Build `amno plan --exact`, if GLPK is found" ON)
+find_path(GLPK_INCLUDE_DIR glpk.h)
+find_library(GLPK_LIBRARY glpk)
+if(AMNO_GLPK AND GLPK_INCLUDE_DIR AND GLPK_LIBRARY)
+  target_compile_definitions(scheduler PRIVATE AMNO_HAS_GLPK)
+  target_include_directories(scheduler SYSTEM PRIVATE ${GLPK_INCLUDE_DIR})
+  target_link_libraries(scheduler PRIVATE ${GLPK_LIBRARY})
+endif()

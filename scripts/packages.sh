@@ -4,10 +4,10 @@
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     openmpi-bin libopenmpi-dev libhwloc-dev
-    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev
+    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libglpk-dev
 )
 test_packages=(
-    libcmocka-dev python3 procps
+    libcmocka-dev python3 procps graphviz
 )
 cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux
@@ -17,4 +17,7 @@ lint_packages=(
 )
 bench_packages=(
     python3 time gprolog swi-prolog-nox valgrind
+)
+fuzz_packages=(
+    clang libclang-rt-dev
 )
