@@ -38,7 +38,7 @@ static bool is_input(const char *path, const engine_job *job, const engine_optio
 }
 
 // Now, and not after hours of work.
-static engine_status check_writable(const char *path) {
+engine_status engine_check_writable(const char *path) {
     char *copy = copy_of(path);
     const bool is_writable = access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0);
     const int error = errno;
@@ -49,7 +49,7 @@ static engine_status check_writable(const char *path) {
 static engine_status check_checkpoint(const char *path, const engine_options *options) {
     struct stat found;
     if (stat(path, &found) != 0 || (options->resume && is_same_file(path, options->resume)))
-        return check_writable(path);
+        return engine_check_writable(path);
     // It will be replaced by renaming.
     if (!S_ISREG(found.st_mode)) return engine_fail(ENGINE_FAILURE, "the checkpoint %s is not a plain file", path);
     if (options->force) return ENGINE_SUCCESS;
@@ -68,6 +68,6 @@ engine_status engine_check_paths(const engine_job *job, const engine_options *op
             return engine_fail(ENGINE_USAGE, "%s is named for two of the run's files", outputs[i]);
         }
     }
-    const engine_status status = options->stats_json ? check_writable(options->stats_json) : ENGINE_SUCCESS;
+    const engine_status status = options->stats_json ? engine_check_writable(options->stats_json) : ENGINE_SUCCESS;
     return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job->checkpoint_path, options) : status;
 }

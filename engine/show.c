@@ -1,5 +1,6 @@
 #include "engine/show.h"
 
+#include "engine/console.h"
 #include "engine/print.h"
 #include "engine/shell.h"
 #include "engine/show_output.h"
@@ -151,10 +152,7 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
     const bool piped = strcmp(options->file, "-") == 0;
     showing show = {.options = options, .name = piped ? "standard input" : options->file};
     FILE *file = piped ? stdin : fopen(options->file, "rbe");
-    if (!file) {
-        fprintf(stderr, "amno: error: cannot read %s: %s\n", show.name, strerror(errno));
-        return ENGINE_FAILURE;
-    }
+    if (!file) return engine_fail(ENGINE_FAILURE, "cannot read %s: %s", show.name, strerror(errno));
     show.reader = netfmt_dump_reader_new(file, show.name);
     show.status = netfmt_dump_read_header(show.reader, &show.header, &show.dump_problem);
     if (show.status == NETFMT_DUMP_OK) show_contents(&show, recoder);
@@ -177,15 +175,9 @@ static const char *conflict_in(const engine_options *options) {
 
 engine_status engine_show(const engine_options *options) {
     const char *conflict = conflict_in(options);
-    if (conflict) {
-        fprintf(stderr, "amno: error: %s\n", conflict);
-        return ENGINE_USAGE;
-    }
+    if (conflict) return engine_fail(ENGINE_USAGE, "%s", conflict);
     engine_recoder *recoder = engine_recoder_new(options->encoding, options->crlf, (engine_format)options->format);
-    if (!recoder) {
-        fprintf(stderr, "amno: error: unknown encoding '%s'; 'iconv -l' lists them\n", options->encoding);
-        return ENGINE_USAGE;
-    }
+    if (!recoder) return engine_fail(ENGINE_USAGE, "unknown encoding '%s'; 'iconv -l' lists them", options->encoding);
     signal(SIGPIPE, SIG_IGN);
     const engine_status status = show_file(options, recoder);
     engine_recoder_free(recoder);

@@ -1,13 +1,12 @@
 #include "engine/submit.h"
 
+#include "engine/console.h"
+#include "engine/paths.h"
 #include "engine/print.h"
 #include "engine/shell.h"
 #include "engine/submit_script.h"
-#include "netfmt/flogol/flogol.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -39,47 +38,17 @@ static bool check_usage(const engine_options *options, netfmt_buffer *error) {
     return false;
 }
 
-static bool can_create(const char *path, bool force, const char *advice, netfmt_buffer *error) {
-    if (!path) return true;
-    const bool exists = access(path, F_OK) == 0;
-    if (exists && !force) {
-        netfmt_put_format(error, "%s exists already; %s--force overwrites it", path, advice);
-        return false;
-    }
-    char *copy = netfmt_duplicate(path, strlen(path) + 1, 1);
-    const bool writable = access(exists ? path : dirname(copy), W_OK) == 0;
-    if (!writable) netfmt_put_format(error, "cannot write %s: %s", path, strerror(errno));
-    free(copy);
-    return writable;
-}
-
 // What would fail on the cluster should fail before the wait in its queue.
-static bool check_files(const engine_options *options, const char *checkpoint, netfmt_buffer *error) {
-    if (!can_create(options->stats_json, true, "", error)) return false;
-    if (!options->resume)
-        return can_create(checkpoint, options->force, "'amno submit --resume' goes on from it, and ", error) &&
-               can_create(options->dump, options->force, "", error);
-    if (access(checkpoint, R_OK) == 0) return true;
-    netfmt_put_format(error, "cannot read %s: %s", checkpoint, strerror(errno));
-    return false;
-}
-
-static bool check_program(const engine_options *options) {
-    const netfmt_flogol_request request = {
-        .path = options->file,
-        .query = options->query,
-        .encoding = options->encoding,
-        .defines = {options->defines.items, options->defines.count},
-        .includes = {options->includes.items, options->includes.count},
-        .data = {options->data.items, options->data.count},
-    };
-    netfmt_buffer diagnostics = {0};
-    netfmt_grammar *grammar = netfmt_flogol_load(&request, &diagnostics);
-    const bool loaded = grammar != NULL;
-    if (diagnostics.count) fwrite(diagnostics.items, 1, diagnostics.count, stderr);
-    free(diagnostics.items);
-    netfmt_grammar_free(grammar);
-    return loaded;
+static engine_status check_run(const engine_options *options) {
+    engine_job job = {0};
+    engine_status status = engine_job_load(&job, options);
+    if (status == ENGINE_SUCCESS) status = engine_check_paths(&job, options);
+    if (status == ENGINE_SUCCESS && job.dump_path) status = engine_check_writable(job.dump_path);
+    if (status == ENGINE_SUCCESS && job.dump_path && !options->resume && !options->force &&
+        access(job.dump_path, F_OK) == 0)
+        status = engine_fail(ENGINE_FAILURE, "%s exists already; --force overwrites it", job.dump_path);
+    engine_job_free(&job);
+    return status;
 }
 
 static bool write_script(const engine_options *options, const char *checkpoint, netfmt_buffer *script,
@@ -110,26 +79,25 @@ static bool run_sbatch(const engine_options *options, netfmt_bytes script, netfm
     return submitted;
 }
 
-static bool submit(const engine_options *options, netfmt_buffer *error) {
-    netfmt_buffer beside_dump = {0};
-    if (options->dump) netfmt_put_format(&beside_dump, "%s.checkpoint%c", options->dump, 0);
-    const char *named = options->resume ? options->resume : options->checkpoint;
-    const char *checkpoint = named ? named : (const char *)beside_dump.items;
-    netfmt_buffer script = {0};
-    const bool done = check_files(options, checkpoint, error) && (options->resume || check_program(options)) &&
-                      write_script(options, checkpoint, &script, error) &&
-                      (options->dry_run ? engine_print(netfmt_bytes_of(&script), error)
-                                        : run_sbatch(options, netfmt_bytes_of(&script), error));
+static engine_status submit(const engine_options *options, const char *checkpoint) {
+    netfmt_buffer script = {0}, error = {0};
+    const bool done = write_script(options, checkpoint, &script, &error) &&
+                      (options->dry_run ? engine_print(netfmt_bytes_of(&script), &error)
+                                        : run_sbatch(options, netfmt_bytes_of(&script), &error));
     free(script.items);
-    free(beside_dump.items);
-    return done;
+    return engine_fail_with(done ? ENGINE_SUCCESS : ENGINE_FAILURE, &error);
 }
 
 engine_status engine_submit(const engine_options *options) {
-    netfmt_buffer error = {0};
-    engine_status status = ENGINE_USAGE;
-    if (check_usage(options, &error)) status = submit(options, &error) ? ENGINE_SUCCESS : ENGINE_FAILURE;
-    engine_say("error", &error);
-    free(error.items);
+    netfmt_buffer error = {0}, beside_dump = {0};
+    if (!check_usage(options, &error)) return engine_fail_with(ENGINE_USAGE, &error);
+    engine_options run = *options;
+    if (run.dump && !run.checkpoint && !run.resume) {
+        netfmt_put_format(&beside_dump, "%s.checkpoint%c", run.dump, 0);
+        run.checkpoint = (const char *)beside_dump.items;
+    }
+    engine_status status = check_run(&run);
+    if (status == ENGINE_SUCCESS) status = submit(options, run.resume ? run.resume : run.checkpoint);
+    free(beside_dump.items);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "netfmt/answer_string.h"
 
 #include "netfmt/answer_text.h"
+#include "netfmt/text.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -19,9 +20,7 @@ int32_t netfmt_take_character(netfmt_bytes *text) {
 }
 
 static bool is_utf8(netfmt_bytes string) {
-    while (netfmt_take_character(&string) >= 0) {
-    }
-    return string.length == 0;
+    return netfmt_utf8_prefix(string) == string.length;
 }
 
 static bool survives_normalizing(netfmt_bytes string) {

@@ -144,13 +144,13 @@ static bool is_name(const char *name) {
 
 static bool get_signature(netfmt_dump_reader *reader, netfmt_signature *signature) {
     netfmt_reader *in = &reader->payload;
-    signature->inputs = (uint32_t)netfmt_get_below(in, UINT32_MAX);
-    signature->outputs = (uint32_t)netfmt_get_below(in, UINT32_MAX);
+    signature->inputs = (uint32_t)netfmt_get_below(in, NETFMT_ARITY_LIMIT + 1);
+    signature->outputs = (uint32_t)netfmt_get_below(in, NETFMT_ARITY_LIMIT + 1);
     const size_t count = netfmt_get_below(in, netfmt_remaining(in));
     netfmt_constructor *constructors = netfmt_arena_allocate(&reader->arena, count, sizeof *constructors);
     for (size_t i = 0; i < count; i++) {
         constructors[i].name = get_text(reader);
-        constructors[i].inputs = (uint32_t)netfmt_get_below(in, UINT32_MAX);
+        constructors[i].inputs = (uint32_t)netfmt_get_below(in, NETFMT_ARITY_LIMIT + 1);
         if (!is_name(constructors[i].name)) return false;
     }
     signature->constructors = constructors;
