@@ -30,6 +30,16 @@ foreach(source ${units})
   amno_add_test(unit ${name} ${name})
 endforeach()
 
+# For scripts/fuzz.
+if(AMNO_SANITIZE MATCHES fuzzer)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE strict -fsanitize=fuzzer ${libraries})
+  endforeach()
+endif()
+
 if(TARGET amno)
   foreach(mode one_worker four_workers three_ranks strategies)
     amno_add_test(cases ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
