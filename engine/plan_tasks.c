@@ -29,16 +29,17 @@ typedef struct {
     netfmt_buffer scratch, problem;
 } task_reader;
 
+static bool is_word(netfmt_bytes cell, const char *word) {
+    return cell.length == strlen(word) && strncasecmp((const char *)cell.data, word, cell.length) == 0;
+}
+
 static bool is_header(task_reader *self) {
     self->width = self->rows.cell_ends.count;
     self->repeated = COLUMN_COUNT;
     for (column c = 0; c < COLUMN_COUNT; c++) {
         self->cells[c] = ABSENT;
         for (size_t i = 0; i < self->width; i++) {
-            const netfmt_bytes cell = netfmt_rows_cell(&self->rows, i);
-            if (cell.length != strlen(column_names[c]) ||
-                strncasecmp((const char *)cell.data, column_names[c], cell.length) != 0)
-                continue;
+            if (!is_word(netfmt_rows_cell(&self->rows, i), column_names[c])) continue;
             if (self->cells[c] != ABSENT) self->repeated = c;
             self->cells[c] = i;
         }
@@ -156,6 +157,18 @@ static uint32_t read_rows(task_reader *self, engine_task_table *table) {
     return line;
 }
 
+// A spreadsheet often ends with a row of sums.
+static void warn_of_total(const task_reader *self, const engine_task_table *table, netfmt_buffer *diagnostics) {
+    if (table->tasks.count < 3) return;
+    const size_t last = table->tasks.count - 1;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < last; i++) sum += table->tasks.items[i].time;
+    const engine_task_details *details = &table->details.items[last];
+    if (table->tasks.items[last].time == sum && is_word(details->name, "total"))
+        netfmt_put_diagnostic_in(diagnostics, &self->file, details->line, 1, "warning",
+                                 "this row looks like the sum of the others, but is planned as a task");
+}
+
 bool engine_read_tasks(const char *path, const char *encoding, uint32_t nodes, engine_task_table *table,
                        netfmt_buffer *diagnostics) {
     netfmt_buffer text = {0};
@@ -173,6 +186,7 @@ bool engine_read_tasks(const char *path, const char *encoding, uint32_t nodes, e
         netfmt_put_diagnostic_in(diagnostics, &self.file, line, 1, "error", (const char *)self.problem.items);
         sound = false;
     }
+    if (sound) warn_of_total(&self, table, diagnostics);
     netfmt_interner_free(&self.names);
     free(self.scratch.items);
     free(self.problem.items);

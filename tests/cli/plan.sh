@@ -42,6 +42,9 @@ refused "quote is left open" '"a,1'
 refused "'name' must hold a name" ',1'
 for seconds in '' -1 nan 0x10 1e10 10m '"1,000"'; do refused "'seconds' must hold a number" "a,$seconds"; done
 for nodes in 0 1.5; do refused "'nodes' must hold a whole number" "a,1,$nodes"; done
+printf 'name,seconds\na,1\nb,2\nTotal,3' >summed.csv
+expect_status 0 "$amno" plan summed.csv --nodes 2
+expect_contains stderr "summed.csv:4:1: warning: this row looks like the sum"
 echo a,1 >bare.csv
 expect_status 1 "$amno" plan bare.csv --nodes 2
 expect_contains stderr "no row is a header"
