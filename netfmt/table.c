@@ -11,6 +11,7 @@ typedef struct {
     size_t cell;       // in a row, from 0
     size_t counts[2];  // of strings, and of integers
     uint32_t lines[2]; // where the first of each is
+    bool has_words;    // a string that is no number with a fraction or an exponent
     uint32_t folded;   // the number of its name in `wanted`
 } column_state;
 
@@ -151,9 +152,10 @@ static uint8_t find_separator(const table *self) {
     bool seen[UINT8_MAX + 1] = {false};
     for (bool has_text = false, quoted = false; at < end && (quoted || !has_text);) {
         const uint8_t *start = at, *stop = netfmt_line_stop(at, end);
-        const netfmt_bytes line = netfmt_trim((netfmt_bytes){start, (size_t)(stop - start)});
         at = netfmt_next_line(stop, end);
-        if (!quoted && (line.length == 0 || *line.data == '#')) continue;
+        if (!quoted &&
+            (netfmt_is_comment(start, stop) || !netfmt_trim((netfmt_bytes){start, (size_t)(stop - start)}).length))
+            continue;
         if (!quoted) seen['\t'] = seen[';'] = seen[','] = false;
         // A quote opens only at the start of a cell, or straight after one that closed.
         for (bool may_open = true; start < stop; start++) {
@@ -180,6 +182,23 @@ static netfmt_bytes digits_of(netfmt_bytes cell) {
     return cell;
 }
 
+static size_t skip_digits(netfmt_bytes cell, size_t at) {
+    while (at < cell.length && cell.data[at] >= '0' && cell.data[at] <= '9') at++;
+    return at;
+}
+
+static size_t skip_one_of(netfmt_bytes cell, size_t at, const char *bytes) {
+    return at + (at < cell.length && strchr(bytes, cell.data[at]));
+}
+
+// As in 5.0, -0,25 or 1E+06.
+static bool is_fractional(netfmt_bytes cell) {
+    const size_t start = skip_one_of(cell, 0, "+-"), whole = skip_digits(cell, start);
+    size_t end = skip_digits(cell, skip_one_of(cell, whole, ".,"));
+    if (skip_one_of(cell, end, "eE") > end) end = skip_digits(cell, skip_one_of(cell, end + 1, "+-"));
+    return whole > start && end > whole && end == cell.length && skip_digits(cell, end - 1) == end;
+}
+
 static bool take_row(table *self, const netfmt_rows *rows, netfmt_pool *pool, netfmt_cells *cells) {
     for (uint32_t column = 0; column < self->column_count; column++) {
         column_state *state = &self->states[column];
@@ -191,6 +210,7 @@ static bool take_row(table *self, const netfmt_rows *rows, netfmt_pool *pool, ne
         const netfmt_bytes cell = netfmt_rows_cell(rows, state->cell), digits = digits_of(cell);
         const bool is_integer = digits.length > 0;
         if (state->counts[is_integer]++ == 0) state->lines[is_integer] = rows->line;
+        if (!is_integer && !state->has_words) state->has_words = !is_fractional(cell);
         const netfmt_literal literal = is_integer ? netfmt_pool_add_decimal(pool, digits, cell.data[0] == '-')
                                                   : netfmt_pool_add(pool, (netfmt_constant){NETFMT_STRING, cell});
         NETFMT_PUSH(*cells, literal);
@@ -199,10 +219,15 @@ static bool take_row(table *self, const netfmt_rows *rows, netfmt_pool *pool, ne
 }
 
 // The odd kind is the rarer one, or else the later.
-static void warn_of_mixed_columns(table *self) {
+static void warn_of_odd_columns(table *self) {
     static const char *const kinds[] = {"a string", "an integer"};
     for (uint32_t column = 0; column < self->column_count; column++) {
         const column_state *state = &self->states[column];
+        if (state->counts[0] && !state->counts[1] && !state->has_words)
+            report(self, state->lines[0], 1, "warning",
+                   "the column %s holds numbers with a fraction or an exponent, which are read as strings; save them "
+                   "as integers to compute with them",
+                   label_of(self, column));
         if (!state->counts[0] || !state->counts[1]) continue;
         const bool odd = state->counts[0] == state->counts[1] ? state->lines[1] > state->lines[0]
                                                               : state->counts[1] < state->counts[0];
@@ -228,7 +253,7 @@ static bool take_rows(table *self, netfmt_rows *rows, size_t header_width, netfm
             header_width = 0;
         }
     }
-    warn_of_mixed_columns(self);
+    warn_of_odd_columns(self);
     return true;
 }
 

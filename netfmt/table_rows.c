@@ -27,6 +27,11 @@ netfmt_bytes netfmt_trim(netfmt_bytes text) {
     return (netfmt_bytes){start, (size_t)(end - start)};
 }
 
+bool netfmt_is_comment(const uint8_t *start, const uint8_t *stop) {
+    while (start < stop && *start == ' ') start++;
+    return start < stop && *start == '#';
+}
+
 // libcsv gives NULL for an empty cell without quotes, which between two blanks is no cell.
 static void take_cell(void *data, size_t length, void *context) {
     netfmt_rows *rows = context;
@@ -108,8 +113,7 @@ netfmt_row_status netfmt_rows_next(netfmt_rows *rows) {
         if (!continued) {
             // Files that were joined have a byte order mark at each seam.
             if (stop - start >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0) start += 3;
-            const netfmt_bytes line = {start, (size_t)(stop - start)};
-            if (rows->skip_comments && netfmt_trim(line).length && *netfmt_trim(line).data == '#') continue;
+            if (rows->skip_comments && netfmt_is_comment(start, stop)) continue;
             rows->text.count = rows->cell_ends.count = 0;
             rows->line = rows->next_line - 1;
             rows->column = 1;

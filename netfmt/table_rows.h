@@ -34,3 +34,6 @@ static inline netfmt_bytes netfmt_rows_cell(const netfmt_rows *rows, size_t cell
 
 // Without blanks at either end. The text must be UTF-8.
 netfmt_bytes netfmt_trim(netfmt_bytes text);
+
+// Whether the line starts with `#`, after any spaces.
+bool netfmt_is_comment(const uint8_t *start, const uint8_t *stop);

@@ -66,6 +66,12 @@ void netfmt_put_folded(netfmt_buffer *out, netfmt_bytes text) {
     put_mapped(out, text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
 
+// Text made of nothing but characters below U+0300 and from U+0400 to U+047F, the usual Latin and Cyrillic letters,
+// is in NFC already. This tells the first bytes of all other characters.
+static bool may_need_composing(uint8_t byte) {
+    return byte >= 0xCC && byte != 0xD0 && byte != 0xD1;
+}
+
 // No character composes with an ASCII one after it, so each run of others is normalised alone, with the one before.
 static void normalise(netfmt_buffer *text) {
     netfmt_buffer result = {0};
@@ -73,7 +79,9 @@ static void normalise(netfmt_buffer *text) {
     for (size_t at = 0; at < text->count; at++) {
         if (text->items[at] < 0x80) continue;
         const size_t start = at ? at - 1 : 0;
-        while (at < text->count && text->items[at] >= 0x80) at++;
+        bool may_change = false;
+        for (; at < text->count && text->items[at] >= 0x80; at++) may_change |= may_need_composing(text->items[at]);
+        if (!may_change) continue;
         netfmt_put(&result, text->items + copied, start - copied);
         put_mapped(&result, (netfmt_bytes){text->items + start, at - start}, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
         copied = at;

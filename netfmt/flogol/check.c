@@ -141,28 +141,32 @@ static void check_alike(flogol_compiler *compiler, flogol_node *node) {
     }
 }
 
-static void require_same_inputs(flogol_compiler *compiler, const flogol_node *whole, const char *sign,
-                                const flogol_node *part) {
-    if (differ(whole->inputs, part->inputs))
+// Whether `part` can follow what `whole` has joined so far.
+static bool fits_after(flogol_compiler *compiler, const flogol_node *whole, const flogol_node *part) {
+    const bool is_sequence = whole->kind == NODE_SEQUENCE;
+    if (!differ(is_sequence ? whole->outputs : whole->inputs, part->inputs)) return true;
+    if (is_sequence)
+        flogol_error(compiler, part->position, "this takes %u input%s, but the left side of '>>' gives %u",
+                     part->inputs, flogol_plural(part->inputs), whole->outputs);
+    else
         flogol_error(compiler, part->position, "both sides of '%s' get the same inputs, but this takes %u, after %u",
-                     sign, part->inputs, whole->inputs);
+                     whole->kind == NODE_SIDES ? "**" : "->", part->inputs, whole->inputs);
+    return false;
 }
 
 // `>>`, `->`, `#` and `**`.
 static void check_composition(flogol_compiler *compiler, flogol_node *node) {
-    set_arity(node, child_of(node, 0)->inputs, child_of(node, 0)->outputs);
-    for (const flogol_node *before = child_of(node, 0), *part; (part = flogol_next_operand(before)); before = part) {
-        if (node->kind == NODE_CONDITION)
-            require_same_inputs(compiler, node, "->", part);
-        else if (node->kind == NODE_SIDES && before->next->id == TOKEN_FAN)
-            require_same_inputs(compiler, node, "**", part);
-        else if (node->kind == NODE_SIDES)
+    const flogol_node *before = child_of(node, 0);
+    set_arity(node, before->inputs, before->outputs);
+    bool is_sound = true;
+    for (const flogol_node *part; (part = flogol_next_operand(before)); before = part) {
+        if (node->kind == NODE_SIDES && before->next->id == TOKEN_BESIDE)
             node->inputs = add(node->inputs, part->inputs);
-        else if (differ(before->outputs, part->inputs))
-            flogol_error(compiler, part->position, "this takes %u input%s, but the left side of '>>' gives %u",
-                         part->inputs, flogol_plural(part->inputs), before->outputs);
+        else
+            is_sound &= fits_after(compiler, node, part);
         node->outputs = node->kind == NODE_SIDES ? add(node->outputs, part->outputs) : part->outputs;
     }
+    if (!is_sound) set_arity(node, FLOGOL_UNKNOWN, FLOGOL_UNKNOWN);
 }
 
 static bool is_too_wide(uint32_t width) {
@@ -232,15 +236,12 @@ static const flogol_definition *witness_of(const flogol_instance *instance) {
     return NULL;
 }
 
-static void require_arity(flogol_compiler *compiler, const flogol_instance *instance, netfmt_position position,
-                          uint32_t inputs, uint32_t outputs) {
-    if (inputs == FLOGOL_UNKNOWN || outputs == FLOGOL_UNKNOWN ||
-        (!differ(inputs, instance->inputs) && !differ(outputs, instance->outputs)) ||
-        !flogol_would_show_error(compiler, position))
-        return;
+static void require_arity(flogol_compiler *compiler, const flogol_instance *instance, const flogol_definition *witness,
+                          netfmt_position position, uint32_t inputs, uint32_t outputs) {
+    if (inputs == FLOGOL_UNKNOWN || outputs == FLOGOL_UNKNOWN) return;
+    if (!differ(inputs, instance->inputs) && !differ(outputs, instance->outputs)) return;
     flogol_error(compiler, position, "this definition has the arity (%u:%u), but %s is (%u:%u)", inputs, outputs,
                  instance->name, instance->inputs, instance->outputs);
-    const flogol_definition *witness = witness_of(instance);
     if (witness && (witness->position.line != position.line || witness->position.column != position.column))
         flogol_note(compiler, witness->position, "it has that arity here");
 }
@@ -252,13 +253,15 @@ static void check_instance(flogol_compiler *compiler, flogol_instance *instance)
         check_search(compiler, instance);
         return;
     }
+    // Without a witness the arity came from a part with an error, and proves nothing against the others.
+    const flogol_definition *witness = witness_of(instance);
+    if (!witness && compiler->error_count) return;
     const flogol_node *body = instance->bodies;
     for (uint32_t i = 0; body; i++, body = body->next) {
         const flogol_definition *definition = instance->anonymous ? NULL : instance->definitions[i];
-        if (definition)
-            require_arity(compiler, instance, definition->position, definition->inputs, definition->outputs);
-        require_arity(compiler, instance, definition ? definition->position : body->position, body->inputs,
-                      body->outputs);
+        const netfmt_position position = definition ? definition->position : body->position;
+        if (definition) require_arity(compiler, instance, witness, position, definition->inputs, definition->outputs);
+        require_arity(compiler, instance, witness, position, body->inputs, body->outputs);
     }
 }
 

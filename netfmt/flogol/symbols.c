@@ -114,8 +114,14 @@ static void suggest_visible_name(flogol_compiler *compiler, const flogol_node *r
     for (size_t i = 0; i < scope->module->uses.count; i++)
         consider_names(&search, scope->module->uses.items[i].module, false);
     consider_names(&search, compiler->system, false);
+    // In a graph, a name is followed by its arguments; with none, it may be a variable as Prolog writes them.
+    const bool stands_alone =
+        !reference->first && reference->next && reference->next->kind == NODE_TUPLE && !reference->next->first;
     flogol_error(compiler, reference->position, "unknown name '%s'%s",
-                 flogol_spelling(compiler, reference->reference.name), flogol_suggestion(&search));
+                 flogol_spelling(compiler, reference->reference.name),
+                 search.nearest == NETFMT_NONE && stands_alone
+                     ? "; a variable starts with a small letter, and a constructor is declared, as in (0:1) Red;"
+                     : flogol_suggestion(&search));
 }
 
 static bool may_have_lost_names(const flogol_module *module) {
