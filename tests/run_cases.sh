@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: tests/run_cases.sh AMNO MODE FILE_OR_FOLDER...
 # Checks programs against the results in their own comments; docs/testing.md has the format.
-# MODE is one_worker, four_workers, three_ranks or strategies.
+# MODE is one_worker, four_workers, three_ranks or strategies; or reference, with the reference machine for AMNO.
 source "$(dirname "$0")/helpers.sh"
 mode=$2
 seconds=60
@@ -19,6 +19,7 @@ check() {
     status=$(field status "$file")
     expect_status "${status:-0}" "${@:2}" "$file" "${arguments[@]}"
     expect_equal "${*:2} $file" "$(field expect "$file" | LC_ALL=C sort)" "$(LC_ALL=C sort "$scratch/stdout")"
+    [[ $mode != reference ]] || return 0 # it gives no warnings
     while IFS= read -r text; do expect_contains "$scratch/stderr" "$text"; done < <(field stderr "$file")
 }
 
@@ -38,12 +39,20 @@ check_strategies() {
     done
 }
 
+# It has no option but --all, and these two cases are there to be too big for a plain machine.
+check_reference() {
+    if field args "$1" | grep -qvx -- --all; then return; fi
+    [[ $1 != */core/deep.flg && $1 != */core/shared.flg ]] || return 0
+    check "$1" alone
+}
+
 check_case() {
     case $mode in
     one_worker) check "$1" alone -j 1 ;;
     four_workers) check "$1" alone -j 4 ;;
     three_ranks) check "$1" on_ranks 3 -j 1 ;;
     strategies) check_strategies "$1" ;;
+    reference) check_reference "$1" ;;
     *) fail "unknown mode $mode" ;;
     esac
 }

@@ -1,0 +1,106 @@
+// Not, Set, Bag, Closure and Distance.
+#include "tests/reference/net.h"
+
+#include <stdlib.h>
+
+// The inputs, then the outputs, then `last` if there is one.
+static tuple join(reference_machine *machine, tuple inputs, uint32_t input_count, tuple outputs, uint32_t output_count,
+                  const term *last) {
+    const term **row = new_tuple(machine, input_count + output_count + 1);
+    for (uint32_t i = 0; i < input_count; i++) row[i] = inputs[i];
+    for (uint32_t i = 0; i < output_count; i++) row[input_count + i] = outputs[i];
+    row[input_count + output_count] = last;
+    return row;
+}
+
+static bool is_known(reference_machine *machine, tuple resolved, uint32_t width) {
+    for (uint32_t i = 0; i < width && spend(machine, 1); i++)
+        if (resolved[i]->kind == TERM_POINT || !is_known(machine, resolved[i]->inputs, resolved[i]->input_count))
+            return false;
+    return true;
+}
+
+static bool negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
+    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    if (answers.outputs.count == 0 && !answers.undecided) NETFMT_PUSH(*out, inputs);
+    free(answers.outputs.items);
+    return answers.outputs.count > 0 || !answers.undecided;
+}
+
+static bool collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
+    const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    const term **items = new_tuple(machine, answers.outputs.count);
+    size_t count = 0;
+    bool certain = !answers.undecided;
+    for (size_t i = 0; certain && i < answers.outputs.count; i++) {
+        const tuple output = answers.outputs.items[i];
+        certain = is_known(machine, output, 1);
+        size_t place = 0;
+        while (place < count && compare_tuples(machine, items + place, output, 1) < 0) place++;
+        if (relation->kind == NETFMT_SET && place < count && compare_tuples(machine, items + place, output, 1) == 0)
+            continue;
+        memmove(items + place + 1, items + place, (count++ - place) * sizeof *items);
+        items[place] = output[0];
+    }
+    free(answers.outputs.items);
+    if (certain) NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, NULL, 0, new_list(machine, items, count)));
+    return certain;
+}
+
+static bool contains(reference_machine *machine, const tuple_list *list, tuple sought, uint32_t width) {
+    for (size_t i = 0; i < list->count; i++)
+        if (compare_tuples(machine, list->items[i], sought, width) == 0) return true;
+    return false;
+}
+
+// Adds to `image` what one step from `from` newly reaches. False if there may be more.
+static bool extend_image(reference_machine *machine, const netfmt_relation *relation, tuple from, tuple_list *image) {
+    const inner_answers answers = search_inside(machine, relation->searched, from, false);
+    bool certain = !answers.undecided;
+    for (size_t i = 0; i < answers.outputs.count; i++) {
+        const tuple reached = answers.outputs.items[i];
+        if (!is_known(machine, reached, relation->inputs))
+            certain = false;
+        else if (!contains(machine, image, reached, relation->inputs))
+            NETFMT_PUSH(*image, reached);
+    }
+    free(answers.outputs.items);
+    return certain;
+}
+
+static bool transitive_image(reference_machine *machine, const netfmt_relation *relation, tuple points,
+                             tuple_list *out) {
+    const uint32_t width = relation->inputs;
+    const tuple sought = points + width;
+    const term *last_tier = relation->kind == NETFMT_DISTANCE ? sought[width] : NULL;
+    tuple_list image = {0};
+    bool certain = extend_image(machine, relation, points, &image);
+    size_t tier_start = 0;
+    for (int64_t tier = 1; tier_start < image.count && spend(machine, 1); tier++) {
+        const size_t tier_end = image.count;
+        const term *steps = new_small(machine, tier);
+        for (size_t i = tier_start; i < tier_end; i++)
+            NETFMT_PUSH(*out, join(machine, points, width, image.items[i], width, steps));
+        if (!certain || (is_known(machine, sought, width) && contains(machine, &image, sought, width))) break;
+        if (last_tier && last_tier->kind == TERM_INTEGER && mpz_cmp(last_tier->integer, steps->integer) <= 0) break;
+        for (; tier_start < tier_end; tier_start++)
+            certain &= extend_image(machine, relation, image.items[tier_start], &image);
+    }
+    free(image.items);
+    machine->result.image_was_partial |= !certain;
+    return certain;
+}
+
+bool inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
+    const netfmt_relation *relation = &machine->grammar->relations.items[element->source->id];
+    const term **points = new_tuple(machine, relation->inputs + relation->outputs);
+    for (uint32_t i = 0; i < relation->inputs + relation->outputs; i++)
+        points[i] = resolve(machine, in, element->points[i]);
+    if (machine->work < 0) return true;
+    switch (relation->kind) {
+    case NETFMT_NOT: return negation(machine, relation, points, out);
+    case NETFMT_SET:
+    case NETFMT_BAG: return collection(machine, relation, points, out);
+    default: return transitive_image(machine, relation, points, out);
+    }
+}

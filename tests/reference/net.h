@@ -1,0 +1,105 @@
+// The reference machine's nets, and what its files share.
+#pragma once
+
+#include "tests/reference/reference.h"
+
+#include <gmp.h>
+
+// The values come in standard order.
+typedef enum { TERM_INTEGER, TERM_STRING, TERM_CONSTRUCTOR, TERM_POINT } term_kind;
+
+// Never changed once made, so all nets share them.
+typedef struct term {
+    term_kind kind;
+    uint32_t id; // of the constructor or the point
+    uint32_t input_count;
+    const struct term *const *inputs;
+    mpz_t integer;
+    netfmt_bytes string;
+} term;
+
+typedef const term *const *tuple;
+typedef NETFMT_VECTOR(tuple) tuple_list;
+
+// Constructors and literals are not elements here: they are the bindings of the points that they put out.
+typedef struct {
+    const netfmt_element *source;
+    tuple points;
+    uint64_t rule_copy; // the substitution that brought it
+    bool stuck;         // an inner search with no certain result
+} net_element;
+
+typedef struct {
+    NETFMT_VECTOR(const term *) bindings; // for each point; NULL while it is unbound
+    NETFMT_VECTOR(net_element) elements;  // those of the newest rule first, each rule's in flow order
+} net;
+typedef NETFMT_VECTOR(net) net_list;
+
+typedef struct {
+    bool recursive, on_cycle, has_choice;
+    bool *inspects; // for each input and output
+} relation_facts;
+
+typedef struct {
+    const netfmt_grammar *grammar;
+    relation_facts *facts;
+    netfmt_arena arena;
+    int64_t work; // below zero, the run has given up, and functions return anything that ends it soon
+    uint32_t nesting;
+    reference_result result;
+} reference_machine;
+
+static inline bool spend(reference_machine *machine, size_t work) {
+    machine->work -= (int64_t)work;
+    return machine->work >= 0;
+}
+
+static inline void give_up(reference_machine *machine) {
+    machine->work = -1;
+}
+
+// term.c
+const term **new_tuple(reference_machine *machine, size_t width);
+const term *new_point(reference_machine *machine, net *in);
+const term *new_integer(reference_machine *machine, const mpz_t value);
+const term *new_small(reference_machine *machine, int64_t value);
+const term *new_string(reference_machine *machine, netfmt_bytes text);
+const term *new_literal(reference_machine *machine, netfmt_literal literal);
+const term *new_constructor(reference_machine *machine, uint32_t id, tuple inputs);
+const term *new_list(reference_machine *machine, tuple items, size_t count);
+net copy_net(reference_machine *machine, const net *original);
+void free_net(net *dead);
+// What a point is bound to, or the unbound point that stands for it.
+const term *follow(const net *in, const term *value);
+// The same at every depth.
+const term *resolve(reference_machine *machine, const net *in, const term *value);
+// NULL if all are known.
+const term *first_unbound(reference_machine *machine, const net *in, tuple values, uint32_t width);
+// False if the net is empty. Of two unbound points, the lower is bound to the higher.
+bool merge(reference_machine *machine, net *in, tuple left, tuple right, uint32_t width);
+// Standard order, of resolved and known values.
+int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t width);
+
+// system.c
+bool system_waits(reference_machine *machine, const net *in, const net_element *element);
+bool must_enumerate(const net *in, const net_element *element);
+// Appends each tuple, of all its points, that an element which does not wait can stand for.
+void system_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+
+// order.c
+void find_relation_facts(reference_machine *machine);
+// The place of the element to begin next, or NETFMT_NONE if all wait.
+uint32_t find_element(reference_machine *machine, const net *in);
+
+// search.c
+typedef struct {
+    tuple_list outputs; // resolved; one for each derivation
+    bool undecided;
+} inner_answers;
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only);
+
+// inner.c: as system_tuples, for Not, Set, Bag, Closure and Distance. False if there may be more than it appends.
+bool inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+
+// print.c
+char *answer_line(reference_machine *machine, const net *answer, tuple head);

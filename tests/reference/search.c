@@ -1,0 +1,207 @@
+// The loop: FindNet, FindElm, FindRule, Subst, Normalize.
+#include "tests/reference/net.h"
+
+#include <stdlib.h>
+
+enum { MOST_NESTING = 200, WORK_FOR_A_WITNESS = 3000 };
+
+// Drops the difference edges that can never be broken. False if one is broken.
+static bool normalize(reference_machine *machine, net *in) {
+    size_t kept = 0;
+    for (size_t i = 0; i < in->elements.count; i++) {
+        const net_element element = in->elements.items[i];
+        if (element.source->kind == NETFMT_DIFFERENCE) {
+            const uint32_t width = element.source->inputs / 2;
+            net trial = copy_net(machine, in);
+            const bool can_be_same = merge(machine, &trial, element.points, element.points + width, width);
+            bool binds = false;
+            for (size_t p = 0; p < in->bindings.count; p++) binds |= trial.bindings.items[p] != in->bindings.items[p];
+            free_net(&trial);
+            if (!can_be_same) continue;
+            if (!binds) return false;
+        }
+        in->elements.items[kept++] = element;
+    }
+    in->elements.count = kept;
+    return true;
+}
+
+// Adds a copy of a rule whose inputs and outputs are `head`. False if the net is then empty.
+static bool subst(reference_machine *machine, net *in, const netfmt_rule *rule, tuple head, uint32_t width) {
+    const uint64_t rule_copy = ++machine->result.substitutions;
+    const term **points = new_tuple(machine, rule->point_count);
+    for (uint32_t i = 0; i < rule->point_count; i++) points[i] = new_point(machine, in);
+    for (uint32_t i = 0; i < width; i++)
+        if (!merge(machine, in, &points[rule->head[i]], &head[i], 1)) return false;
+    for (uint32_t e = rule->element_count; e-- > 0;) {
+        const netfmt_element *source = &rule->elements[e];
+        const term **own = new_tuple(machine, source->inputs + source->outputs);
+        for (uint32_t i = 0; i < source->inputs + source->outputs; i++) own[i] = points[source->points[i]];
+        if (source->kind == NETFMT_CONSTRUCTOR || source->kind == NETFMT_LITERAL) {
+            const term *value = source->kind == NETFMT_LITERAL ? new_literal(machine, source->literal)
+                                                               : new_constructor(machine, source->id, own);
+            if (!merge(machine, in, &own[source->inputs], &value, 1)) return false;
+        } else {
+            NETFMT_RESERVE(in->elements, 1);
+            memmove(in->elements.items + 1, in->elements.items, in->elements.count++ * sizeof(net_element));
+            in->elements.items[0] = (net_element){source, own, rule_copy, false};
+        }
+    }
+    return true;
+}
+
+static void activate(reference_machine *machine, net_list *active, net child, bool may_hold) {
+    if (may_hold && normalize(machine, &child))
+        NETFMT_PUSH(*active, child);
+    else
+        free_net(&child);
+}
+
+static void table_tuples(reference_machine *machine, const netfmt_relation *table, tuple_list *out) {
+    const size_t width = table->inputs + table->outputs;
+    for (size_t r = 0; r < table->rule_count && spend(machine, 1); r++) {
+        const term **row = new_tuple(machine, width);
+        for (size_t i = 0; i < width; i++) row[i] = new_literal(machine, table->cells[r * width + i]);
+        NETFMT_PUSH(*out, row);
+    }
+    machine->result.substitutions += table->rule_count;
+}
+
+// FindRule: one new net for each way to replace an element. The first is activated last, so it is taken first.
+static void replace_element(reference_machine *machine, net *parent, uint32_t place, net_list *active) {
+    const net_element element = parent->elements.items[place];
+    const uint32_t width = element.source->inputs + element.source->outputs;
+    const netfmt_relation *relation =
+        element.source->kind == NETFMT_CALL ? &machine->grammar->relations.items[element.source->id] : NULL;
+    tuple_list rows = {0};
+    if (!relation) {
+        system_tuples(machine, parent, &element, &rows);
+    } else if (relation->kind == NETFMT_TABLE) {
+        table_tuples(machine, relation, &rows);
+    } else if (relation->kind != NETFMT_RULES && !inner_tuples(machine, parent, &element, &rows)) {
+        machine->result.inner_undecided = true;
+        parent->elements.items[place].stuck = true;
+        activate(machine, active, copy_net(machine, parent), true);
+    }
+    memmove(parent->elements.items + place, parent->elements.items + place + 1,
+            (--parent->elements.count - place) * sizeof(net_element));
+
+    for (size_t r = rows.count; r-- > 0 && machine->work >= 0;) {
+        net child = copy_net(machine, parent);
+        const bool fits = merge(machine, &child, element.points, rows.items[r], width);
+        activate(machine, active, child, fits);
+    }
+    free(rows.items);
+    for (uint32_t r = relation && relation->kind == NETFMT_RULES ? relation->rule_count : 0; r-- > 0;) {
+        net child = copy_net(machine, parent);
+        const bool fits = subst(machine, &child, &relation->rules[r], element.points, width);
+        activate(machine, active, child, fits);
+    }
+}
+
+// Works until some net has no element to begin, and gives that net away. False when the active list is empty.
+static bool next_final_net(reference_machine *machine, net_list *active, net *final) {
+    while (active->count && spend(machine, 1)) {
+        net current = active->items[--active->count];
+        const uint32_t place = find_element(machine, &current);
+        if (place == NETFMT_NONE) {
+            *final = current;
+            return true;
+        }
+        replace_element(machine, &current, place, active);
+        free_net(&current);
+    }
+    return false;
+}
+
+static void free_active(net_list *active) {
+    for (size_t i = 0; i < active->count; i++) free_net(&active->items[i]);
+    free(active->items);
+}
+
+static const net_element *first_waiting(const net *final) {
+    for (size_t i = 0; i < final->elements.count; i++)
+        if (final->elements.items[i].source->kind != NETFMT_DIFFERENCE) return &final->elements.items[i];
+    return NULL;
+}
+
+// Activates the net of one element, of a relation with these inputs (unbound, if NULL), and returns its points.
+static tuple begin(reference_machine *machine, uint32_t id, tuple inputs, net_list *active) {
+    const netfmt_relation *relation = &machine->grammar->relations.items[id];
+    netfmt_element *call = netfmt_arena_allocate(&machine->arena, 1, sizeof *call);
+    *call = (netfmt_element){.kind = NETFMT_CALL, .id = id, .inputs = relation->inputs, .outputs = relation->outputs};
+    net first = {0};
+    const term **head = new_tuple(machine, call->inputs + call->outputs);
+    for (uint32_t i = 0; i < call->inputs + call->outputs; i++)
+        head[i] = inputs && i < call->inputs ? inputs[i] : new_point(machine, &first);
+    NETFMT_PUSH(first.elements, (net_element){call, head, 0, false});
+    NETFMT_PUSH(*active, first);
+    return head;
+}
+
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
+    const netfmt_relation *searched = &machine->grammar->relations.items[relation];
+    inner_answers answers = {0};
+    net_list active = {0};
+    const tuple head = begin(machine, relation, inputs, &active);
+    if (++machine->nesting > MOST_NESTING) give_up(machine);
+    for (net final; !(first_only && answers.outputs.count) && next_final_net(machine, &active, &final);) {
+        if (first_waiting(&final)) {
+            answers.undecided = true;
+        } else {
+            const term **outputs = new_tuple(machine, searched->outputs);
+            for (uint32_t i = 0; i < searched->outputs; i++)
+                outputs[i] = resolve(machine, &final, head[searched->inputs + i]);
+            NETFMT_PUSH(answers.outputs, outputs);
+        }
+        free_net(&final);
+    }
+    machine->nesting--;
+    free_active(&active);
+    return answers;
+}
+
+// Whether small integers, put for the points that an undecided net waits on, can make an answer of it.
+static bool has_witness(reference_machine *machine, const net *undecided) {
+    reference_machine aside = {.grammar = machine->grammar, .facts = machine->facts, .work = WORK_FOR_A_WITNESS};
+    net_list active = {0};
+    NETFMT_PUSH(active, copy_net(&aside, undecided));
+    bool found = false;
+    for (net final; !found && next_final_net(&aside, &active, &final); free_net(&final)) {
+        const net_element *waiting = first_waiting(&final);
+        found = !waiting && aside.work >= 0;
+        if (!waiting || waiting->stuck) continue;
+        const term *point = first_unbound(&aside, &final, waiting->points, waiting->source->inputs);
+        for (int64_t guess = -1; point && guess <= 3; guess++) {
+            net child = copy_net(&aside, &final);
+            child.bindings.items[point->id] = new_small(&aside, guess);
+            activate(&aside, &active, child, true);
+        }
+    }
+    free_active(&active);
+    netfmt_arena_free(&aside.arena);
+    spend(machine, WORK_FOR_A_WITNESS / 10);
+    return found;
+}
+
+reference_result reference_run(const netfmt_grammar *grammar, int64_t work) {
+    reference_machine machine = {.grammar = grammar, .work = work};
+    reference_result *result = &machine.result;
+    find_relation_facts(&machine);
+    net_list active = {0};
+    const tuple head = begin(&machine, grammar->query, NULL, &active);
+    for (net final; next_final_net(&machine, &active, &final); free_net(&final)) {
+        if (first_waiting(&final)) {
+            result->undecided = true;
+            result->surely_undecided = result->surely_undecided || has_witness(&machine, &final);
+        } else {
+            char *line = answer_line(&machine, &final, head);
+            NETFMT_PUSH(result->lines, line);
+        }
+    }
+    result->finished = machine.work >= 0;
+    reference_sort_lines(&result->lines);
+    free_active(&active);
+    netfmt_arena_free(&machine.arena);
+    return *result;
+}

@@ -1,0 +1,170 @@
+// Terms, and the part of Normalize that merges points.
+#include "tests/reference/net.h"
+
+#include <stdlib.h>
+
+// These also bound the depth of recursion over a term.
+enum { MOST_POINTS = 5000, MOST_LIMBS = 64 };
+
+const term **new_tuple(reference_machine *machine, size_t width) {
+    return netfmt_arena_allocate(&machine->arena, width + 1, sizeof(const term *));
+}
+
+static term *new_term(reference_machine *machine, term_kind kind, uint32_t id) {
+    spend(machine, 8);
+    term *made = netfmt_arena_allocate(&machine->arena, 1, sizeof *made);
+    made->kind = kind;
+    made->id = id;
+    return made;
+}
+
+const term *new_point(reference_machine *machine, net *in) {
+    if (in->bindings.count >= MOST_POINTS) give_up(machine);
+    NETFMT_PUSH(in->bindings, NULL);
+    return new_term(machine, TERM_POINT, (uint32_t)in->bindings.count - 1);
+}
+
+const term *new_integer(reference_machine *machine, const mpz_t value) {
+    const size_t size = mpz_size(value);
+    if (size > MOST_LIMBS) give_up(machine);
+    term *made = new_term(machine, TERM_INTEGER, 0);
+    mp_limb_t *limbs = netfmt_arena_allocate(&machine->arena, size + 1, sizeof *limbs);
+    memcpy(limbs, mpz_limbs_read(value), size * sizeof *limbs);
+    mpz_roinit_n(made->integer, limbs, mpz_sgn(value) * (mp_size_t)size);
+    return made;
+}
+
+const term *new_small(reference_machine *machine, int64_t value) {
+    mpz_t integer;
+    mpz_init_set_si(integer, value);
+    const term *made = new_integer(machine, integer);
+    mpz_clear(integer);
+    return made;
+}
+
+const term *new_string(reference_machine *machine, netfmt_bytes text) {
+    term *made = new_term(machine, TERM_STRING, 0);
+    uint8_t *copy = netfmt_arena_allocate(&machine->arena, text.length + 1, 1);
+    if (text.length) memcpy(copy, text.data, text.length);
+    made->string = (netfmt_bytes){copy, text.length};
+    return made;
+}
+
+const term *new_literal(reference_machine *machine, netfmt_literal literal) {
+    if (literal % 2 == 0) return new_small(machine, literal / 2);
+    const netfmt_constant *constant = &machine->grammar->constants.items[literal / 2];
+    if (constant->kind == NETFMT_STRING) return new_string(machine, constant->bytes);
+    mpz_t integer;
+    mpz_init(integer);
+    mpz_import(integer, constant->bytes.length, -1, 1, 0, 0, constant->bytes.data);
+    if (constant->kind == NETFMT_NEGATIVE) mpz_neg(integer, integer);
+    const term *made = new_integer(machine, integer);
+    mpz_clear(integer);
+    return made;
+}
+
+const term *new_constructor(reference_machine *machine, uint32_t id, tuple inputs) {
+    term *made = new_term(machine, TERM_CONSTRUCTOR, id);
+    made->input_count = machine->grammar->constructors.items[id].inputs;
+    made->inputs = inputs;
+    return made;
+}
+
+const term *new_list(reference_machine *machine, tuple items, size_t count) {
+    const term *list = new_constructor(machine, NETFMT_NIL, NULL);
+    if (count > MOST_POINTS) give_up(machine);
+    while (count--) {
+        const term **cell = new_tuple(machine, 2);
+        cell[0] = items[count];
+        cell[1] = list;
+        list = new_constructor(machine, NETFMT_LCONS, cell);
+    }
+    return list;
+}
+
+net copy_net(reference_machine *machine, const net *original) {
+    spend(machine, 1 + original->bindings.count / 8 + original->elements.count);
+    net copy = *original;
+    copy.bindings.items = netfmt_duplicate(copy.bindings.items, copy.bindings.count, sizeof *copy.bindings.items);
+    copy.bindings.capacity = copy.bindings.count;
+    copy.elements.items = netfmt_duplicate(copy.elements.items, copy.elements.count, sizeof *copy.elements.items);
+    copy.elements.capacity = copy.elements.count;
+    return copy;
+}
+
+void free_net(net *dead) {
+    free(dead->bindings.items);
+    free(dead->elements.items);
+}
+
+const term *follow(const net *in, const term *value) {
+    while (value->kind == TERM_POINT && in->bindings.items[value->id]) value = in->bindings.items[value->id];
+    return value;
+}
+
+const term *resolve(reference_machine *machine, const net *in, const term *value) {
+    value = follow(in, value);
+    if (value->input_count == 0 || !spend(machine, 1)) return value;
+    const term **inputs = new_tuple(machine, value->input_count);
+    for (uint32_t i = 0; i < value->input_count; i++) inputs[i] = resolve(machine, in, value->inputs[i]);
+    return new_constructor(machine, value->id, inputs);
+}
+
+const term *first_unbound(reference_machine *machine, const net *in, tuple values, uint32_t width) {
+    for (uint32_t i = 0; i < width && spend(machine, 1); i++) {
+        const term *value = follow(in, values[i]);
+        if (value->kind != TERM_POINT) value = first_unbound(machine, in, value->inputs, value->input_count);
+        if (value) return value;
+    }
+    return NULL;
+}
+
+static bool occurs(reference_machine *machine, const net *in, uint32_t point, const term *value) {
+    value = follow(in, value);
+    if (!spend(machine, 1)) return true;
+    if (value->kind == TERM_POINT) return value->id == point;
+    for (uint32_t i = 0; i < value->input_count; i++)
+        if (occurs(machine, in, point, value->inputs[i])) return true;
+    return false;
+}
+
+// Compares all but the inputs of constructors.
+static int compare_tops(const reference_machine *machine, const term *left, const term *right) {
+    if (left->kind != right->kind) return left->kind < right->kind ? -1 : 1;
+    if (left->kind == TERM_INTEGER) return mpz_cmp(left->integer, right->integer);
+    if (left->kind == TERM_STRING) {
+        // In UTF-8 the order of bytes is the order of code points.
+        const size_t a = left->string.length, b = right->string.length;
+        const int order = memcmp(left->string.data, right->string.data, a < b ? a : b);
+        return order ? order : (a > b) - (a < b);
+    }
+    if (left->kind == TERM_POINT) return (left->id > right->id) - (left->id < right->id);
+    if (left->input_count != right->input_count) return left->input_count < right->input_count ? -1 : 1;
+    const netfmt_constructor *constructors = machine->grammar->constructors.items;
+    return strcmp(constructors[left->id].name, constructors[right->id].name);
+}
+
+bool merge(reference_machine *machine, net *in, tuple left, tuple right, uint32_t width) {
+    for (uint32_t i = 0; i < width; i++) {
+        const term *a = follow(in, left[i]), *b = follow(in, right[i]);
+        if (!spend(machine, 1)) return false;
+        if (compare_tops(machine, a, b) == 0) {
+            if (!merge(machine, in, a->inputs, b->inputs, a->input_count)) return false;
+            continue;
+        }
+        const bool binds_left = a->kind == TERM_POINT && (b->kind != TERM_POINT || a->id < b->id);
+        const term *point = binds_left ? a : b, *value = binds_left ? b : a;
+        if (point->kind != TERM_POINT || occurs(machine, in, point->id, value)) return false;
+        in->bindings.items[point->id] = value;
+    }
+    return true;
+}
+
+int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t width) {
+    int order = 0;
+    for (uint32_t i = 0; i < width && order == 0 && spend(machine, 1); i++) {
+        order = compare_tops(machine, left[i], right[i]);
+        if (order == 0) order = compare_tuples(machine, left[i]->inputs, right[i]->inputs, left[i]->input_count);
+    }
+    return (order > 0) - (order < 0);
+}
