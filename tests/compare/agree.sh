@@ -1,0 +1,20 @@
+#!/bin/bash
+# A quick share of the generated programs agree with the reference machine, and are worth comparing.
+source "$(dirname "$0")/../helpers.sh"
+compare=$1
+seeds=400
+
+"$compare" --seeds "$seeds" | tee "$scratch/summary"
+
+# at_least WHAT PERCENT
+at_least() {
+    local count
+    count=$(sed -n "s|^// $1: ||p" "$scratch/summary")
+    ((count * 100 >= seeds * $2)) || fail "$1: only $count of $seeds"
+}
+at_least programs 100
+at_least "with answers" 90
+at_least "with open answers" 20
+at_least "with difference edges" 3
+at_least undecided 2
+at_least "also composed" 15
