@@ -13,7 +13,7 @@ cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux
 )
 lint_packages=(
-    git clang-format clang-tidy shellcheck
+    git clang-format clang-tidy shellcheck flake8 mypy
 )
 bench_packages=(
     python3 time gprolog swi-prolog-nox valgrind
