@@ -40,9 +40,28 @@ if(AMNO_SANITIZE MATCHES fuzzer)
   endforeach()
 endif()
 
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
+list(FILTER reference_sources EXCLUDE REGEX "/main\\.c$")
+add_library(reference_machine STATIC ${reference_sources})
+target_link_libraries(reference_machine PRIVATE strict PUBLIC netfmt)
+add_executable(reference reference/main.c)
+target_link_libraries(reference PRIVATE strict reference_machine)
+amno_add_test(cases reference bash tests/run_cases.sh $<TARGET_FILE:reference> reference tests/cases)
+
+amno_add_test(jobs independent python3 tests/jobs/independent.py)
+
+if(TARGET amno_machine)
+  file(GLOB compare_sources CONFIGURE_DEPENDS compare/*.c generator/*.c)
+  add_executable(compare ${compare_sources})
+  target_link_libraries(compare PRIVATE strict reference_machine amno_machine)
+  amno_add_test(generated agree bash tests/compare/agree.sh $<TARGET_FILE:compare>)
+  amno_add_test(generated faults bash tests/compare/faults.sh $<TARGET_FILE:compare>)
+endif()
+
 if(TARGET amno)
   foreach(mode one_worker four_workers three_ranks strategies)
     amno_add_test(cases ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
+    amno_add_test(jobs ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
   endforeach()
 
   # Cluster tests need root and Slurm, so only `scripts/test --cluster` selects their label.
