@@ -11,7 +11,7 @@ enum { READ_STEP = 1 << 16, BYTE_ORDER_MARK = 0xFEFF, NEXT_LINE = 0x85 };
 bool netfmt_read_file(const char *path, netfmt_buffer *contents) {
     FILE *file = fopen(path, "rb");
     if (!file) return false;
-    // A zero byte in every place is no text in any encoding: this ends the reading of a device such as /dev/zero.
+    // A run of zero bytes is no text in any encoding, so it ends the reading of a device such as /dev/zero.
     static const uint8_t zeros[64];
     for (size_t got = READ_STEP; got == READ_STEP;) {
         NETFMT_RESERVE(*contents, READ_STEP);

@@ -3,7 +3,7 @@
 
 #include "netfmt/grammar.h"
 
-// Appends the whole file. False, with errno set, if it cannot be read.
+// Appends a file of text; a long run of zero bytes may end the reading early. False, with errno set, on failure.
 bool netfmt_read_file(const char *path, netfmt_buffer *contents);
 
 // Rewrites `text` from `encoding` (NULL for UTF-8) as UTF-8 in NFC, without a leading byte order mark.
