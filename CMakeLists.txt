@@ -29,6 +29,7 @@ target_compile_options(strict INTERFACE
 
 find_package(PkgConfig REQUIRED)
 add_subdirectory(netfmt)
+add_subdirectory(amno)
 add_subdirectory(scheduler)
 add_subdirectory(engine)
 

@@ -1,0 +1,33 @@
+// Values to and from the tokens of netfmt/token.h.
+#pragma once
+
+#include "amno/machine.h"
+
+// Zeroed but for its settings, an encoder is ready to use.
+typedef struct {
+    bool shares;                     // a compound met again is written as its number
+    bool known_only;                 // an unbound point that has no number yet ends the encoding
+    size_t most_bytes;               // of the whole output; zero for as many as the budget allows
+    amno_hash_map points, compounds; // each to its number, plus one
+} amno_encoder;
+
+typedef enum { AMNO_ENCODED, AMNO_HAS_UNBOUND_POINT, AMNO_TOO_LONG } amno_encoding;
+
+amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_value value, netfmt_buffer *out);
+void amno_clear_encoder(amno_encoder *encoder);
+
+typedef struct {
+    netfmt_reader reader;
+    bool shares;
+    amno_values points, compounds;
+} amno_decoder;
+
+// The heap must have room for this many cells for each byte read.
+enum { AMNO_CELLS_FOR_A_BYTE = 3 };
+
+// Malformed bytes fail the reader, and give some value.
+amno_value amno_decode(amno_machine *machine, amno_decoder *decoder);
+void amno_clear_decoder(amno_decoder *decoder);
+
+// Reads past one value that shares nothing.
+void amno_skip_value(const amno_program *program, netfmt_reader *reader);

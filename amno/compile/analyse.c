@@ -1,0 +1,189 @@
+#include "amno/compile/analyse.h"
+
+#include "amno/compile/rule_net.h"
+
+#include <stdlib.h>
+
+// Who calls whom, by number in the grammar.
+typedef struct {
+    amno_numbers callees;
+    size_t *first; // for each relation and one more, where its callees begin
+} call_graph;
+
+static call_graph graph_of(const netfmt_grammar *grammar) {
+    call_graph graph = {.first = netfmt_allocate(grammar->relations.count + 1, sizeof(size_t))};
+    for (size_t i = 0; i < grammar->relations.count; i++) {
+        const netfmt_relation *relation = &grammar->relations.items[i];
+        if (relation->kind >= NETFMT_NOT) NETFMT_PUSH(graph.callees, relation->searched);
+        for (uint32_t rule = 0; relation->kind == NETFMT_RULES && rule < relation->rule_count; rule++)
+            for (uint32_t at = 0; at < relation->rules[rule].element_count; at++)
+                if (relation->rules[rule].elements[at].kind == NETFMT_CALL)
+                    NETFMT_PUSH(graph.callees, relation->rules[rule].elements[at].id);
+        graph.first[i + 1] = graph.callees.count;
+    }
+    return graph;
+}
+
+static amno_relation *relation_at(const amno_program *program, uint32_t number) {
+    return &program->relations[AMNO_FIRST_RELATION + number];
+}
+
+static bool inspects_point(const amno_program *program, const netfmt_element *element, uint32_t place) {
+    if (element->kind == NETFMT_CALL) return relation_at(program, element->id)->inspects[place];
+    return element->kind == NETFMT_SYSTEM || (element->kind != NETFMT_DIFFERENCE && place == element->inputs);
+}
+
+// True if it found a point that was not known to be inspected.
+static bool find_inspected(const amno_program *program, amno_relation *relation) {
+    bool changed = false;
+    for (uint32_t number = 0; relation->kind == AMNO_RULES && number < relation->source->rule_count; number++) {
+        const netfmt_rule *rule = &relation->source->rules[number];
+        bool *inspected = netfmt_allocate(rule->point_count, sizeof *inspected);
+        for (const netfmt_element *element = rule->elements; element < rule->elements + rule->element_count;
+             element++) {
+            relation->has_choice |= element->kind == NETFMT_SYSTEM && element->id == NETFMT_RANGE;
+            for (uint32_t place = 0; place < element->inputs + element->outputs; place++)
+                inspected[element->points[place]] |= inspects_point(program, element, place);
+        }
+        for (uint32_t place = 0; place < relation->count; place++) {
+            changed |= inspected[rule->head[place]] && !relation->inspects[place];
+            relation->inspects[place] |= inspected[rule->head[place]];
+        }
+        free(inspected);
+    }
+    return changed;
+}
+
+static bool is_part_of(const amno_net *rule, uint32_t part, uint32_t whole) {
+    if (part >= whole || rule->points[whole].kind != AMNO_COMPOUND) return false;
+    bool *inside = netfmt_allocate(whole + 1, sizeof *inside);
+    inside[whole] = true;
+    for (uint32_t point = whole; point > part; point--)
+        for (uint32_t i = 0; inside[point] && i < rule->points[point].child_count; i++)
+            inside[rule->points[point].children[i]] = true;
+    const bool found = inside[part];
+    free(inside);
+    return found;
+}
+
+static void study_call(const amno_program *program, amno_relation *relation, const amno_net *rule,
+                       const amno_element *call, bool *moves) {
+    const amno_relation *callee = &program->relations[call->operation];
+    for (uint32_t place = 0; callee->recursive && place < relation->count; place++) {
+        const uint32_t point = rule->head[place];
+        relation->descends[place] &= callee == relation && is_part_of(rule, call->points[place], point);
+        for (uint32_t i = 0; callee->component == relation->component && i < call->count; i++) {
+            relation->prefers_hole[place] |= is_part_of(rule, call->points[i], point);
+            moves[place] |= callee == relation && call->points[i] == point && i != place;
+        }
+    }
+}
+
+static void study_recursion(const amno_program *program, amno_relation *relation) {
+    bool *moves = netfmt_allocate(relation->count, sizeof *moves), has_hole = false;
+    for (uint32_t place = 0; place < relation->count; place++) relation->descends[place] = true;
+    for (uint32_t number = 0; number < relation->source->rule_count; number++) {
+        const amno_net *rule = relation->rules[number];
+        for (uint32_t i = 0; rule && i < rule->element_count; i++)
+            study_call(program, relation, rule, &rule->elements[i], moves);
+    }
+    // A point that takes turns with a hole is best a hole too, or every other call would not be last.
+    for (uint32_t place = relation->inputs; place < relation->count; place++) has_hole |= relation->prefers_hole[place];
+    for (uint32_t place = 0; place < relation->count; place++)
+        relation->prefers_hole[place] |= has_hole && moves[place];
+    free(moves);
+}
+
+static void normalize_rules(amno_program *program, amno_relation *relation) {
+    const amno_net **rules = netfmt_arena_allocate(&program->arena, relation->source->rule_count, sizeof *rules);
+    relation->stepped = program->options.trace || relation->count > AMNO_WIDEST_COMPILED;
+    for (uint32_t number = 0; number < relation->source->rule_count; number++) {
+        rules[number] = amno_normalize_rule(program, relation, &relation->source->rules[number]);
+        relation->stepped |= rules[number] && !amno_can_compile(rules[number]);
+    }
+    relation->rules = rules;
+    if (!relation->stepped) study_recursion(program, relation);
+}
+
+// The members reach each other, and all else that they reach has been analysed.
+static void analyse_component(amno_program *program, const call_graph *graph, const uint32_t *members, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        amno_relation *relation = relation_at(program, members[i]);
+        relation->component = AMNO_FIRST_RELATION + members[0];
+        relation->recursive = relation->kind == AMNO_INNER;
+        relation->has_choice = relation->source->rule_count > 1;
+        for (uint32_t place = 0; place < relation->count; place++)
+            relation->inspects[place] = relation->kind != AMNO_RULES;
+    }
+    for (size_t i = 0; i < count; i++) {
+        amno_relation *relation = relation_at(program, members[i]);
+        for (size_t at = graph->first[members[i]]; at < graph->first[members[i] + 1]; at++) {
+            const amno_relation *callee = relation_at(program, graph->callees.items[at]);
+            relation->on_cycle |= callee->component == relation->component;
+            relation->recursive |= callee->recursive || relation->on_cycle;
+            relation->has_choice |= callee->has_choice;
+        }
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = count; i-- > 0;) changed |= find_inspected(program, relation_at(program, members[i]));
+        changed &= relation_at(program, members[0])->on_cycle;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (relation_at(program, members[i])->kind == AMNO_RULES)
+            normalize_rules(program, relation_at(program, members[i]));
+}
+
+typedef struct {
+    uint32_t place;  // on the stack of unfinished relations, plus one; NETFMT_NONE once finished
+    uint32_t lowest; // the lowest such place that it reaches
+    size_t next;     // of its callees
+} visit;
+
+// Tarjan's strongly connected components, callees first.
+static void analyse_from(amno_program *program, const call_graph *graph, visit *visits, uint32_t start) {
+    amno_numbers path = {0}, unfinished = {0};
+    NETFMT_PUSH(path, start);
+    while (path.count) {
+        const uint32_t number = path.items[path.count - 1];
+        visit *current = &visits[number];
+        if (!current->place) {
+            NETFMT_PUSH(unfinished, number);
+            *current = (visit){(uint32_t)unfinished.count, (uint32_t)unfinished.count, graph->first[number]};
+        }
+        if (current->next < graph->first[number + 1]) {
+            const uint32_t callee = graph->callees.items[current->next];
+            if (!visits[callee].place) {
+                NETFMT_PUSH(path, callee);
+                continue;
+            }
+            if (visits[callee].place != NETFMT_NONE && visits[callee].lowest < current->lowest)
+                current->lowest = visits[callee].lowest;
+            current->next++;
+            continue;
+        }
+        path.count--;
+        if (current->lowest != current->place) continue;
+        const size_t first = current->place - 1;
+        analyse_component(program, graph, unfinished.items + first, unfinished.count - first);
+        while (unfinished.count > first) visits[unfinished.items[--unfinished.count]].place = NETFMT_NONE;
+    }
+    free(path.items);
+    free(unfinished.items);
+}
+
+void amno_analyse(amno_program *program) {
+    for (amno_relation *relation = program->relations; relation < program->relations + program->operation_count;
+         relation++) {
+        relation->inspects = netfmt_arena_allocate(&program->arena, 3 * (size_t)relation->count, sizeof(bool));
+        relation->prefers_hole = relation->inspects + relation->count;
+        relation->descends = relation->prefers_hole + relation->count;
+    }
+    const call_graph graph = graph_of(program->grammar);
+    visit *visits = netfmt_allocate(program->grammar->relations.count, sizeof *visits);
+    for (uint32_t number = 0; number < program->grammar->relations.count; number++)
+        if (!visits[number].place) analyse_from(program, &graph, visits, number);
+    free(visits);
+    free(graph.callees.items);
+    free(graph.first);
+}

@@ -1,0 +1,148 @@
+// Compiling a direction and all those that it calls.
+//
+// What a call leaves known is a greatest fixpoint: each new direction is first assumed to leave all its points known,
+// and its callers are planned again whenever its own plan shows less.
+#include "amno/compile/planner.h"
+
+#include <stdlib.h>
+
+// For each relation, besides the one whose points are all `any`.
+enum { MOST_DIRECTIONS = 24 };
+
+typedef struct amno_compilation {
+    NETFMT_VECTOR(amno_draft *) drafts, queue;
+} amno_compilation;
+
+static bool has_modes(const amno_direction *direction, const uint8_t *modes, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (direction->modes[i] != modes[i]) return false;
+    return true;
+}
+
+// Sets `*full` if no direction may be added but the general one.
+static amno_direction *find_direction(amno_direction *list, const uint8_t *modes, uint32_t count, bool *full) {
+    amno_direction *general = NULL;
+    uint32_t length = 0;
+    for (; list; list = list->next, length++) {
+        if (has_modes(list, modes, count)) return list;
+        if (list->general) general = list;
+    }
+    *full = length >= MOST_DIRECTIONS;
+    return *full ? general : NULL;
+}
+
+static void enqueue(amno_draft *draft) {
+    if (!draft || draft->queued) return;
+    draft->queued = true;
+    NETFMT_PUSH(draft->compilation->queue, draft);
+}
+
+static amno_direction *find_or_add(amno_program *program, amno_compilation *compilation, uint32_t operation,
+                                   const uint8_t *modes) {
+    amno_relation *relation = &program->relations[operation];
+    bool full = false;
+    amno_direction *direction = find_direction(relation->newest_direction, modes, relation->count, &full);
+    if (direction) return direction;
+    uint8_t *own_modes = netfmt_arena_allocate(&program->arena, relation->count, sizeof *own_modes);
+    direction = netfmt_arena_allocate(&program->arena, 1, sizeof *direction);
+    *direction = (amno_direction){.operation = operation,
+                                  .modes = own_modes,
+                                  .known_after = netfmt_arena_allocate(&program->arena, relation->count, sizeof(bool)),
+                                  .general = relation->count > 0,
+                                  .leaves_choice = relation->kind != AMNO_RULES || relation->stepped,
+                                  .draft = netfmt_allocate(1, sizeof(amno_draft)),
+                                  .next = relation->newest_direction};
+    for (uint32_t i = 0; i < relation->count; i++) {
+        own_modes[i] = full ? AMNO_MODE_ANY : modes[i];
+        direction->known_after[i] = !relation->stepped || own_modes[i] == AMNO_MODE_KNOWN;
+        direction->general &= own_modes[i] == AMNO_MODE_ANY;
+        (*(own_modes[i] == AMNO_MODE_RESULT ? &direction->result_count : &direction->parameter_count))++;
+    }
+    direction->call = amno_call_map(program, direction);
+    *direction->draft = (amno_draft){.program = program, .direction = direction, .compilation = compilation};
+    relation->newest_direction = direction;
+    NETFMT_PUSH(program->directions, direction);
+    NETFMT_PUSH(compilation->drafts, direction->draft);
+    enqueue(direction->draft);
+    return direction;
+}
+
+const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operation, const uint8_t *modes) {
+    amno_direction *callee = find_or_add(draft->program, draft->compilation, operation, modes);
+    const size_t callers = callee->callers.count;
+    if (callee->draft && (callers == 0 || callee->callers.items[callers - 1] != draft->direction))
+        NETFMT_PUSH(callee->callers, draft->direction);
+    return callee;
+}
+
+static void clear(amno_draft *draft) {
+    free(draft->values.items);
+    free(draft->steps.items);
+    amno_hash_clear(&draft->constants);
+    amno_hash_clear(&draft->guards);
+    netfmt_arena_free(&draft->arena);
+    *draft = (amno_draft){.program = draft->program, .direction = draft->direction, .compilation = draft->compilation};
+}
+
+static void add_parameters(amno_draft *draft, uint32_t count) {
+    uint32_t *parameters = netfmt_arena_allocate(&draft->arena, count, sizeof *parameters);
+    for (uint32_t place = 0; place < count; place++)
+        if (draft->direction->modes[place] != AMNO_MODE_RESULT)
+            parameters[draft->parameters.count++] = amno_new_value(draft, place < 64 ? UINT64_C(1) << place : 0);
+    draft->parameters.items = parameters;
+}
+
+static void plan(amno_draft *draft) {
+    amno_direction *direction = draft->direction;
+    const amno_relation *relation = &draft->program->relations[direction->operation];
+    clear(draft);
+    if (relation->kind != AMNO_RULES) return;
+    add_parameters(draft, relation->count);
+    if (relation->stepped) {
+        amno_append_step(draft, (amno_planned_step){.kind = AMNO_STEP_HAND_OVER,
+                                                    .remainder = {direction->call, draft->parameters, 0}});
+        return;
+    }
+    draft->known_after = netfmt_arena_duplicate(&draft->arena, direction->known_after, relation->count, sizeof(bool));
+    direction->leaves_choice = false;
+    direction->guesses_at = direction->waits_at = 0;
+    amno_index_rules(draft);
+    if (memcmp(draft->known_after, direction->known_after, relation->count * sizeof(bool)) == 0) return;
+    memcpy(direction->known_after, draft->known_after, relation->count * sizeof(bool));
+    for (size_t i = 0; i < direction->callers.count; i++) enqueue(direction->callers.items[i]->draft);
+}
+
+static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
+    amno_compilation compilation = {0};
+    const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
+    while (compilation.queue.count) plan(compilation.queue.items[--compilation.queue.count]);
+    for (size_t i = 0; i < compilation.drafts.count; i++) {
+        amno_allocate_registers(compilation.drafts.items[i]);
+        amno_emit(compilation.drafts.items[i]);
+        clear(compilation.drafts.items[i]);
+    }
+    for (size_t i = 0; i < compilation.drafts.count; i++) {
+        amno_link(compilation.drafts.items[i]->direction);
+        compilation.drafts.items[i]->direction->draft = NULL;
+    }
+    for (size_t i = 0; i < compilation.drafts.count; i++) {
+        amno_relation *relation = &program->relations[compilation.drafts.items[i]->direction->operation];
+        atomic_store_explicit(&relation->directions, relation->newest_direction, memory_order_release);
+        free(compilation.drafts.items[i]);
+    }
+    free(compilation.drafts.items);
+    free(compilation.queue.items);
+    return wanted;
+}
+
+const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes) {
+    amno_relation *relation = &program->relations[operation];
+    bool full = false;
+    const amno_direction *direction = find_direction(atomic_load_explicit(&relation->directions, memory_order_acquire),
+                                                     modes, relation->count, &full);
+    if (direction) return direction;
+    amno_lock(program);
+    direction = compile(program, operation, modes);
+    amno_unlock(program);
+    return direction;
+}

@@ -1,0 +1,232 @@
+// FindElm at compile time: the order of one rule's elements in one direction.
+//
+// Where the order depends on `any` points, the code takes the likelier one and tests at run time that it is right. If
+// it is not, the rest of the rule goes to the stepper, whose find_elm.c decides.
+#include "amno/compile/planner.h"
+#include "amno/find_elm.h"
+
+#include <stdlib.h>
+
+static bool is_pending_call(const amno_planner *planner, uint32_t element) {
+    return !planner->done[element] && amno_callee_of(planner, &planner->rule->elements[element])->kind != AMNO_LIGHT;
+}
+
+// Whether a range or an inner search has its inputs. Other calls need none.
+static amno_certainty has_inputs(const amno_planner *planner, const amno_element *call) {
+    const amno_relation *callee = amno_callee_of(planner, call);
+    amno_certainty least = AMNO_SURELY;
+    for (uint32_t i = 0; (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++) {
+        const amno_certainty certainty = amno_is_ready(planner, call->points[i], callee->kind == AMNO_INNER);
+        if (certainty < least) least = certainty;
+    }
+    return least;
+}
+
+static amno_certainty are_known(const amno_planner *planner, const uint32_t *points, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!planner->points[points[i]].known)
+            return amno_has_fresh_part(planner, points, count) ? AMNO_NEVER : AMNO_PERHAPS;
+    return AMNO_SURELY;
+}
+
+// Fills `doubtful` with the inspected points that may be bound.
+static amno_certainty avoids_guess(const amno_planner *planner, const amno_element *call, amno_numbers *doubtful) {
+    const amno_relation *callee = amno_callee_of(planner, call);
+    doubtful->count = 0;
+    if (!callee->recursive || callee->kind != AMNO_RULES) return AMNO_SURELY;
+    for (uint32_t i = 0; i < call->count; i++) {
+        const amno_certainty bound = callee->inspects[i] ? amno_is_ready(planner, call->points[i], false) : AMNO_NEVER;
+        if (bound == AMNO_SURELY) return AMNO_SURELY;
+        if (bound == AMNO_PERHAPS) NETFMT_PUSH(*doubtful, call->points[i]);
+    }
+    const amno_certainty forward = callee->inputs     ? are_known(planner, call->points, callee->inputs)
+                                   : callee->on_cycle ? AMNO_NEVER
+                                                      : AMNO_SURELY;
+    return forward == AMNO_NEVER && doubtful->count ? AMNO_PERHAPS : forward;
+}
+
+// Step 2.
+static const amno_element *find_test(const amno_planner *planner) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const amno_element *call = &planner->rule->elements[i];
+        const amno_relation *callee = amno_callee_of(planner, call);
+        if (is_pending_call(planner, i) && amno_may_be_test(callee) &&
+            (!callee->has_choice || are_known(planner, call->points, call->count) == AMNO_SURELY))
+            return call;
+    }
+    return NULL;
+}
+
+static void expect_no_test_but(amno_planner *planner, const amno_element *chosen) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const amno_element *call = &planner->rule->elements[i];
+        if (call != chosen && is_pending_call(planner, i) && amno_may_be_test(amno_callee_of(planner, call)) &&
+            are_known(planner, call->points, call->count) == AMNO_PERHAPS)
+            amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_SOME_UNKNOWN, call->points, call->count);
+    }
+}
+
+static void note_guess(const amno_planner *planner, const amno_element *call) {
+    amno_direction *direction = planner->draft->direction;
+    if (amno_callee_of(planner, call)->component != planner->draft->program->relations[direction->operation].component)
+        direction->guesses_at = call->position;
+}
+
+// Steps 3 and 4. NULL if the stepper must choose, or if all that is left waits.
+static const amno_element *find_call(amno_planner *planner, amno_numbers *doubtful) {
+    const amno_element *first = NULL, *chosen = NULL;
+    amno_certainty certainty = AMNO_NEVER;
+    uint32_t candidates = 0;
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const amno_element *call = &planner->rule->elements[i];
+        if (!is_pending_call(planner, i) || has_inputs(planner, call) == AMNO_NEVER) continue;
+        if (candidates++ == 0) first = call;
+        if (!chosen && (certainty = avoids_guess(planner, call, doubtful)) != AMNO_NEVER) chosen = call;
+    }
+    if (!chosen && first) note_guess(planner, first);
+    if (candidates <= 1) return first;
+    if (!chosen) return first;
+    if (planner->draft->program->options.select == AMNO_FIRST_FAIL) return NULL;
+    if (certainty == AMNO_PERHAPS && doubtful->count == 0) return NULL;
+    expect_no_test_but(planner, chosen);
+    if (certainty == AMNO_PERHAPS)
+        amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_SOME_BOUND, doubtful->items, (uint32_t)doubtful->count);
+    return chosen;
+}
+
+static bool surely_ends(const amno_planner *planner, const amno_element *call) {
+    const amno_relation *callee = amno_callee_of(planner, call);
+    bool ends = !callee->recursive;
+    for (uint32_t i = 0; i < call->count; i++) ends |= callee->descends[i] && planner->points[call->points[i]].known;
+    return ends;
+}
+
+// An edge on fresh points is cheapest after the call that gives them values, as a comparison. But it must be in place
+// before a call that might not end without it.
+static void plan_edges_before(amno_planner *planner, const amno_element *call) {
+    const bool *reached = call ? amno_parts_of(planner, call->points, call->count) : NULL;
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const amno_element *edge = &planner->rule->elements[i];
+        if (planner->done[i] || edge->operation != AMNO_DIFFERENCE) continue;
+        bool can_wait = false;
+        for (uint32_t side = 0; reached && side < 2 && edge->points[0] != edge->points[1]; side++)
+            can_wait |= amno_is_fresh(planner, edge->points[side]) && !reached[edge->points[side]];
+        if (!can_wait) amno_plan_edge(planner, edge);
+    }
+}
+
+static void plan_inputs(amno_planner *planner, const amno_element *call) {
+    const amno_relation *callee = amno_callee_of(planner, call);
+    for (uint32_t i = 0; (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++)
+        amno_expect_ready(planner, call->points[i], callee->kind == AMNO_INNER);
+    if (callee->kind != AMNO_RANGE) return;
+    amno_plan_bounds(planner, call->points[0], call->points[1], call->position);
+    amno_mark_known(planner, call->points[0]);
+    amno_mark_known(planner, call->points[1]);
+}
+
+// Elements wait for ever if nothing outside the rule can reach their points.
+static void note_endless_wait(const amno_planner *planner) {
+    const amno_net *rule = planner->rule;
+    amno_direction *direction = planner->draft->direction;
+    const bool is_query = direction->operation == amno_query_operation(planner->draft->program);
+    const bool *shown = amno_parts_of(planner, rule->head, is_query ? 0 : rule->head_count);
+    amno_value position = 0;
+    for (uint32_t i = rule->element_count; i-- > 0;) {
+        const amno_element *element = &rule->elements[i];
+        if (planner->done[i] || element->operation == AMNO_DIFFERENCE) continue;
+        if (is_pending_call(planner, i) && has_inputs(planner, element) != AMNO_NEVER) return;
+        for (uint32_t place = 0; place < element->count; place++) {
+            const uint32_t point = element->points[place];
+            if (!planner->points[point].known && (shown[point] || !amno_is_fresh(planner, point))) return;
+        }
+        position = element->position;
+    }
+    direction->waits_at = position;
+}
+
+static bool has_only_edges(const amno_planner *planner) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++)
+        if (!planner->done[i] && planner->rule->elements[i].operation != AMNO_DIFFERENCE) return false;
+    return true;
+}
+
+static void plan_body(amno_planner *planner) {
+    amno_numbers doubtful = {0};
+    for (;;) {
+        while (amno_plan_system_element(planner)) {
+        }
+        if (has_only_edges(planner)) {
+            plan_edges_before(planner, NULL);
+            amno_plan_return(planner);
+            break;
+        }
+        const amno_element *call = find_test(planner);
+        if (!call) call = find_call(planner, &doubtful);
+        if (!call) {
+            note_endless_wait(planner);
+            amno_hand_rest_over(planner);
+            break;
+        }
+        plan_inputs(planner, call);
+        if (!surely_ends(planner, call)) plan_edges_before(planner, call);
+        if (amno_plan_call(planner, call)) break;
+    }
+    free(doubtful.items);
+}
+
+// Meets the parameters of one mode: those of the guards, or the others.
+static void meet_parameters(amno_planner *planner, amno_mode mode, uint64_t speculated) {
+    const uint8_t *modes = planner->draft->direction->modes;
+    for (uint32_t place = 0, parameter = 0; place < planner->rule->head_count;
+         parameter += modes[place++] != AMNO_MODE_RESULT) {
+        const bool in_guards = mode == AMNO_MODE_KNOWN || (place < 64 && (speculated >> place & 1));
+        if (modes[place] == mode && in_guards == planner->in_guards)
+            amno_meet(planner, planner->rule->head[place], parameter, mode == AMNO_MODE_KNOWN);
+    }
+}
+
+static void list_debts(amno_planner *planner) {
+    const uint8_t *modes = planner->draft->direction->modes;
+    planner->debts = netfmt_arena_allocate(&planner->draft->arena, planner->rule->head_count, sizeof(amno_debt));
+    for (uint32_t place = 0, parameter = 0; place < planner->rule->head_count;
+         parameter += modes[place++] != AMNO_MODE_RESULT)
+        if (modes[place] == AMNO_MODE_HOLE || modes[place] == AMNO_MODE_RESULT)
+            planner->debts[planner->debt_count++] = (amno_debt){
+                planner->rule->head[place], modes[place] == AMNO_MODE_HOLE ? parameter : NETFMT_NONE, false};
+}
+
+amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation speculation) {
+    amno_steps steps = {0};
+    amno_planner planner =
+        amno_new_planner(draft, draft->program->relations[draft->direction->operation].rules[rule], &steps);
+    planner.cost = planner.rule->substitutions;
+    planner.speculates_tests = speculation.tests;
+    list_debts(&planner);
+
+    planner.in_guards = true;
+    meet_parameters(&planner, AMNO_MODE_KNOWN, 0);
+    meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
+    while (planner.deferred.count == 0 && amno_plan_system_element(&planner)) {
+    }
+    const uint32_t guard_count = (uint32_t)steps.count;
+    planner.in_guards = false;
+
+    const amno_numbers deferred = planner.deferred;
+    if (!speculation.guards_only) {
+        if (draft->direction->general)
+            amno_add_step(&planner, (amno_planned_step){.kind = AMNO_STEP_TALLY, .cost = planner.cost}, 0);
+        for (size_t i = 0; i < deferred.count; i += 3) {
+            planner.deferred.count -= 3;
+            amno_meet(&planner, deferred.items[i], deferred.items[i + 1], deferred.items[i + 2]);
+        }
+        meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
+        plan_body(&planner);
+    }
+    const amno_rule_plan plan = {rule, guard_count, (uint32_t)steps.count,
+                                 netfmt_arena_duplicate(&draft->arena, steps.items, steps.count, sizeof *steps.items),
+                                 netfmt_arena_allocate(&draft->arena, guard_count, sizeof(bool))};
+    free(steps.items);
+    free(deferred.items);
+    return plan;
+}

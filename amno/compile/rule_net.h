@@ -1,0 +1,12 @@
+// Normalize at compile time: a rule of the grammar becomes a net in which one constructor at most puts out a point,
+// equal terms are one point, known terms are constants, and small relations without a choice are inlined.
+#pragma once
+
+#include "amno/program.h"
+
+// NULL if the rule is empty. The relations that it calls, but for recursive ones, must have their rules.
+const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *relation, const netfmt_rule *rule);
+
+// Past these, a rule could run out of registers or slack, and its maps would grow with the square of its length.
+enum { AMNO_WIDEST_COMPILED = 128, AMNO_MOST_COMPILED_WORDS = 1500 };
+bool amno_can_compile(const amno_net *rule);

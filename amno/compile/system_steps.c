@@ -1,0 +1,221 @@
+// System elements and difference edges at compile time. Tests go before computations, so that they can be guards.
+#include "amno/compile/planner.h"
+
+// One way to run a system element: `relation` on two points, giving a third or NETFMT_NONE.
+typedef struct {
+    amno_certainty certainty;
+    uint32_t relation, left, right, output;
+} reading;
+
+amno_certainty amno_is_ready(const amno_planner *planner, uint32_t point, bool must_be_known) {
+    const amno_point_state *state = &planner->points[point];
+    if (planner->in_guards && state->value == NETFMT_NONE) return AMNO_NEVER;
+    if (state->known || (!must_be_known && planner->rule->points[point].kind == AMNO_COMPOUND)) return AMNO_SURELY;
+    if (state->seen_unbound || amno_has_fresh_part(planner, &point, 1)) return AMNO_NEVER;
+    return planner->in_guards && !planner->speculates_tests ? AMNO_NEVER : AMNO_PERHAPS;
+}
+
+void amno_expect_ready(amno_planner *planner, uint32_t point, bool must_be_known) {
+    if (amno_is_ready(planner, point, must_be_known) == AMNO_SURELY) return;
+    amno_expect(planner, must_be_known ? AMNO_STEP_EXPECT : AMNO_STEP_EXPECT_BOUND, AMNO_EXPECT_KNOWN, &point, 1);
+    if (must_be_known) amno_mark_known(planner, point);
+}
+
+static bool needs_known(uint32_t relation) {
+    return relation == NETFMT_COMPARE || relation == NETFMT_CHARS;
+}
+
+static void consider(const amno_planner *planner, reading *best, uint32_t relation, uint32_t left, uint32_t right,
+                     uint32_t output) {
+    const amno_certainty a = amno_is_ready(planner, left, needs_known(relation));
+    const amno_certainty b = amno_is_ready(planner, right, needs_known(relation));
+    if ((a < b ? a : b) > best->certainty) *best = (reading){a < b ? a : b, relation, left, right, output};
+}
+
+static reading best_reading(const amno_planner *planner, const amno_element *element) {
+    const uint32_t relation = element->operation, *points = element->points;
+    const uint32_t inputs = amno_callee_of(planner, element)->inputs;
+    const uint32_t left = points[0], right = points[inputs - 1],
+                   output = inputs < element->count ? points[inputs] : NETFMT_NONE;
+    reading best = {.certainty = AMNO_NEVER};
+    if (relation == NETFMT_RANGE && !planner->points[output].known) return best;
+    if (relation == NETFMT_RANGE && amno_is_ready(planner, output, false) != AMNO_SURELY) return best;
+    if (relation == NETFMT_CHARS && (planner->in_guards || planner->outer)) return best;
+    consider(planner, &best, relation, left, right, output);
+    if (relation == NETFMT_NEGATE || relation == NETFMT_CHARS) consider(planner, &best, relation, output, output, left);
+    if (relation == NETFMT_ADD) {
+        consider(planner, &best, NETFMT_SUBTRACT, output, right, left);
+        consider(planner, &best, NETFMT_SUBTRACT, output, left, right);
+    } else if (relation == NETFMT_SUBTRACT) {
+        consider(planner, &best, NETFMT_ADD, output, right, left);
+        consider(planner, &best, NETFMT_SUBTRACT, left, output, right);
+    }
+    return best;
+}
+
+static void add_less(amno_planner *planner, uint32_t left, uint32_t right, bool negated, uint32_t operation,
+                     amno_value position) {
+    const uint32_t uses[] = {amno_value_of(planner, left), amno_value_of(planner, right)};
+    amno_add_step(planner,
+                  (amno_planned_step){.kind = AMNO_STEP_LESS,
+                                      .operation = operation,
+                                      .negated = negated,
+                                      .uses = {uses, 2},
+                                      .position = position},
+                  0);
+}
+
+void amno_plan_bounds(amno_planner *planner, uint32_t low, uint32_t high, amno_value position) {
+    const amno_point *a = &planner->rule->points[low], *b = &planner->rule->points[high];
+    if (a->kind == AMNO_CONSTANT && b->kind == AMNO_CONSTANT && amno_is_small(a->word | b->word) &&
+        (int64_t)a->word <= (int64_t)b->word)
+        return;
+    add_less(planner, high, low, true, NETFMT_RANGE, position);
+}
+
+static void add_computation(amno_planner *planner, reading way, amno_value position) {
+    uint32_t uses[] = {amno_value_of(planner, way.left), amno_value_of(planner, way.right)};
+    const bool commutes = way.relation == NETFMT_ADD || way.relation == NETFMT_MULTIPLY;
+    if (commutes && amno_constant_in(planner->draft, uses[0]) != AMNO_ABSENT) {
+        uses[0] = uses[1];
+        uses[1] = planner->points[way.left].value;
+    }
+    const amno_value right = amno_constant_in(planner->draft, uses[1]);
+    if (way.relation == NETFMT_SUBTRACT && amno_is_small(right) && amno_number(right) > NETFMT_SMALL_MIN) {
+        way.relation = NETFMT_ADD;
+        uses[1] = amno_constant_value(planner->draft, amno_small(-amno_number(right)));
+    }
+    amno_planned_step step = {
+        .kind = AMNO_STEP_SYSTEM, .operation = way.relation, .uses = {uses, 2}, .position = position};
+    // A result too big for memory stops the run, and the net must then be whole, to be saved.
+    step.may_escape =
+        way.relation == NETFMT_MULTIPLY || way.relation == NETFMT_POW || way.relation == NETFMT_SHIFT_LEFT;
+    if (step.may_escape && !planner->in_guards)
+        step.remainder = amno_remainder_of(planner->outer ? planner->outer : planner, (amno_names){0}, NULL);
+    const uint32_t *result = amno_add_step(planner, step, way.output != NETFMT_NONE);
+    if (way.output != NETFMT_NONE) amno_meet(planner, way.output, *result, true);
+}
+
+static void plan_reading(amno_planner *planner, const amno_element *element, reading way) {
+    amno_expect_ready(planner, way.left, needs_known(way.relation));
+    if (way.right != way.left) amno_expect_ready(planner, way.right, needs_known(way.relation));
+    if (way.relation == NETFMT_CHARS) {
+        amno_plan_call(planner, element);
+        return;
+    }
+    if (way.relation == NETFMT_LESS) {
+        add_less(planner, way.left, way.right, false, NETFMT_LESS, element->position);
+    } else if (way.relation == NETFMT_LESS_EQUAL) {
+        add_less(planner, way.right, way.left, true, NETFMT_LESS, element->position);
+    } else if (way.relation == NETFMT_RANGE) {
+        amno_plan_bounds(planner, way.left, way.output, element->position);
+        amno_plan_bounds(planner, way.output, way.right, element->position);
+    } else {
+        add_computation(planner, way, element->position);
+    }
+    amno_finish_element(planner, element);
+    // Anything but an integer or a string was outside the domain.
+    amno_mark_known(planner, way.left);
+    amno_mark_known(planner, way.right);
+}
+
+void amno_plan_edge(amno_planner *planner, const amno_element *edge) {
+    const uint32_t left = amno_value_of(planner, edge->points[0]), right = amno_value_of(planner, edge->points[1]);
+    const bool known = planner->points[edge->points[0]].known && planner->points[edge->points[1]].known;
+    amno_add_likeness(
+        planner,
+        (amno_planned_step){.negated = true, .speculative = planner->in_guards && !known, .position = edge->position},
+        left, right);
+    amno_finish_element(planner, edge);
+}
+
+static bool edge_is_ready(const amno_planner *planner, const amno_element *edge) {
+    if (!planner->in_guards) return !amno_has_fresh_part(planner, edge->points, 2);
+    return amno_is_ready(planner, edge->points[0], true) && amno_is_ready(planner, edge->points[1], true);
+}
+
+static bool is_system(const amno_element *element) {
+    return element->operation < NETFMT_SYSTEM_COUNT;
+}
+
+// The points that tests still to come depend on.
+static const bool *wanted_by_tests(const amno_planner *planner) {
+    const amno_net *rule = planner->rule;
+    bool *wanted = netfmt_arena_allocate(&planner->draft->arena, rule->point_count, sizeof *wanted);
+    for (uint32_t i = rule->element_count; i-- > 0;) {
+        const amno_element *element = &rule->elements[i];
+        if (planner->done[i] || element->operation > AMNO_DIFFERENCE || element->operation == NETFMT_RANGE) continue;
+        const uint32_t last = element->points[element->count - 1];
+        if (amno_callee_of(planner, element)->inputs < element->count && amno_is_fresh(planner, last) && !wanted[last])
+            continue;
+        for (uint32_t place = 0; place < element->count; place++) wanted[element->points[place]] = true;
+    }
+    return wanted;
+}
+
+// An `any` point that the caller or a later element is to put out is most likely unbound.
+static bool is_likely_unbound(const amno_planner *planner, uint32_t point) {
+    const amno_net *rule = planner->rule;
+    const amno_relation *own = &planner->draft->program->relations[planner->draft->direction->operation];
+    if (planner->in_guards || planner->points[point].known || rule->points[point].kind != AMNO_FREE) return false;
+    bool has_call = false, is_output = false;
+    for (uint32_t place = own->inputs; place < own->count; place++) is_output |= rule->head[place] == point;
+    for (uint32_t place = 0; place < own->inputs; place++) is_output &= rule->head[place] != point;
+    for (uint32_t i = 0; i < rule->element_count; i++) {
+        const amno_relation *callee = amno_callee_of(planner, &rule->elements[i]);
+        if (planner->done[i] || callee->kind == AMNO_LIGHT) continue;
+        has_call = true;
+        for (uint32_t place = callee->inputs; place < callee->count; place++)
+            is_output |= rule->elements[i].points[place] == point;
+    }
+    return has_call && is_output;
+}
+
+// In order of preference.
+typedef enum { SURE_TEST, SURE_FOR_TEST, LIKELY_TEST, LIKELY_FOR_TEST, SURE, LIKELY, UNLIKELY, NOT_READY } urgency;
+
+static urgency urgency_of(const amno_planner *planner, reading way, const bool *wanted) {
+    if (way.certainty == AMNO_NEVER) return NOT_READY;
+    const bool sure = way.certainty == AMNO_SURELY;
+    if (!sure && (is_likely_unbound(planner, way.left) || is_likely_unbound(planner, way.right))) return UNLIKELY;
+    if (way.output == NETFMT_NONE || planner->points[way.output].known) return sure ? SURE_TEST : LIKELY_TEST;
+    if (!amno_is_fresh(planner, way.output)) return sure ? SURE : LIKELY;
+    if (wanted[way.output]) return sure ? SURE_FOR_TEST : LIKELY_FOR_TEST;
+    return sure ? SURE : LIKELY;
+}
+
+static bool is_not_on_known_inputs(const amno_planner *planner, const amno_element *element) {
+    const amno_relation *callee = amno_callee_of(planner, element);
+    if (callee->kind != AMNO_INNER || callee->source->kind != NETFMT_NOT || planner->outer) return false;
+    for (uint32_t i = 0; i < element->count; i++)
+        if (amno_is_ready(planner, element->points[i], true) != AMNO_SURELY) return false;
+    return true;
+}
+
+bool amno_plan_system_element(amno_planner *planner) {
+    const bool *wanted = wanted_by_tests(planner);
+    const amno_element *chosen = NULL;
+    urgency most = planner->in_guards ? SURE : NOT_READY;
+    for (uint32_t i = 0; i < planner->rule->element_count && most != SURE_TEST; i++) {
+        const amno_element *element = &planner->rule->elements[i];
+        if (planner->done[i]) continue;
+        if (element->operation == AMNO_DIFFERENCE && edge_is_ready(planner, element)) {
+            amno_plan_edge(planner, element);
+            return true;
+        }
+        if (is_not_on_known_inputs(planner, element) && amno_plan_simple_not(planner, element)) return true;
+        const urgency found =
+            is_system(element) ? urgency_of(planner, best_reading(planner, element), wanted) : NOT_READY;
+        if (found < most) chosen = element, most = found;
+    }
+    if (!chosen) return false;
+    const reading way = best_reading(planner, chosen);
+    if (most != UNLIKELY) {
+        plan_reading(planner, chosen, way);
+        return true;
+    }
+    const uint32_t point = is_likely_unbound(planner, way.left) ? way.left : way.right;
+    amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_UNBOUND, &point, 1);
+    planner->points[point].seen_unbound = true;
+    return true;
+}

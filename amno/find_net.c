@@ -1,0 +1,120 @@
+#include "amno/find_net.h"
+
+#include "amno/inner.h"
+#include "amno/pack.h"
+#include "amno/trace.h"
+
+#include <stdlib.h>
+
+// In substitutions. A fair search starts with turns of one, so a small one is in true breadth order, and lengthens
+// them as it goes, so a large one spends little on packing.
+enum { DEPTH_TURN = 1 << 16, LONGEST_FAIR_TURN = 1 << 15, TURN_GROWTH = 64, FUEL_FOR_A_BYTE = 4 };
+// What `best` adds to a score for each turn that a derivation has had, in elements.
+enum { TURN_WEIGHT = 2 };
+
+static bool comes_before(const amno_pooled *a, const amno_pooled *b) {
+    return a->score != b->score ? a->score < b->score : a->sequence < b->sequence;
+}
+
+// The pool is a binary heap.
+static void settle(amno_machine *machine, size_t place, amno_pooled entry) {
+    amno_pooled *pool = machine->pool.items;
+    for (; place > 0 && comes_before(&entry, &pool[(place - 1) / 2]); place = (place - 1) / 2)
+        pool[place] = pool[(place - 1) / 2];
+    for (size_t child = 2 * place + 1; child < machine->pool.count; place = child, child = 2 * place + 1) {
+        if (child + 1 < machine->pool.count && comes_before(&pool[child + 1], &pool[child])) child++;
+        if (!comes_before(&pool[child], &entry)) break;
+        pool[place] = pool[child];
+    }
+    pool[place] = entry;
+}
+
+static uint64_t score_of(const amno_machine *machine, amno_bundle_summary summary) {
+    switch (machine->program->options.search) {
+    case AMNO_DEPTH: return UINT64_MAX - machine->pool_sequence;
+    case AMNO_BREADTH: return 0;
+    case AMNO_BEST: break;
+    }
+    return summary.size + TURN_WEIGHT * summary.turns;
+}
+
+static void add_to_pool(amno_machine *machine, netfmt_buffer bundle, uint64_t patience) {
+    const amno_pooled entry = {.score = score_of(machine, amno_summarize(netfmt_bytes_of(&bundle))),
+                               .sequence = machine->pool_sequence++,
+                               .patience = patience + FUEL_FOR_A_BYTE * (bundle.count & ~(size_t)255),
+                               .bundle = bundle};
+    amno_charge(machine, (int64_t)(bundle.capacity + sizeof entry));
+    NETFMT_PUSH(machine->pool, entry);
+    settle(machine, machine->pool.count - 1, entry);
+}
+
+netfmt_buffer amno_take_pooled(amno_machine *machine, size_t place) {
+    const netfmt_buffer bundle = machine->pool.items[place].bundle;
+    amno_charge(machine, -(int64_t)(bundle.capacity + sizeof(amno_pooled)));
+    if (place < --machine->pool.count) settle(machine, place, machine->pool.items[machine->pool.count]);
+    return bundle;
+}
+
+void amno_give(amno_machine *machine, netfmt_bytes bundle) {
+    netfmt_buffer copy = {0};
+    netfmt_put(&copy, bundle.data, bundle.length);
+    machine->statistics.nets_unpacked += amno_summarize(bundle).nets;
+    add_to_pool(machine, copy, 0);
+}
+
+static void begin_turn(amno_machine *machine) {
+    const uint64_t done = machine->statistics.substitutions;
+    const uint64_t fair = done / TURN_GROWTH < LONGEST_FAIR_TURN ? 1 + done / TURN_GROWTH : LONGEST_FAIR_TURN;
+    machine->turn_ends_at =
+        done + (machine->program->options.search == AMNO_DEPTH ? DEPTH_TURN : fair + machine->patience);
+}
+
+bool amno_find_net(amno_machine *machine) {
+    if (machine->choice == machine->choices) {
+        if (machine->pool.count == 0) return false;
+        machine->patience = machine->pool.items[0].patience;
+        const netfmt_buffer bundle = amno_take_pooled(machine, 0);
+        const bool whole = amno_unpack(machine, netfmt_bytes_of(&bundle));
+        free(bundle.items);
+        if (!whole) {
+            netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
+            return true;
+        }
+        begin_turn(machine);
+    }
+    amno_backtrack(machine);
+    machine->next = AMNO_PROCEED;
+    if (machine->program->options.trace) amno_trace_find_net(machine);
+    return true;
+}
+
+static void pool_nets(amno_machine *machine, const amno_choice *nets, size_t count, uint64_t patience) {
+    netfmt_buffer bundle = {0};
+    amno_pack(machine, nets, count, SIZE_MAX, &bundle);
+    add_to_pool(machine, bundle, patience);
+}
+
+// The oldest choice goes alone, then the next, then two, four and so on. So each alternative halves its depth at every
+// turn of its bundle, until it has turns of its own, while a deep stack is packed only a few times over.
+static void pool_everything(amno_machine *machine) {
+    amno_choice newest;
+    const size_t count = amno_outer_nets(machine, &newest);
+    machine->turns++;
+    for (size_t from = 0, to = 1; from + 1 < count; from = to, to *= 2)
+        pool_nets(machine, machine->choices + 1 + from, (to < count ? to : count - 1) - from, 0);
+    // An inner search starts again, so it needs a longer turn than it had.
+    const uint64_t patience = machine->searches.count ? 2 * machine->patience + TURN_GROWTH : 0;
+    if (count) pool_nets(machine, &newest, 1, patience);
+    amno_abandon_searches(machine, 0);
+    machine->choice = machine->choices;
+    machine->next = AMNO_FAIL;
+}
+
+void amno_end_turn(amno_machine *machine) {
+    if (machine->next == AMNO_STOPPED) return;
+    if (machine->open_images) amno_interrupt_images(machine);
+    amno_choice newest;
+    if (machine->program->options.search != AMNO_DEPTH && amno_outer_nets(machine, &newest) + machine->pool.count > 1)
+        pool_everything(machine);
+    begin_turn(machine);
+}

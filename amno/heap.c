@@ -1,0 +1,173 @@
+// The heap is one block: old cells, then the nursery. Backtracking frees most of what a search makes; the collector
+// is for long determinate runs.
+#include "amno/heap.h"
+
+#include "amno/box.h"
+#include "amno/collect.h"
+
+#include <stdlib.h>
+
+// In cells. The smallest nursery stays in a core's second-level cache.
+enum {
+    SMALLEST_NURSERY = 1 << 15,
+    LARGEST_NURSERY = 1 << 20,
+    FIRST_MAJOR_AT = 1 << 21,
+    MOST_PROMOTIONS = 32,
+    FIRST_BOX_BYTES_MAJOR_AT = 1 << 24,
+    // Under `collect_always`, how often a collection is a major one.
+    TEST_MAJOR_PERIOD = 8,
+};
+
+static size_t used(const amno_machine *machine) {
+    return amno_cell_number(machine, machine->top);
+}
+
+// A cell costs its word, its mark, and its share of the collector's table.
+static size_t bytes_for(const amno_heap *heap, size_t cells) {
+    return cells * sizeof(amno_value) + cells / 4 + heap->old_box_bytes;
+}
+
+static bool fits_budget(const amno_machine *machine, size_t cells) {
+    const size_t bytes = bytes_for(&machine->heap, cells);
+    return !machine->budget || bytes <= machine->heap.charged ||
+           amno_can_afford(machine, bytes - machine->heap.charged);
+}
+
+// Pages count once they are touched, so the charge follows the nursery and not the block.
+static void open_nursery(amno_machine *machine, size_t cells) {
+    amno_heap *heap = &machine->heap;
+    heap->nursery_end = machine->top + heap->nursery + cells;
+    const size_t bytes = bytes_for(heap, used(machine) + heap->nursery + cells);
+    if (bytes > heap->charged) {
+        amno_charge(machine, (int64_t)(bytes - heap->charged));
+        heap->charged = bytes;
+    }
+}
+
+static void make_all_old(amno_machine *machine) {
+    amno_heap *heap = &machine->heap;
+    machine->guard = machine->old_top = machine->top;
+    machine->old_choice = machine->choice;
+    heap->old_trail = machine->trail.count;
+    heap->old_boxes = heap->boxes.count;
+    heap->old_box_bytes += heap->young_box_bytes;
+    heap->young_box_bytes = 0;
+}
+
+static void free_boxes(amno_machine *machine) {
+    amno_heap *heap = &machine->heap;
+    for (size_t i = 0; i < heap->boxes.count; i++) amno_free_box(machine, heap->boxes.items[i]);
+    heap->boxes.count = heap->young_box_bytes = heap->old_box_bytes = 0;
+}
+
+void amno_free_heap(amno_machine *machine) {
+    free_boxes(machine);
+    free(machine->heap.boxes.items);
+    free(machine->heap.base);
+    free(machine->heap.marks);
+}
+
+void amno_reset_heap(amno_machine *machine, size_t cells) {
+    amno_heap *heap = &machine->heap;
+    free_boxes(machine);
+    heap->nursery = SMALLEST_NURSERY;
+    heap->box_bytes_major_at = FIRST_BOX_BYTES_MAJOR_AT;
+    heap->promotions_due = heap->promotions_granted = 0;
+    // A first block is small, as most runs never fill it.
+    const size_t needed = 2 * (size_t)SMALLEST_NURSERY + cells;
+    if (heap->major_at < needed) {
+        free(heap->base);
+        free(heap->marks);
+        heap->major_at = needed;
+        heap->base = netfmt_reallocate(NULL, needed + AMNO_SLACK, sizeof(amno_value));
+        heap->end = heap->base + needed + AMNO_SLACK;
+        heap->marks = amno_new_marks(needed + AMNO_SLACK);
+    }
+    machine->top = heap->base;
+    machine->choice = machine->choices;
+    *machine->choice = (amno_choice){.top = heap->base};
+    machine->trail.count = machine->woken.count = 0;
+    machine->frame = 0;
+    for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) machine->roots[root] = AMNO_NIL;
+    make_all_old(machine);
+    open_nursery(machine, 0);
+}
+
+void amno_retreat_heap(amno_machine *machine) {
+    amno_heap *heap = &machine->heap;
+    machine->old_choice = machine->choice;
+    machine->old_top = machine->top;
+    heap->old_trail = machine->trail.count;
+    if (heap->nursery_end > machine->top + heap->nursery) heap->nursery_end = machine->top + heap->nursery;
+    if (machine->limit) machine->limit = (uintptr_t)heap->nursery_end;
+}
+
+// Where most cells survive, collecting the nursery is wasted, so the next few are promoted unseen. Where some do, a
+// larger nursery gives them time to die.
+static void adapt(amno_heap *heap, size_t examined, size_t survivors) {
+    if (examined < heap->nursery / 2) return;
+    if (survivors > examined / 2) {
+        heap->promotions_granted = 2 * heap->promotions_granted + 1;
+        if (heap->promotions_granted > MOST_PROMOTIONS) heap->promotions_granted = MOST_PROMOTIONS;
+        heap->promotions_due = heap->promotions_granted;
+    } else {
+        heap->promotions_granted = 0;
+    }
+    if (survivors > examined / 16 && heap->nursery < LARGEST_NURSERY) heap->nursery *= 2;
+    if (survivors < examined / 128 && heap->nursery > SMALLEST_NURSERY) heap->nursery /= 2;
+}
+
+static void collect_nursery(amno_machine *machine) {
+    amno_heap *heap = &machine->heap;
+    if (heap->promotions_due && heap->young_box_bytes <= AMNO_BOX_BYTES_BETWEEN_COLLECTIONS) {
+        heap->promotions_due--;
+    } else {
+        const size_t examined = (size_t)(machine->top - machine->old_top);
+        const size_t survivors = amno_mark_live(machine);
+        amno_compact(machine, (size_t)(heap->end - heap->base));
+        adapt(heap, examined, survivors);
+    }
+    make_all_old(machine);
+}
+
+static void collect_everything(amno_machine *machine, size_t cells) {
+    amno_heap *heap = &machine->heap;
+    const size_t examined = used(machine);
+    machine->old_top = heap->base;
+    machine->old_choice = machine->choices;
+    heap->old_trail = heap->old_boxes = heap->old_box_bytes = 0;
+    for (size_t i = 0; i < heap->boxes.count; i++) heap->boxes.items[i]->marked = false;
+    const size_t live = amno_mark_live(machine);
+
+    // A heap that is all live is still growing, and will gain little from the next collection either.
+    const size_t roots = 3 * amno_choice_count(machine) + 2 * machine->trail.count;
+    size_t room = (live > examined - examined / 8 ? 4 * live : 2 * live) + roots;
+    if (room < FIRST_MAJOR_AT) room = FIRST_MAJOR_AT;
+    const size_t least = live / 8 + SMALLEST_NURSERY;
+    while (room > least && !fits_budget(machine, live + room + cells)) room = room / 2 > least ? room / 2 : least;
+    while (heap->nursery > room) heap->nursery /= 2;
+    // With less room than this, the run would do little but collect.
+    if (!fits_budget(machine, live + room + cells)) machine->out_of_memory = true;
+    heap->major_at = live + room + cells;
+    amno_compact(machine, heap->major_at + AMNO_SLACK);
+    make_all_old(machine);
+    heap->box_bytes_major_at = 2 * heap->old_box_bytes + live * sizeof(amno_value) + FIRST_BOX_BYTES_MAJOR_AT;
+    if (heap->charged > bytes_for(heap, heap->major_at)) {
+        amno_charge(machine, -(int64_t)(heap->charged - bytes_for(heap, heap->major_at)));
+        heap->charged = bytes_for(heap, heap->major_at);
+    }
+}
+
+void amno_make_room(amno_machine *machine, size_t cells) {
+    amno_heap *heap = &machine->heap;
+    machine->statistics.collections++;
+    collect_nursery(machine);
+    const size_t needed = used(machine) + heap->nursery + cells;
+    // A test's major collections thin out as the heap grows, so that deep programs still end.
+    const bool tested = machine->program->options.collect_always &&
+                        machine->statistics.collections % (TEST_MAJOR_PERIOD + used(machine) / 64) == 0;
+    if (tested || needed > heap->major_at || heap->old_box_bytes > heap->box_bytes_major_at ||
+        !fits_budget(machine, needed))
+        collect_everything(machine, cells);
+    open_nursery(machine, cells);
+}

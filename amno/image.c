@@ -1,0 +1,157 @@
+#include "amno/image.h"
+
+#include "amno/box.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { ROW_BITS = 34, FIRST_SLOTS = 16, FIRST_PATIENCE = 1 << 12 };
+#define ROW_MASK ((UINT64_C(1) << ROW_BITS) - 1)
+
+amno_value amno_new_image(amno_machine *machine, uint32_t operation) {
+    amno_box *box = amno_new_box(machine, AMNO_IMAGE, sizeof(amno_image));
+    *amno_image_in(box) = (amno_image){.operation = operation,
+                                       .given = 1,
+                                       .most_steps = UINT64_MAX,
+                                       .undecided = AMNO_ABSENT,
+                                       .quiet_since = machine->statistics.substitutions,
+                                       .patience = FIRST_PATIENCE};
+    return amno_tagged(box, AMNO_BOX);
+}
+
+void amno_free_image(amno_machine *machine, amno_image *image) {
+    amno_charge(machine, -(int64_t)image->charged);
+    free(image->bytes.items);
+    free(image->row_ends.items);
+    free(image->tier_ends.items);
+    free(image->slots);
+    free(image->sought.items);
+    *image = (amno_image){.operation = image->operation, .undecided = AMNO_ABSENT, .finished = true};
+}
+
+static size_t end_of_rows(const amno_image *image, size_t rows) {
+    return rows ? image->row_ends.items[rows - 1] : 0;
+}
+
+static netfmt_bytes bytes_between(const amno_image *image, size_t from, size_t to) {
+    return (netfmt_bytes){from < to ? image->bytes.items + from : (const uint8_t *)"", to - from};
+}
+
+netfmt_bytes amno_row_of(const amno_image *image, size_t row) {
+    return bytes_between(image, end_of_rows(image, row), image->row_ends.items[row]);
+}
+
+uint64_t amno_steps_to(const amno_image *image, size_t row) {
+    size_t low = 0, high = image->tier_ends.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (row < image->tier_ends.items[middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+// The high bits of a hash choose the slot and are kept in it, so growing reads no row.
+static size_t home_of(const amno_image *image, uint64_t hash) {
+    return (hash & ~ROW_MASK) >> (64 - __builtin_ctzll(image->slot_count));
+}
+
+static void grow_slots(amno_machine *machine, amno_image *image) {
+    uint64_t *old = image->slots;
+    const size_t old_count = image->slot_count;
+    image->slot_count = old_count ? 2 * old_count : FIRST_SLOTS;
+    image->slots = netfmt_allocate(image->slot_count, sizeof *old);
+    for (size_t i = 0; i < old_count; i++) {
+        if (!old[i]) continue;
+        size_t at = home_of(image, old[i]);
+        while (image->slots[at]) at = (at + 1) & (image->slot_count - 1);
+        image->slots[at] = old[i];
+    }
+    free(old);
+    // By the next growth, the rows will have doubled.
+    const size_t bytes = 2 * image->bytes.count + 2 * image->slot_count * sizeof *old;
+    amno_charge(machine, (int64_t)(bytes - image->charged));
+    image->charged = bytes;
+}
+
+void amno_drop_row(amno_image *image) {
+    image->bytes.count = end_of_rows(image, image->row_ends.count);
+}
+
+bool amno_add_row(amno_machine *machine, amno_image *image) {
+    const size_t number = image->row_ends.count;
+    if (number > 0) {
+        if (3 * number > 2 * image->slot_count) grow_slots(machine, image);
+        const netfmt_bytes row = bytes_between(image, end_of_rows(image, number), image->bytes.count);
+        const uint64_t hash = XXH3_64bits(row.data, row.length) & ~ROW_MASK;
+        size_t at = home_of(image, hash);
+        for (; image->slots[at]; at = (at + 1) & (image->slot_count - 1)) {
+            if ((image->slots[at] & ~ROW_MASK) != hash) continue;
+            const netfmt_bytes other = amno_row_of(image, image->slots[at] & ROW_MASK);
+            if (other.length != row.length || memcmp(other.data, row.data, row.length) != 0) continue;
+            amno_drop_row(image);
+            return false;
+        }
+        image->slots[at] = hash | number;
+    }
+    NETFMT_PUSH(image->row_ends, image->bytes.count);
+    return true;
+}
+
+void amno_put_image(const amno_image *image, netfmt_buffer *out) {
+    const uint64_t numbers[] = {image->operation - AMNO_FIRST_RELATION,
+                                image->expanded,
+                                image->given,
+                                image->most_steps,
+                                image->patience,
+                                image->finished,
+                                image->undecided != AMNO_ABSENT};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+    if (image->undecided != AMNO_ABSENT) {
+        const netfmt_position position = amno_unpack_position(image->undecided);
+        netfmt_put_unsigned(out, position.source);
+        netfmt_put_unsigned(out, position.line);
+        netfmt_put_unsigned(out, position.column);
+    }
+    netfmt_put_unsigned(out, image->seeks_row);
+    netfmt_put_bytes(out, netfmt_bytes_of(&image->sought));
+    netfmt_put_unsigned(out, image->tier_ends.count);
+    for (size_t i = 0; i < image->tier_ends.count; i++) netfmt_put_unsigned(out, image->tier_ends.items[i]);
+    netfmt_put_unsigned(out, image->row_ends.count);
+    for (size_t row = 0; row < image->row_ends.count; row++) netfmt_put_bytes(out, amno_row_of(image, row));
+}
+
+amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader) {
+    const netfmt_grammar *grammar = machine->program->grammar;
+    const uint32_t relation = (uint32_t)netfmt_get_below(reader, grammar->relations.count);
+    const amno_value box = amno_new_image(machine, AMNO_FIRST_RELATION + relation);
+    amno_image *image = amno_image_in(amno_box_of(box));
+    image->expanded = netfmt_get_unsigned(reader);
+    image->given = netfmt_get_unsigned(reader);
+    image->most_steps = netfmt_get_unsigned(reader);
+    image->patience = netfmt_get_unsigned(reader);
+    image->finished = netfmt_get_below(reader, 2);
+    if (netfmt_get_below(reader, 2)) {
+        netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, grammar->sources.count)};
+        position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+        position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+        image->undecided = amno_pack_position(position);
+    }
+    image->seeks_row = netfmt_get_below(reader, 2);
+    const netfmt_bytes sought = netfmt_get_bytes(reader);
+    netfmt_put(&image->sought, sought.data, sought.length);
+    for (uint64_t tiers = netfmt_get_below(reader, netfmt_remaining(reader)); tiers; tiers--)
+        NETFMT_PUSH(image->tier_ends, netfmt_get_unsigned(reader));
+    for (uint64_t rows = netfmt_get_below(reader, netfmt_remaining(reader)); rows; rows--) {
+        const netfmt_bytes row = netfmt_get_bytes(reader);
+        netfmt_put(&image->bytes, row.data, row.length);
+        amno_add_row(machine, image);
+    }
+    const netfmt_relation_kind kind = grammar->relations.items[relation].kind;
+    if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || image->tier_ends.count == 0 ||
+        image->given > image->row_ends.count || image->expanded + !image->finished > image->row_ends.count)
+        netfmt_reader_fail(reader);
+    return box;
+}

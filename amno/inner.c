@@ -1,0 +1,145 @@
+#include "amno/inner.h"
+
+#include "amno/answer.h"
+#include "amno/closure.h"
+#include "amno/coder.h"
+#include "amno/find_net.h"
+#include "amno/normalize.h"
+#include "amno/sort.h"
+#include "amno/stepper.h"
+#include "amno/system.h"
+#include "amno/walk.h"
+
+#include <stdlib.h>
+
+// A result longer than this is written again with sharing, in case it has far more paths than elements.
+enum { UNSHARED_BYTES = 1 << 12 };
+
+amno_value amno_new_searched_goal(amno_machine *machine, uint32_t operation, amno_value position) {
+    const uint32_t searched = AMNO_FIRST_RELATION + machine->program->relations[operation].source->searched;
+    const amno_relation *relation = &machine->program->relations[searched];
+    const amno_value goal = amno_new_goal(&machine->top, searched, relation->count, position);
+    for (amno_value *cell = amno_goal_points(goal); cell < machine->top; cell++) *cell = amno_tagged(cell, AMNO_POINT);
+    return goal;
+}
+
+void amno_open_search(amno_machine *machine, amno_value goal, amno_value searched, amno_search_state state) {
+    const amno_value again = amno_frame_of_goal(machine, goal);
+    const amno_value barrier = amno_new_frame(&machine->top, &amno_inner_end_code, again);
+    amno_push_choice(machine, machine->top, barrier);
+    state.barrier = amno_choice_count(machine);
+    state.undecided = AMNO_ABSENT;
+    machine->open_images += state.image != NULL;
+    NETFMT_PUSH(machine->searches, state);
+    machine->frame = amno_new_frame(&machine->top, &amno_inner_answer_code, again);
+    amno_frame_slots(machine->frame)[0] = searched;
+    amno_frame_slots(machine->frame)[1] = amno_newest_blocked(machine);
+    // Searches nest without the C stack only if one does not begin the next.
+    if (amno_relation_of(machine, searched)->kind == AMNO_INNER)
+        machine->frame = amno_frame_of_goal(machine, searched);
+    else
+        amno_begin(machine, searched);
+}
+
+void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    if (relation->kind == AMNO_BEGUN) {
+        amno_resume_image(machine, goal);
+    } else if (relation->source->kind == NETFMT_CLOSURE || relation->source->kind == NETFMT_DISTANCE) {
+        amno_begin_image(machine, goal);
+    } else {
+        const amno_value searched =
+            amno_new_searched_goal(machine, amno_goal_operation(goal), amno_goal_position(goal));
+        memcpy(amno_goal_points(searched), amno_goal_points(goal), relation->inputs * sizeof(amno_value));
+        amno_open_search(machine, goal, searched, (amno_search_state){.kind = relation->source->kind});
+    }
+}
+
+void amno_abandon_searches(amno_machine *machine, size_t kept) {
+    while (machine->searches.count > kept) {
+        const amno_search_state *search = &machine->searches.items[--machine->searches.count];
+        machine->open_images -= search->image != NULL;
+        if (!search->results.items) continue;
+        amno_charge(machine, -(int64_t)search->charged);
+        free(search->results.items);
+    }
+}
+
+void amno_cut_search(amno_machine *machine, size_t depth) {
+    machine->choice = machine->choices + machine->searches.items[depth].barrier;
+    amno_abandon_searches(machine, depth);
+    amno_backtrack(machine);
+    machine->frame = amno_frame_parent(machine->frame);
+    machine->next = AMNO_PROCEED;
+}
+
+static amno_encoding add_result(amno_machine *machine, amno_search_state *search, amno_value output) {
+    const size_t start = search->results.count;
+    amno_encoder encoder = {.known_only = true, .most_bytes = start + UNSHARED_BYTES};
+    amno_encoding encoding = amno_encode(machine, &encoder, output, &search->results);
+    if (encoding == AMNO_TOO_LONG) {
+        search->results.count = start;
+        encoder = (amno_encoder){.known_only = true, .shares = true, .most_bytes = SIZE_MAX};
+        encoding = amno_encode(machine, &encoder, output, &search->results);
+        amno_clear_encoder(&encoder);
+    }
+    search->result_count++;
+    if (search->charged != search->results.capacity) {
+        amno_charge(machine, (int64_t)(search->results.capacity - search->charged));
+        search->charged = search->results.capacity;
+    }
+    return encoding;
+}
+
+void amno_take_inner_answer(amno_machine *machine) {
+    const size_t depth = machine->searches.count - 1;
+    amno_search_state *search = &machine->searches.items[depth];
+    const amno_value searched = amno_frame_slots(machine->frame)[0], blocked = amno_newest_blocked(machine);
+    machine->next = AMNO_FAIL;
+    if (blocked != amno_frame_slots(machine->frame)[1]) {
+        search->undecided = amno_goal_position(amno_waiter_goal(blocked));
+    } else if (search->image) {
+        amno_take_image_step(machine, search, searched);
+    } else if (search->kind == NETFMT_NOT) {
+        amno_cut_search(machine, depth);
+        machine->next = AMNO_FAIL;
+    } else if (add_result(machine, search, amno_goal_points(searched)[amno_goal_count(searched) - 1]) != AMNO_ENCODED) {
+        search->undecided = amno_goal_position(searched);
+    }
+}
+
+static amno_value list_results(amno_machine *machine, const amno_search_state *search) {
+    amno_reserve(machine, AMNO_CELLS_FOR_A_BYTE * search->results.count + 2 * search->result_count);
+    amno_value *values = netfmt_reallocate(NULL, search->result_count, sizeof *values);
+    amno_decoder decoder = {.reader = netfmt_reader_of(netfmt_bytes_of(&search->results)), .shares = true};
+    for (size_t i = 0; i < search->result_count; i++) {
+        decoder.compounds.count = 0;
+        values[i] = amno_decode(machine, &decoder);
+    }
+    amno_sort(machine, values, search->result_count);
+    amno_value list = AMNO_NIL;
+    for (size_t i = search->result_count; i-- > 0;)
+        if (search->kind == NETFMT_BAG || i == 0 || amno_order(machine, values[i - 1], values[i]) != 0)
+            list = amno_new_list(&machine->top, values[i], list) | AMNO_KNOWN;
+    amno_clear_decoder(&decoder);
+    free(values);
+    return list;
+}
+
+void amno_end_inner_search(amno_machine *machine) {
+    const size_t depth = machine->searches.count - 1;
+    const amno_search_state search = machine->searches.items[depth];
+    const bool collects = search.undecided == AMNO_ABSENT && (search.kind == NETFMT_SET || search.kind == NETFMT_BAG);
+    const amno_value results = collects ? list_results(machine, &search) : AMNO_ABSENT;
+    amno_abandon_searches(machine, depth);
+    const amno_value again = amno_frame_parent(machine->frame), goal = amno_head(amno_frame_slots(again)[0]);
+    machine->frame = amno_frame_parent(again);
+    if (search.image) {
+        amno_end_image_step(machine, &search, goal);
+    } else if (search.undecided != AMNO_ABSENT) {
+        amno_report_undecided(machine, search.undecided);
+        machine->next = AMNO_FAIL;
+    } else if (collects && !amno_unify(machine, amno_goal_points(goal)[amno_goal_count(goal) - 1], results)) {
+        machine->next = AMNO_FAIL;
+    }
+}

@@ -1,0 +1,230 @@
+#include "amno/normalize.h"
+
+#include "amno/box.h"
+#include "amno/heap.h"
+#include "amno/system.h"
+#include "amno/trace.h"
+#include "amno/walk.h"
+
+void amno_open_rings(amno_machine *machine) {
+    for (amno_root root = AMNO_ROOT_BLOCKED; root <= AMNO_ROOT_EDGES; root++) {
+        const amno_value ring = machine->roots[root] = amno_new_record(&machine->top, AMNO_WAITER_SIZE);
+        amno_value *fields = amno_children(ring);
+        fields[AMNO_WAITER_GOAL] = fields[AMNO_WAITER_WATCHED] = AMNO_NIL;
+        fields[AMNO_WAITER_PREVIOUS] = fields[AMNO_WAITER_NEXT] = ring;
+    }
+}
+
+static amno_value new_waiter(amno_machine *machine, amno_value goal, amno_value watched) {
+    const amno_value ring =
+        machine->roots[amno_goal_operation(goal) == AMNO_DIFFERENCE ? AMNO_ROOT_EDGES : AMNO_ROOT_BLOCKED];
+    const amno_value waiter = amno_new_record(&machine->top, AMNO_WAITER_SIZE), next = amno_next_waiter(ring);
+    amno_value *fields = amno_children(waiter);
+    fields[AMNO_WAITER_GOAL] = goal;
+    fields[AMNO_WAITER_WATCHED] = watched;
+    fields[AMNO_WAITER_PREVIOUS] = ring;
+    fields[AMNO_WAITER_NEXT] = next;
+    amno_store(machine, amno_children(next) + AMNO_WAITER_PREVIOUS, waiter);
+    amno_store(machine, amno_children(ring) + AMNO_WAITER_NEXT, waiter);
+    return waiter;
+}
+
+static void retire(amno_machine *machine, amno_value waiter) {
+    amno_value *fields = amno_children(waiter);
+    amno_store(machine, amno_children(fields[AMNO_WAITER_PREVIOUS]) + AMNO_WAITER_NEXT, fields[AMNO_WAITER_NEXT]);
+    amno_store(machine, amno_children(fields[AMNO_WAITER_NEXT]) + AMNO_WAITER_PREVIOUS, fields[AMNO_WAITER_PREVIOUS]);
+    amno_store(machine, fields + AMNO_WAITER_GOAL, AMNO_NIL);
+}
+
+// Does nothing if the value is bound. A cell inside a term has no room for waiters, so the point moves to a new one.
+static void attach(amno_machine *machine, amno_value waiter, amno_value value) {
+    value = amno_resolve(value);
+    if (!amno_is_point(value)) return;
+    amno_value *cell = amno_cell_of(value);
+    if (*cell != AMNO_WAITED) {
+        amno_value *moved = amno_cells(amno_new_list(&machine->top, AMNO_WAITED, AMNO_NIL));
+        amno_store(machine, cell, amno_tagged(moved, AMNO_POINT));
+        cell = moved;
+    }
+    amno_store(machine, cell + 1, amno_new_list(&machine->top, waiter, cell[1]));
+}
+
+static void wait_on_all(amno_machine *machine, amno_value goal, const amno_value *values, uint32_t count) {
+    const amno_value waiter = new_waiter(machine, goal, AMNO_NIL);
+    for (uint32_t i = 0; i < count; i++) attach(machine, waiter, values[i]);
+}
+
+void amno_leave_edge(amno_machine *machine, amno_value left, amno_value right, amno_value position,
+                     const amno_value watched[2]) {
+    const amno_value goal = amno_new_goal(&machine->top, AMNO_DIFFERENCE, 2, position);
+    amno_goal_points(goal)[0] = left;
+    amno_goal_points(goal)[1] = right;
+    wait_on_all(machine, goal, watched, 2);
+}
+
+// Makes the goal wait until the terms listed at AMNO_ROOT_WATCHED are known; false if they are. Each waking looks only
+// at what was bound since the last, so waiting for a term costs its size once.
+static bool wait_until_known(amno_machine *machine) {
+    amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
+    amno_values *points = &machine->equations;
+    while (*watched != AMNO_NIL && !amno_is_point(amno_resolve(amno_head(*watched)))) {
+        points->count = 0;
+        amno_list_unbound(machine, amno_head(*watched), INT64_MAX, points);
+        const uint64_t collections = machine->statistics.collections;
+        amno_reserve(machine, 2 * points->count);
+        if (machine->statistics.collections != collections) {
+            points->count = 0;
+            amno_list_unbound(machine, amno_head(*watched), INT64_MAX, points);
+        }
+        *watched = amno_tail(*watched);
+        while (points->count) *watched = amno_new_list(&machine->top, points->items[--points->count], *watched);
+    }
+    if (*watched == AMNO_NIL) return false;
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL], waiter = new_waiter(machine, goal, *watched);
+    attach(machine, waiter, amno_head(*watched));
+    if (amno_goal_operation(goal) == NETFMT_CHARS) attach(machine, waiter, amno_goal_points(goal)[0]);
+    *watched = AMNO_NIL;
+    return true;
+}
+
+static bool wait_for_points(amno_machine *machine, uint32_t from, uint32_t to) {
+    amno_reserve(machine, 2 * (size_t)(to - from));
+    amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
+    const amno_value *points = amno_goal_points(machine->roots[AMNO_ROOT_GOAL]);
+    for (uint32_t i = to; i-- > from;)
+        if (!amno_is_surely_known(points[i])) *watched = amno_new_list(&machine->top, points[i], *watched);
+    return wait_until_known(machine);
+}
+
+bool amno_waits(amno_machine *machine, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    const amno_value *points = amno_goal_points(goal);
+    if (relation->kind == AMNO_RANGE)
+        return amno_is_point(amno_resolve(points[0])) || amno_is_point(amno_resolve(points[1]));
+    for (uint32_t i = 0; relation->kind == AMNO_INNER && i < relation->inputs; i++)
+        if (!amno_is_known(machine, points[i])) return true;
+    return false;
+}
+
+void amno_put_off(amno_machine *machine) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    if (relation->kind == AMNO_RANGE)
+        wait_on_all(machine, goal, amno_goal_points(goal), 2);
+    else
+        wait_for_points(machine, 0, relation->inputs);
+}
+
+static bool outside_domain(amno_machine *machine) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
+    amno_warn_of_domain(machine, amno_goal_operation(goal), amno_goal_position(goal));
+    return false;
+}
+
+static bool normalize_chars(amno_machine *machine) {
+    const amno_value *goal = &machine->roots[AMNO_ROOT_GOAL];
+    amno_value string = amno_resolve(amno_goal_points(*goal)[0]);
+    if (amno_is_point(string)) {
+        if (wait_for_points(machine, 1, 2)) return true;
+        string = amno_list_to_string(machine, amno_goal_points(*goal)[1]);
+        if (string == AMNO_ABSENT) return outside_domain(machine);
+        return amno_unify(machine, amno_goal_points(*goal)[0], string);
+    }
+    if (!amno_is_string(string)) return outside_domain(machine);
+    amno_reserve(machine, 2 * amno_box_of(string)->length);
+    return amno_unify(machine, amno_string_to_list(machine, string), amno_goal_points(*goal)[1]);
+}
+
+// `output` is AMNO_ABSENT for a test.
+static bool compute_into(amno_machine *machine, netfmt_system relation, amno_value left, amno_value right,
+                         amno_value output) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
+    amno_value result = 0;
+    switch (amno_compute(machine, relation, left, right, &result)) {
+    case AMNO_HOLDS: return output == AMNO_ABSENT || amno_unify(machine, output, result);
+    case AMNO_FAILS: return false;
+    case AMNO_OUTSIDE_DOMAIN: return outside_domain(machine);
+    case AMNO_TOO_BIG: break;
+    }
+    // It stays in the net, so that a run with more memory can do it.
+    amno_refuse_result(machine, amno_goal_position(goal));
+    new_waiter(machine, goal, AMNO_NIL);
+    return true;
+}
+
+static bool normalize_arithmetic(amno_machine *machine, netfmt_system relation) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
+    const netfmt_system_relation *arity = &netfmt_system_relations[relation];
+    const amno_value left = amno_resolve(points[0]), right = amno_resolve(points[arity->inputs - 1]);
+    const amno_value output = arity->outputs ? amno_resolve(points[arity->inputs]) : AMNO_ABSENT;
+    if (!amno_is_point(left) && !amno_is_point(right)) return compute_into(machine, relation, left, right, output);
+    const bool reversible = relation == NETFMT_ADD || relation == NETFMT_SUBTRACT || relation == NETFMT_NEGATE;
+    if (reversible && !amno_is_point(output)) {
+        if (relation == NETFMT_NEGATE) return compute_into(machine, relation, output, output, left);
+        if (!amno_is_point(right))
+            return compute_into(machine, relation == NETFMT_ADD ? NETFMT_SUBTRACT : NETFMT_ADD, output, right, left);
+        if (!amno_is_point(left))
+            return relation == NETFMT_ADD ? compute_into(machine, NETFMT_SUBTRACT, output, left, right)
+                                          : compute_into(machine, NETFMT_SUBTRACT, left, output, right);
+    }
+    wait_on_all(machine, goal, points, arity->inputs + reversible);
+    return true;
+}
+
+static bool normalize_goal(amno_machine *machine) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
+    const uint32_t operation = amno_goal_operation(goal);
+    if (operation == AMNO_EQUALITY) return amno_unify(machine, points[0], points[1]);
+    if (operation == NETFMT_CHARS) return normalize_chars(machine);
+    if (operation == NETFMT_COMPARE && wait_for_points(machine, 0, 2)) return true;
+    if (operation != AMNO_DIFFERENCE) return normalize_arithmetic(machine, (netfmt_system)operation);
+    amno_value watched[2];
+    const amno_likeness likeness = amno_decide(machine, points[0], points[1], watched);
+    if (likeness == AMNO_OPEN) wait_on_all(machine, goal, watched, 2);
+    return likeness != AMNO_SAME;
+}
+
+bool amno_normalize_goal(amno_machine *machine) {
+    const bool holds = normalize_goal(machine);
+    if (!machine->program->options.trace) return holds;
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
+    const bool waits = amno_waiter_goal(amno_newest_blocked(machine)) == goal ||
+                       amno_waiter_goal(amno_next_waiter(machine->roots[AMNO_ROOT_EDGES])) == goal;
+    amno_trace_normalize(machine, goal, !holds ? "fails, so the net is empty" : waits ? "waits" : "holds");
+    return holds;
+}
+
+static bool wake(amno_machine *machine, amno_value waiter) {
+    amno_value *roots = machine->roots;
+    roots[AMNO_ROOT_GOAL] = amno_waiter_goal(waiter);
+    retire(machine, waiter);
+    const bool has_string = amno_goal_operation(roots[AMNO_ROOT_GOAL]) == NETFMT_CHARS &&
+                            !amno_is_point(amno_resolve(amno_goal_points(roots[AMNO_ROOT_GOAL])[0]));
+    if (!has_string) roots[AMNO_ROOT_WATCHED] = amno_children(waiter)[AMNO_WAITER_WATCHED];
+    if (wait_until_known(machine)) return true;
+    const amno_value goal = roots[AMNO_ROOT_GOAL];
+    if (amno_relation_of(machine, goal)->kind == AMNO_LIGHT) return amno_normalize_goal(machine);
+    if (amno_waits(machine, goal))
+        amno_put_off(machine);
+    else
+        roots[AMNO_ROOT_READY] = amno_new_list(&machine->top, goal, roots[AMNO_ROOT_READY]);
+    return true;
+}
+
+bool amno_normalize(amno_machine *machine) {
+    amno_value *roots = machine->roots;
+    bool holds = true;
+    while (holds && machine->woken.count) {
+        amno_value *waiters = &machine->woken.items[machine->woken.count - 1];
+        const amno_value waiter = amno_head(*waiters);
+        *waiters = amno_tail(*waiters);
+        if (*waiters == AMNO_NIL) machine->woken.count--;
+        if (amno_waiter_goal(waiter) == AMNO_NIL) continue;
+        holds = wake(machine, waiter);
+        if (holds) amno_reserve(machine, 0);
+    }
+    if (roots[AMNO_ROOT_READY] != AMNO_NIL)
+        machine->frame = amno_new_agenda(&machine->top, machine->frame, roots[AMNO_ROOT_READY], AMNO_NOT_NORMALIZED);
+    roots[AMNO_ROOT_READY] = roots[AMNO_ROOT_GOAL] = AMNO_NIL;
+    return holds;
+}

@@ -1,0 +1,57 @@
+// Bundles of packed nets. Checkpoints store them, so the format can only gain new records and kinds of element.
+//
+// A bundle is its summary and then records, each led by an amno_record. Its nets go from the oldest to the newest, and
+// each says only how it differs from the one before, so a deep stack of alternatives packs in linear space. Values are
+// the tokens of netfmt/token.h; points and compounds are numbered through the whole bundle, and groups from 1.
+//
+// An element is its amno_packed_kind; for a relation or system relation, its number in the grammar; the source, line
+// and column; the first and the last plus one of the rules or rows that remain, both 0 if it is not begun; and its
+// points. Nothing names compiled code.
+#pragma once
+
+#include "amno/machine.h"
+
+typedef enum {
+    AMNO_RECORD_QUERY, // a group: the query's points, which make an answer when all else is done
+    AMNO_RECORD_GROUP, // the group that follows this one, a count, and the elements that remain of one rule, in order
+    AMNO_RECORD_BIND,  // a point's number, and the value that it has in the nets from here on
+    AMNO_RECORD_NET,   // the group that it starts with
+    AMNO_RECORD_COUNT,
+} amno_record;
+
+typedef enum {
+    AMNO_PACKED_RELATION,
+    AMNO_PACKED_SYSTEM,
+    AMNO_PACKED_DIFFERENCE,
+    AMNO_PACKED_EQUALITY,
+    AMNO_PACKED_EACH,
+    AMNO_PACKED_IMAGE, // its first point is written as image.h says
+    AMNO_PACKED_KIND_COUNT,
+} amno_packed_kind;
+_Static_assert(AMNO_PACKED_IMAGE - AMNO_PACKED_DIFFERENCE == AMNO_RESUME_IMAGE - AMNO_DIFFERENCE, "in the same order");
+
+typedef struct {
+    uint64_t nets;
+    uint64_t turns; // the length of their derivation, in turns of a fair search
+    uint64_t size;  // the elements of the newest net, with those of the rule that it tries next and the rules after it
+} amno_bundle_summary;
+
+static inline amno_bundle_summary amno_read_summary(netfmt_reader *reader) {
+    const uint64_t nets = netfmt_get_unsigned(reader), turns = netfmt_get_unsigned(reader);
+    return (amno_bundle_summary){nets, turns, netfmt_get_unsigned(reader)};
+}
+
+static inline amno_bundle_summary amno_summarize(netfmt_bytes bundle) {
+    netfmt_reader reader = netfmt_reader_of(bundle);
+    return amno_read_summary(&reader);
+}
+
+// How many nets the machine has outside inner searches: choices[1] and those after it, and last `*newest`.
+// An inner search counts as the net that would begin it again.
+size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest);
+
+// Appends a bundle of as many of the nets, oldest first, as fit in about `most_bytes`, and returns their number.
+size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out);
+
+// Makes the bundle's nets the choices of a machine that has none. False if it is malformed.
+bool amno_unpack(amno_machine *machine, netfmt_bytes bundle);

@@ -1,0 +1,84 @@
+#include "amno/program.h"
+
+#include "amno/box.h"
+#include "amno/compile/analyse.h"
+#include "amno/table.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    netfmt_constructor constructor;
+    uint32_t index;
+} ranked_constructor;
+
+static int compare_constructors(const void *left, const void *right) {
+    const netfmt_constructor *a = &((const ranked_constructor *)left)->constructor;
+    const netfmt_constructor *b = &((const ranked_constructor *)right)->constructor;
+    if (a->inputs != b->inputs) return a->inputs < b->inputs ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static void rank_constructors(amno_program *program) {
+    const size_t count = program->grammar->constructors.count;
+    ranked_constructor *sorted = netfmt_allocate(count, sizeof *sorted);
+    for (uint32_t i = 0; i < count; i++) sorted[i] = (ranked_constructor){program->grammar->constructors.items[i], i};
+    qsort(sorted, count, sizeof *sorted, compare_constructors);
+    program->constructor_ranks = netfmt_arena_allocate(&program->arena, count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < count; i++) program->constructor_ranks[sorted[i].index] = i;
+    free(sorted);
+}
+
+static void box_constants(amno_program *program) {
+    const netfmt_grammar *grammar = program->grammar;
+    program->constants = netfmt_arena_allocate(&program->arena, grammar->constants.count, sizeof(amno_value));
+    for (size_t i = 0; i < grammar->constants.count; i++) {
+        const netfmt_constant constant = grammar->constants.items[i];
+        amno_box *box = netfmt_arena_allocate(&program->arena, 1, amno_box_bytes(constant.bytes.length));
+        program->constants[i] = amno_fill_box(box, constant);
+    }
+}
+
+static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation) {
+    if (operation < NETFMT_SYSTEM_COUNT) {
+        const netfmt_system_relation *system = &netfmt_system_relations[operation];
+        return (amno_relation){.kind = operation == NETFMT_RANGE ? AMNO_RANGE : AMNO_LIGHT,
+                               .inputs = system->inputs,
+                               .count = system->inputs + system->outputs,
+                               .has_choice = operation == NETFMT_RANGE};
+    }
+    if (operation < AMNO_EACH) return (amno_relation){.kind = AMNO_LIGHT, .inputs = 2, .count = 2};
+    if (operation < AMNO_FIRST_RELATION) return (amno_relation){.kind = AMNO_BEGUN, .inputs = 1, .count = 2};
+    const netfmt_relation *source = &grammar->relations.items[operation - AMNO_FIRST_RELATION];
+    return (amno_relation){.kind = source->kind == NETFMT_RULES   ? AMNO_RULES
+                                   : source->kind == NETFMT_TABLE ? AMNO_TABLE
+                                                                  : AMNO_INNER,
+                           .source = source,
+                           .inputs = source->inputs,
+                           .count = source->inputs + source->outputs};
+}
+
+amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options) {
+    amno_program *program = netfmt_allocate(1, sizeof *program);
+    program->grammar = grammar;
+    program->options = *options;
+    atomic_flag_clear(&program->lock);
+    rank_constructors(program);
+    box_constants(program);
+    program->operation_count = AMNO_FIRST_RELATION + (uint32_t)grammar->relations.count;
+    program->relations = netfmt_arena_allocate(&program->arena, program->operation_count, sizeof(amno_relation));
+    for (uint32_t operation = 0; operation < program->operation_count; operation++)
+        program->relations[operation] = describe(grammar, operation);
+    amno_analyse(program);
+    return program;
+}
+
+void amno_program_free(amno_program *program) {
+    if (!program) return;
+    for (uint32_t i = 0; i < program->operation_count; i++) amno_free_indexes(&program->relations[i]);
+    for (size_t i = 0; i < program->directions.count; i++) free(program->directions.items[i]->callers.items);
+    for (size_t i = 0; i < program->switches.count; i++) amno_hash_clear(&program->switches.items[i]->cases);
+    free(program->directions.items);
+    free(program->switches.items);
+    netfmt_arena_free(&program->arena);
+    free(program);
+}

@@ -1,0 +1,91 @@
+#include "amno/slow_paths.h"
+
+#include "amno/box.h"
+#include "amno/system.h"
+#include "amno/table.h"
+#include "amno/walk.h"
+
+const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                           amno_value right) {
+    amno_value watched[2];
+    const amno_likeness likeness = amno_decide(machine, left, right, watched);
+    if (likeness != AMNO_OPEN)
+        return (likeness == AMNO_SAME) == (code->opcode == AMNO_OP_SAME) ? code + 1 : code->target;
+    if (code->escape) return code->escape;
+    amno_leave_edge(machine, left, right, code->site->position, watched);
+    return code + 1;
+}
+
+static const amno_instruction *outside_domain(amno_machine *machine, const amno_site *site) {
+    amno_warn_of_domain(machine, site->operation, site->position);
+    return site->domain;
+}
+
+const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                            amno_value right) {
+    left = amno_resolve(left);
+    right = amno_resolve(right);
+    const bool strings = amno_is_string(left) && amno_is_string(right) && code->site->operation != NETFMT_RANGE;
+    if (!strings && !(amno_is_integer(left) && amno_is_integer(right))) return outside_domain(machine, code->site);
+    const bool holds_if_less = code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD;
+    return (amno_compare_atomic(left, right) < 0) == holds_if_less ? code + 1 : code->target;
+}
+
+const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                            amno_value right) {
+    const netfmt_system relation = (netfmt_system)code->site->operation;
+    amno_value result = 0;
+    switch (amno_compute(machine, relation, amno_resolve(left), amno_resolve(right), &result)) {
+    case AMNO_HOLDS: break;
+    case AMNO_FAILS: return code->target;
+    case AMNO_OUTSIDE_DOMAIN: return outside_domain(machine, code->site);
+    case AMNO_TOO_BIG: amno_refuse_result(machine, code->site->position); return code->escape;
+    }
+    if (netfmt_system_relations[relation].outputs) machine->registers[code->registers[0]] = result;
+    return code + 1;
+}
+
+bool amno_take_member(amno_machine *machine, const amno_instruction *code) {
+    amno_value *registers = machine->registers;
+    const amno_value low = registers[0] = amno_resolve(registers[0]), high = amno_resolve(registers[1]);
+    const amno_value member = code->tag == AMNO_MODE_RESULT ? AMNO_ABSENT : amno_resolve(registers[2]);
+    if (member != AMNO_ABSENT && !amno_is_point(member))
+        return amno_is_integer(member) && amno_compare_atomic(low, member) <= 0 &&
+               amno_compare_atomic(member, high) <= 0;
+    if (!amno_same_atomic(low, high)) {
+        const amno_value rest = amno_new_frame(&machine->top, code - 1, machine->frame);
+        amno_value *slots = amno_frame_slots(rest);
+        amno_compute(machine, NETFMT_ADD, low, amno_small(1), &slots[0]);
+        slots[1] = high;
+        if (member != AMNO_ABSENT) slots[2] = member;
+        amno_push_choice(machine, machine->top, rest);
+    }
+    if (member != AMNO_ABSENT) amno_bind(machine, member, low);
+    return true;
+}
+
+bool amno_has_row(amno_machine *machine, const amno_instruction *code) {
+    const amno_site *site = code->site;
+    const uint32_t width = machine->program->relations[site->operation].count;
+    NETFMT_RESERVE(machine->instance, width);
+    for (uint32_t i = 0; i < width; i++)
+        machine->instance.items[i] = i < code->count ? machine->registers[site->registers[i]] : AMNO_ABSENT;
+    return amno_count_rows(machine, site->operation, machine->instance.items, 1) > 0;
+}
+
+static bool meets(amno_machine *machine, amno_expectation expectation, amno_value value) {
+    switch (expectation) {
+    case AMNO_EXPECT_KNOWN: return amno_is_known(machine, value);
+    case AMNO_EXPECT_SOME_BOUND: return !amno_is_point(amno_resolve(value));
+    case AMNO_EXPECT_UNBOUND: return amno_is_point(amno_resolve(value));
+    case AMNO_EXPECT_SOME_UNKNOWN: break;
+    }
+    return amno_is_plainly_unknown(machine, value);
+}
+
+bool amno_is_as_expected(amno_machine *machine, const amno_instruction *code) {
+    for (uint32_t i = 0; i < code->count; i++)
+        if (meets(machine, (amno_expectation)code->site->operation, machine->registers[code->site->registers[i]]))
+            return true;
+    return false;
+}

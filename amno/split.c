@@ -1,0 +1,153 @@
+// Giving work away, and saving it.
+#include "amno/find_net.h"
+#include "amno/pack.h"
+
+#include <stdlib.h>
+
+// A split may write this many bytes, and one more for every few substitutions since the last.
+enum { FREE_BYTES = 2048, SUBSTITUTIONS_FOR_A_BYTE = 4, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
+
+// The choices of an inner search stay with it.
+static size_t outer_choices(const amno_machine *machine) {
+    return machine->searches.count ? machine->searches.items[0].barrier - 1 : amno_choice_count(machine);
+}
+
+static bool has_current_net(const amno_machine *machine) {
+    return machine->searches.count || machine->next == AMNO_PROCEED;
+}
+
+size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
+    const size_t choices = outer_choices(machine);
+    if (machine->searches.count)
+        *newest = machine->choices[choices + 1];
+    else if (machine->next == AMNO_PROCEED)
+        *newest = (amno_choice){machine->top, machine->trail.count, machine->frame};
+    else
+        *newest = *machine->choice;
+    return choices + has_current_net(machine);
+}
+
+uint64_t amno_spare(const amno_machine *machine) {
+    const size_t all = outer_choices(machine) + has_current_net(machine) + machine->pool.count;
+    return all && machine->next != AMNO_STOPPED ? all - 1 : 0;
+}
+
+// A Closure's visited set is large, and would be no easier to extend elsewhere.
+static bool extends_image(amno_value frame) {
+    if (amno_frame_code(frame) != &amno_agenda_code) return false;
+    const amno_value goals = amno_frame_slots(frame)[0];
+    return goals != AMNO_NIL && amno_goal_operation(amno_head(goals)) == AMNO_RESUME_IMAGE;
+}
+
+// A slot of a frame, and what it holds in each half of the frame's alternatives.
+typedef struct {
+    amno_value *slot;
+    amno_value value;
+} setting;
+
+typedef struct {
+    size_t place;
+    setting given, kept; // without slots if the choice goes whole
+} share;
+
+static share share_of(const amno_machine *machine, size_t place) {
+    const amno_value frame = machine->choices[place].frame;
+    const amno_instruction *code = amno_frame_code(frame);
+    amno_value *slots = amno_frame_slots(frame);
+    if (code->site && code[1].opcode == AMNO_OP_RANGE && amno_is_small(slots[0] | slots[1])) {
+        const int64_t low = amno_number(slots[0]), high = amno_number(slots[1]), middle = low + (high - low) / 2;
+        if (low < high) return (share){place, {&slots[0], amno_small(middle + 1)}, {&slots[1], amno_small(middle)}};
+    } else if (code->site && code[1].opcode == AMNO_OP_NEXT_ROW) {
+        amno_value *span = &slots[code->site->callee->parameter_count];
+        const uint32_t from = amno_span_from(*span), to = amno_span_to(*span), middle = from + (to - from) / 2;
+        // Rows found through an index are few, and are spread over the whole span.
+        if (from < middle && !span[1])
+            return (share){place, {span, amno_span(middle, to)}, {span, amno_span(from, middle)}};
+    }
+    return (share){.place = place};
+}
+
+static void exchange(setting *change) {
+    if (!change->slot) return;
+    const amno_value old = *change->slot;
+    *change->slot = change->value;
+    change->value = old;
+}
+
+static void remove_given(amno_machine *machine, share *shares, size_t count) {
+    const size_t last = amno_choice_count(machine), old = (size_t)(machine->old_choice - machine->choices);
+    size_t removed = 0;
+    for (size_t place = shares[0].place, next = 0; place <= last; place++) {
+        share *shared = next < count && shares[next].place == place ? &shares[next++] : NULL;
+        if (shared) exchange(&shared->kept);
+        if (shared && !shared->kept.slot) {
+            removed++;
+            machine->old_choice -= place <= old;
+        } else {
+            machine->choices[place - removed] = machine->choices[place];
+        }
+    }
+    machine->choice -= removed;
+    for (size_t i = 0; i < machine->searches.count; i++) machine->searches.items[i].barrier -= removed;
+    amno_reset_guard(machine);
+}
+
+static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buffer *out) {
+    const size_t available = outer_choices(machine) - !has_current_net(machine);
+    const size_t wanted = (available + 1) / 2 < most_bytes ? (available + 1) / 2 : most_bytes;
+    share *shares = netfmt_allocate(wanted, sizeof *shares);
+    amno_choice *nets = netfmt_allocate(wanted, sizeof *nets);
+    size_t count = 0, given = 0;
+    for (size_t place = 1; place <= available && count < wanted; place++) {
+        if (extends_image(machine->choices[place].frame)) continue;
+        nets[count] = machine->choices[place];
+        shares[count++] = share_of(machine, place);
+    }
+    if (count && (machine->trail.count - nets[0].trail + available) / TRAIL_ENTRIES_FOR_A_BYTE < most_bytes) {
+        for (size_t i = 0; i < count; i++) exchange(&shares[i].given);
+        given = amno_pack(machine, nets, count, most_bytes, out);
+        for (size_t i = 0; i < count; i++) exchange(&shares[i].given);
+    }
+    if (given) remove_given(machine, shares, given);
+    free(shares);
+    free(nets);
+    return given;
+}
+
+bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out) {
+    if (amno_spare(machine) == 0) return false;
+    if (machine->pool.count) {
+        const netfmt_buffer bundle = amno_take_pooled(machine, machine->pool.count / 2);
+        machine->statistics.nets_packed += amno_summarize(netfmt_bytes_of(&bundle)).nets;
+        netfmt_put(out, bundle.items, bundle.count);
+        free(bundle.items);
+        return true;
+    }
+    const uint64_t now = machine->statistics.substitutions, work = now - machine->last_split_at;
+    if (!at_any_cost && now < machine->next_split_at) return false;
+    const size_t given =
+        give_choices(machine, at_any_cost ? SIZE_MAX : FREE_BYTES + work / SUBSTITUTIONS_FOR_A_BYTE, out);
+    machine->statistics.nets_packed += given;
+    // A try that fails is not repeated until twice as much may be spent, so failures cost no more than a success.
+    if (given)
+        machine->last_split_at = now;
+    else
+        machine->next_split_at = now + work + FREE_BYTES;
+    return given > 0;
+}
+
+void amno_save(amno_machine *machine, netfmt_buffer *out) {
+    for (size_t i = 0; i < machine->pool.count; i++)
+        netfmt_put_bytes(out, netfmt_bytes_of(&machine->pool.items[i].bundle));
+    amno_choice newest;
+    const size_t count = amno_outer_nets(machine, &newest);
+    if (count == 0) return;
+    amno_choice *nets = netfmt_allocate(count, sizeof *nets);
+    memcpy(nets, machine->choices + 1, (count - 1) * sizeof *nets);
+    nets[count - 1] = newest;
+    netfmt_buffer bundle = {0};
+    amno_pack(machine, nets, count, SIZE_MAX, &bundle);
+    netfmt_put_bytes(out, netfmt_bytes_of(&bundle));
+    free(bundle.items);
+    free(nets);
+}

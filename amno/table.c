@@ -1,0 +1,181 @@
+#include "amno/table.h"
+
+#include "amno/walk.h"
+
+#include <stdlib.h>
+
+// Only these first columns are indexed, and a table with so few rows is not.
+enum { INDEXED_COLUMNS = 64, SCANNED_ROWS = 12 };
+
+// Rows with one hash are chained in rising order, so a span of rows means the same under every index.
+struct amno_index {
+    uint64_t columns;
+    size_t mask;
+    uint32_t *first, *next;
+    amno_index *other;
+};
+
+typedef struct {
+    const amno_program *program;
+    const netfmt_literal *cells;
+    uint32_t width;
+    const amno_value *sought; // for each column, a bound value, or a point, or AMNO_ABSENT
+    const amno_index *index;
+    uint32_t end;
+} row_search;
+
+static inline bool is_bound(amno_value value) {
+    return value != AMNO_ABSENT && !amno_is_point(value);
+}
+
+static amno_index *build_index(amno_machine *machine, const amno_relation *relation, uint64_t columns) {
+    const uint32_t rows = relation->source->rule_count;
+    size_t buckets = 1;
+    while (buckets < rows) buckets *= 2;
+    amno_index *index = netfmt_allocate(1, sizeof *index);
+    *index = (amno_index){.columns = columns,
+                          .mask = buckets - 1,
+                          .first = netfmt_reallocate(NULL, buckets, sizeof(uint32_t)),
+                          .next = netfmt_reallocate(NULL, rows, sizeof(uint32_t))};
+    memset(index->first, UINT8_MAX, buckets * sizeof(uint32_t));
+    // Hashing first lets the second loop's cache misses overlap.
+    for (uint32_t row = 0; row < rows; row++) {
+        const netfmt_literal *cells = relation->source->cells + (size_t)row * relation->count;
+        uint64_t hash = 0;
+        for (uint64_t rest = columns; rest; rest &= rest - 1)
+            hash = amno_mix(hash, amno_key_of(amno_literal_value(machine->program, cells[__builtin_ctzll(rest)])));
+        index->next[row] = (uint32_t)(hash & index->mask);
+    }
+    for (uint32_t row = rows; row-- > 0;) {
+        uint32_t *first = &index->first[index->next[row]];
+        index->next[row] = *first;
+        *first = row;
+    }
+    amno_charge(machine, (int64_t)((buckets + rows) * sizeof(uint32_t)));
+    return index;
+}
+
+static amno_index *find_index(amno_relation *relation, uint64_t columns) {
+    amno_index *index = atomic_load_explicit(&relation->indexes, memory_order_acquire);
+    while (index && index->columns != columns) index = index->other;
+    return index;
+}
+
+static const amno_index *index_for(amno_machine *machine, amno_relation *relation, uint64_t columns) {
+    amno_index *index = find_index(relation, columns);
+    if (index) return index;
+    amno_lock(machine->program);
+    index = find_index(relation, columns);
+    if (!index) {
+        index = build_index(machine, relation, columns);
+        index->other = atomic_load_explicit(&relation->indexes, memory_order_relaxed);
+        atomic_store_explicit(&relation->indexes, index, memory_order_release);
+    }
+    amno_unlock(machine->program);
+    return index;
+}
+
+void amno_free_indexes(amno_relation *relation) {
+    for (amno_index *index = relation->indexes, *other = NULL; index; index = other) {
+        other = index->other;
+        free(index->first);
+        free(index->next);
+        free(index);
+    }
+}
+
+static inline amno_value cell_value(const row_search *search, uint32_t row, uint32_t column) {
+    return amno_literal_value(search->program, search->cells[(size_t)row * search->width + column]);
+}
+
+static inline uint32_t row_after(const row_search *search, uint32_t row) {
+    return search->index ? search->index->next[row] : row + 1;
+}
+
+// The first row from this one on whose cells equal the bound values; at least `end` if there is none.
+static inline uint32_t skip_misfits(const row_search *search, uint32_t row) {
+    for (; row < search->end; row = row_after(search, row)) {
+        uint32_t column = 0;
+        while (column < search->width && (!is_bound(search->sought[column]) ||
+                                          amno_same_atomic(search->sought[column], cell_value(search, row, column))))
+            column++;
+        if (column == search->width) break;
+    }
+    return row;
+}
+
+static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_search *search, uint32_t from) {
+    uint64_t columns = 0, hash = 0;
+    for (uint32_t column = 0; column < search->width && column < INDEXED_COLUMNS; column++) {
+        if (!is_bound(search->sought[column])) continue;
+        columns |= UINT64_C(1) << column;
+        hash = amno_mix(hash, amno_key_of(search->sought[column]));
+    }
+    if (!columns || relation->source->rule_count <= SCANNED_ROWS) return skip_misfits(search, from);
+    search->index = index_for(machine, relation, columns);
+    uint32_t row = search->index->first[hash & search->index->mask];
+    while (row < from) row = search->index->next[row];
+    return skip_misfits(search, row);
+}
+
+// The caller fills `machine->columns`.
+static row_search new_search(amno_machine *machine, const amno_relation *relation, uint32_t end) {
+    NETFMT_RESERVE(machine->columns, relation->count);
+    return (row_search){machine->program, relation->source->cells, relation->count, machine->columns.items, NULL, end};
+}
+
+// False if one point stands in two columns whose cells differ.
+static inline bool bind_row(amno_machine *machine, const row_search *search, uint32_t row) {
+    for (uint32_t column = 0; column < search->width; column++) {
+        if (!amno_is_point(search->sought[column])) continue;
+        const amno_value point = amno_resolve(search->sought[column]), cell = cell_value(search, row, column);
+        if (amno_is_point(point))
+            amno_bind(machine, point, cell);
+        else if (point != cell)
+            return false;
+    }
+    return true;
+}
+
+bool amno_take_row(amno_machine *machine, const amno_direction *direction, const amno_instruction *retry, bool first) {
+    amno_relation *relation = &machine->program->relations[direction->operation];
+    amno_value *registers = machine->registers, *place = registers + direction->parameter_count;
+    row_search search = new_search(machine, relation, amno_span_to(place[0]));
+    for (uint32_t column = 0, parameter = 0; column < search.width; column++)
+        machine->columns.items[column] =
+            direction->modes[column] == AMNO_MODE_RESULT ? AMNO_ABSENT : amno_resolve(registers[parameter++]);
+    uint32_t row = amno_span_from(place[0]);
+    if (first)
+        row = first_row(machine, relation, &search, row);
+    else
+        search.index = amno_address(place[1], 0);
+    if (row >= search.end) return false;
+
+    const uint32_t next = skip_misfits(&search, row_after(&search, row));
+    if (next < search.end) {
+        place[0] = amno_span(next, search.end);
+        place[1] = amno_tagged(search.index, 0);
+        const amno_value frame = amno_new_frame(&machine->top, retry, machine->frame);
+        for (uint32_t i = 0; i < retry->count; i++) amno_frame_slots(frame)[i] = registers[i];
+        amno_push_choice(machine, machine->top, frame);
+    }
+    for (uint32_t column = 0, result = 0; column < search.width; column++)
+        if (search.sought[column] == AMNO_ABSENT) registers[result++] = cell_value(&search, row, column);
+    return bind_row(machine, &search, row);
+}
+
+uint64_t amno_count_rows(amno_machine *machine, uint32_t operation, const amno_value *values, uint64_t enough) {
+    amno_relation *relation = &machine->program->relations[operation];
+    row_search search = new_search(machine, relation, relation->source->rule_count);
+    for (uint32_t column = 0; column < search.width; column++)
+        machine->columns.items[column] = amno_resolve(values[column]);
+    uint64_t count = 0;
+    for (uint32_t row = first_row(machine, relation, &search, 0); row < search.end;
+         row = skip_misfits(&search, row_after(&search, row))) {
+        const amno_trial trial = amno_begin_trial(machine);
+        count += bind_row(machine, &search, row);
+        amno_end_trial(machine, &trial);
+        if (count >= enough) break;
+    }
+    return count;
+}

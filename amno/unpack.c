@@ -1,0 +1,117 @@
+// Reading a bundle. Its groups become the stepper's agendas, and each element then finds its own compiled direction.
+#include "amno/coder.h"
+#include "amno/heap.h"
+#include "amno/image.h"
+#include "amno/normalize.h"
+#include "amno/pack.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    amno_machine *machine;
+    amno_decoder decoder;
+    amno_values groups;
+} unpacker;
+
+static uint32_t get_below(unpacker *unpack, uint64_t bound) {
+    return (uint32_t)netfmt_get_below(&unpack->decoder.reader, bound);
+}
+
+// Each takes a byte at least, so a false count cannot overrun the heap.
+static bool has_bytes_for(unpacker *unpack, uint32_t values) {
+    if (values > netfmt_remaining(&unpack->decoder.reader)) netfmt_reader_fail(&unpack->decoder.reader);
+    return !unpack->decoder.reader.failed;
+}
+
+static uint32_t get_operation(unpacker *unpack) {
+    const amno_packed_kind kind = get_below(unpack, AMNO_PACKED_KIND_COUNT);
+    if (kind == AMNO_PACKED_RELATION)
+        return AMNO_FIRST_RELATION + get_below(unpack, unpack->machine->program->grammar->relations.count);
+    if (kind == AMNO_PACKED_SYSTEM) return get_below(unpack, NETFMT_SYSTEM_COUNT);
+    return AMNO_DIFFERENCE + (kind - AMNO_PACKED_DIFFERENCE);
+}
+
+static amno_value get_goal(unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    const uint32_t operation = get_operation(unpack);
+    const amno_relation *relation = &machine->program->relations[operation];
+    netfmt_position position = {.source = get_below(unpack, machine->program->grammar->sources.count)};
+    position.line = get_below(unpack, UINT32_MAX);
+    position.column = get_below(unpack, UINT32_MAX);
+    const bool has_rules = relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE;
+    const uint64_t bound = 1 + (uint64_t)(has_rules ? relation->source->rule_count : 0);
+    const uint32_t from = get_below(unpack, bound), to = get_below(unpack, bound);
+    if (!has_bytes_for(unpack, relation->count)) return AMNO_NIL;
+
+    const amno_value goal = amno_new_goal(&machine->top, operation, relation->count, amno_pack_position(position));
+    amno_value *points = amno_goal_points(goal);
+    amno_cells(goal)[AMNO_GOAL_SPAN] = amno_span(from, to);
+    if (operation == AMNO_RESUME_IMAGE) points[0] = amno_get_image(machine, &unpack->decoder.reader);
+    for (uint32_t i = operation == AMNO_RESUME_IMAGE; i < relation->count; i++)
+        points[i] = amno_decode(machine, &unpack->decoder);
+    return goal;
+}
+
+static amno_value get_group_frame(unpacker *unpack) {
+    const uint32_t number = get_below(unpack, unpack->groups.count + 1);
+    if (number) return unpack->groups.items[number - 1];
+    netfmt_reader_fail(&unpack->decoder.reader);
+    return 0;
+}
+
+static void get_query(unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    const uint32_t count = machine->program->relations[amno_query_operation(machine->program)].count;
+    if (!has_bytes_for(unpack, count)) return;
+    const amno_value record = amno_new_record(&machine->top, count);
+    for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = amno_decode(machine, &unpack->decoder);
+    const amno_value frame = amno_new_frame(&machine->top, &amno_answer_code, 0);
+    amno_frame_slots(frame)[0] = record;
+    NETFMT_PUSH(unpack->groups, frame);
+}
+
+static void get_group(unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    const amno_value parent = get_group_frame(unpack);
+    amno_value goals = AMNO_NIL, *tail = &goals;
+    for (uint32_t count = get_below(unpack, UINT32_MAX); count && !unpack->decoder.reader.failed; count--) {
+        const amno_value goal = get_goal(unpack);
+        *tail = amno_new_list(&machine->top, goal, AMNO_NIL);
+        tail = amno_cells(*tail) + 1;
+    }
+    NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
+}
+
+static void get_binding(unpacker *unpack) {
+    const uint32_t number = get_below(unpack, unpack->decoder.points.count);
+    const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
+    if (unpack->decoder.reader.failed) return;
+    const amno_value point = unpack->decoder.points.items[number];
+    if (amno_resolve(point) != point || value == point)
+        netfmt_reader_fail(&unpack->decoder.reader);
+    else
+        amno_store(unpack->machine, amno_cell_of(point), value);
+}
+
+bool amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
+    // The record of a query with no points takes most: four cells for one byte.
+    amno_reset_heap(machine, (AMNO_CELLS_FOR_A_BYTE + 1) * bundle.length);
+    amno_open_rings(machine);
+    unpacker unpack = {.machine = machine, .decoder = {.reader = netfmt_reader_of(bundle), .shares = true}};
+    netfmt_reader *reader = &unpack.decoder.reader;
+    const amno_bundle_summary summary = amno_read_summary(reader);
+    machine->turns = summary.turns;
+    machine->walk_credit += (int64_t)bundle.length;
+    while (netfmt_remaining(reader)) {
+        const amno_record record = get_below(&unpack, AMNO_RECORD_COUNT);
+        if (record == AMNO_RECORD_QUERY) get_query(&unpack);
+        if (record == AMNO_RECORD_GROUP) get_group(&unpack);
+        if (record == AMNO_RECORD_BIND) get_binding(&unpack);
+        if (record == AMNO_RECORD_NET) amno_push_choice(machine, machine->top, get_group_frame(&unpack));
+    }
+    amno_clear_decoder(&unpack.decoder);
+    free(unpack.groups.items);
+    const bool whole = !reader->failed && summary.nets && summary.nets == amno_choice_count(machine);
+    if (!whole) machine->choice = machine->choices;
+    return whole;
+}
