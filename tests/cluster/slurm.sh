@@ -1,0 +1,76 @@
+#!/bin/bash
+# amno submit and the scripts in jobs/, on a private Slurm of four nodes.
+source "$(dirname "$0")/../helpers.sh"
+
+if [[ ! ${SANDBOX-} ]]; then
+    ((EUID == 0)) || skip "Slurm needs root"
+    command -v slurmctld >/dev/null || skip "Slurm is not installed"
+    unshare --net --pid --fork --mount-proc true || skip "namespaces are not allowed here"
+    ASAN_OPTIONS=detect_leaks=0 CPUS=1 LIMIT=220 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
+    exit
+fi
+
+# The nodes have different host names, so their ranks share no memory.
+export OMPI_MCA_btl=self,tcp
+
+await() {
+    for _ in {1..600}; do
+        "$@" && return
+        sleep 0.1
+    done
+    fail "gave up waiting for: $*"$'\n'"$(squeue && cat slurm-*.out)"
+}
+has_left() { [[ -z $(squeue --noheader --jobs="$1" --states=PD,CF,R,CG,RQ) ]]; }
+job_has() { grep -qwF -- "$2" < <(scontrol show job "$1"); }
+answers() { "$amno" show "$1" --count 2>/dev/null || true; }
+has_more_than() { (($(answers "$1")+0 > $2)); }
+expect_job() { job_has "$1" "$2" || fail "no $2 in job $1"$'\n'"$(scontrol show job "$1" && cat "slurm-$1.out")"; }
+
+mkdir "$scratch/a b'\$x %j"
+cd "$scratch/a b'\$x %j"
+cp "$root/jobs/queens.flg" $'queens "%j"\n.flg'
+dump=$'$out \'%j\'\n.dump'
+
+# Each signal is sent when the dump has grown, so it meets a leg that is under way. The first goes to the script, as
+# Slurm's warning does; the second goes to the ranks.
+job=$("$amno" submit queens*.flg -D N=14 -o "$dump" --nodes 4 --time 10m -j 1 -- --parsable --comment 'a "#b')
+count=0 restarts=0
+for target in --batch --quiet; do
+    await has_more_than "$dump" "$count"
+    scancel "$target" --signal=USR1 "$job"
+    await job_has "$job" "Restarts=$((++restarts))"
+    await job_has "$job" JobState=PENDING
+    count=$(answers "$dump")
+    echo "leg $restarts ended with $count answers"
+    ((count < 365596)) || fail "the search ended before the signal"
+done
+
+# A cancelled job stays cancelled, and can be taken up on other nodes.
+await has_more_than "$dump" "$count"
+scancel "$job"
+await has_left "$job"
+expect_job "$job" JobState=CANCELLED
+expect_job "$job" Restarts=2
+job=$("$amno" submit --resume "$dump.checkpoint" --nodes 2 -j 1 -- --parsable)
+await has_left "$job"
+expect_job "$job" JobState=COMPLETED
+expect_output 365596 "$amno" show "$dump" --count
+expect_equal "distinct answers" 365596 "$("$amno" show "$dump" --sort | uniq | wc -l)"
+[[ ! -e $dump.checkpoint ]] || fail "the checkpoint is left"
+
+# sbatch reads the script's own directives as they were meant.
+job=$("$amno" submit queens*.flg -o held.dump --nodes 3 --time 2h --dry-run -- --hold --comment 'a "#b\c' |
+    sbatch --parsable)
+expect_output '3 2:00:00 a "#b\c' squeue --noheader --jobs="$job" --format='%D %l %k'
+scancel "$job"
+
+cd "$scratch"
+mkdir jobs
+cp "$root/jobs/queens.flg" jobs
+for launcher in srun mpirun; do
+    rm -f queens.dump
+    job=$(AMNO=$amno sbatch --parsable "$root/jobs/$launcher.sbatch")
+    await has_left "$job"
+    expect_job "$job" JobState=COMPLETED
+    expect_output 14200 "$amno" show queens.dump --count
+done
