@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 static const double TENDING_INTERVAL = 0.25;
+// Finding a line to quote takes a pass over its source, so later warnings give their position alone.
+enum { QUOTED_WARNINGS = 100 };
 
 void engine_keeper_init(engine_keeper *keeper, const engine_options *options, const engine_job *job, engine_crew *crew,
                         double started) {
@@ -148,9 +150,13 @@ void engine_keeper_take_note(engine_keeper *keeper, const engine_note *note) {
     netfmt_buffer message = {0}, text = {0};
     netfmt_put(&message, note->content.data, note->content.length);
     NETFMT_PUSH(message, '\0');
-    const char *severity = note->kind == ENGINE_WARNING || note->kind == ENGINE_UNDECIDED ? "warning" : "error";
+    const bool is_warning = note->kind == ENGINE_WARNING || note->kind == ENGINE_UNDECIDED;
+    const char *severity = is_warning ? "warning" : "error";
     if (note->position.source < keeper->job->grammar->sources.count) {
-        netfmt_put_diagnostic(&text, keeper->job->grammar, note->position, severity, (const char *)message.items);
+        netfmt_source source = keeper->job->grammar->sources.items[note->position.source];
+        if (is_warning && ++keeper->warning_count > QUOTED_WARNINGS) source.text.length = 0;
+        netfmt_put_diagnostic_in(&text, &source, note->position.line, note->position.column, severity,
+                                 (const char *)message.items);
     } else {
         netfmt_put_format(&text, "amno: %s: %s\n", severity, (const char *)message.items);
     }

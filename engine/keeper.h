@@ -20,6 +20,7 @@ typedef struct {
     engine_checkpoint_writer *draft;
     uint64_t given_sum, saved_sum; // of the hashes of bundles
     bool has_failed, is_undecided;
+    uint64_t warning_count;
     netfmt_buffer memory_message;
 } engine_keeper;
 
