@@ -59,7 +59,7 @@ static void replace_data(flogol_compiler *compiler, const char *option) {
         flogol_next_token(&lexer, &name);
         flogol_next_token(&lexer, &after);
     }
-    if (name.kind != TOKEN_NAME || after.kind != TOKEN_END_OF_TEXT || !option[name_length]) {
+    if (name.kind != TOKEN_NAME || after.kind != TOKEN_END_OF_TEXT || strlen(option) <= name_length + 1) {
         flogol_error(compiler, name.position, "expected NAME=FILE, where NAME is that of a table");
         return;
     }

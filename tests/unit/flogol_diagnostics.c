@@ -171,6 +171,8 @@ static void errors_in_options_name_the_option(void **state) {
     expect_refusal(load_request((netfmt_flogol_request){.text = text, .defines = {misspelt, 1}}), "mean 'Size'?");
     expect_refusal(load_request((netfmt_flogol_request){.text = text, .data = {(const char *[]){"Side=u"}, 1}}),
                    "--data:1:1: error: the program defines no CSV table 'Side'; did you mean 'Sides'?");
+    expect_refusal(load_request((netfmt_flogol_request){.text = text, .data = {(const char *[]){"Sides="}, 1}}),
+                   "expected NAME=FILE");
     expect_refusal(load_request((netfmt_flogol_request){.text = text, .encoding = "klingon"}), "'klingon' is unknown");
 }
 
