@@ -25,7 +25,9 @@ engine_show_output *engine_show_output_new(engine_format format, netfmt_signatur
     engine_show_output *output = netfmt_allocate(1, sizeof *output);
     *output = (engine_show_output){.format = format, .recoder = recoder, .error = error};
     if (format == ENGINE_MODULE) output->module = netfmt_module_begin(signature, &output->text);
-    if (format == ENGINE_DOT || format == ENGINE_SVG) output->drawing = netfmt_drawing_begin(signature, &output->text);
+    if (format == ENGINE_DOT || format == ENGINE_SVG)
+        output->drawing =
+            netfmt_drawing_begin(signature, format == ENGINE_SVG ? MOST_SVG_NODES : UINT64_MAX, &output->text);
     return output;
 }
 
@@ -43,8 +45,7 @@ static bool add(engine_show_output *output, netfmt_bytes answer, netfmt_bytes li
         netfmt_put(&output->text, line.data, line.length);
         return true;
     }
-    const uint64_t most_nodes = output->format == ENGINE_SVG ? MOST_SVG_NODES : UINT64_MAX;
-    if (netfmt_drawing_add(output->drawing, answer, bare, most_nodes, &output->text)) return true;
+    if (netfmt_drawing_add(output->drawing, answer, bare, &output->text)) return true;
     netfmt_put_format(output->error, "a picture may have %d nodes: draw fewer answers with -n, or use --format dot",
                       MOST_SVG_NODES);
     return false;

@@ -20,15 +20,16 @@ typedef struct {
 struct netfmt_drawing {
     netfmt_signature signature;
     netfmt_printer *printer;
-    uint64_t nodes, answers;
+    uint64_t nodes, most_nodes, answers;
     NETFMT_VECTOR(uint64_t) unbound; // the node of each unbound point of this answer
     NETFMT_VECTOR(open_element) open;
     netfmt_buffer label;
 };
 
-netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, netfmt_buffer *out) {
+netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, uint64_t most_nodes, netfmt_buffer *out) {
     netfmt_drawing *drawing = netfmt_allocate(1, sizeof *drawing);
     drawing->signature = signature;
+    drawing->most_nodes = most_nodes;
     drawing->printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
     netfmt_put_text(out, "digraph answers {\n"
                          "  graph [nodesep=0.2 ranksep=0.25 fontname=Helvetica color=gray]\n"
@@ -84,9 +85,13 @@ static uint64_t draw_token(netfmt_drawing *drawing, netfmt_reader *in, netfmt_bu
     return point;
 }
 
+static bool has_room(const netfmt_drawing *drawing) {
+    return drawing->nodes <= drawing->most_nodes;
+}
+
 static uint64_t draw_value(netfmt_drawing *drawing, netfmt_reader *in, netfmt_buffer *out) {
     const uint64_t root = draw_token(drawing, in, out);
-    while (drawing->open.count) {
+    while (drawing->open.count && has_room(drawing)) {
         open_element *top = &drawing->open.items[drawing->open.count - 1];
         const uint64_t element = top->node;
         const uint32_t place = ++top->inputs_read;
@@ -98,7 +103,8 @@ static uint64_t draw_value(netfmt_drawing *drawing, netfmt_reader *in, netfmt_bu
 }
 
 static void draw_side(netfmt_drawing *drawing, bool inputs, netfmt_reader *in, netfmt_buffer *out) {
-    for (uint32_t i = 0; i < (inputs ? drawing->signature.inputs : drawing->signature.outputs); i++) {
+    for (uint32_t i = 0; i < (inputs ? drawing->signature.inputs : drawing->signature.outputs) && has_room(drawing);
+         i++) {
         const uint64_t point = draw_value(drawing, in, out);
         const uint64_t port = drawing->nodes++;
         netfmt_put_format(out, "    " NODE " [shape=plaintext fontcolor=blue label=\"%s %" PRIu32 "\"]; ", port,
@@ -113,7 +119,7 @@ static void draw_difference(netfmt_drawing *drawing, netfmt_reader *in, netfmt_b
     const uint64_t junction = drawing->nodes;
     if (pairs > 1)
         netfmt_put_format(out, "    " NODE " [shape=diamond color=red fontcolor=red label=\"≠\"]\n", drawing->nodes++);
-    for (uint64_t pair = 1; pair <= pairs; pair++) {
+    for (uint64_t pair = 1; pair <= pairs && has_room(drawing); pair++) {
         const uint64_t left = unbound_point(drawing, netfmt_get_unsigned(in), out);
         const uint64_t right = draw_value(drawing, in, out);
         if (pairs == 1)
@@ -124,8 +130,7 @@ static void draw_difference(netfmt_drawing *drawing, netfmt_reader *in, netfmt_b
     }
 }
 
-bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_bytes title, uint64_t most_nodes,
-                        netfmt_buffer *out) {
+bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_bytes title, netfmt_buffer *out) {
     const size_t before = out->count;
     const uint64_t first = drawing->nodes;
     netfmt_reader in = netfmt_reader_of(answer);
@@ -135,12 +140,12 @@ bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_byt
     NETFMT_PUSH(*out, '\n');
     draw_side(drawing, true, &in, out);
     draw_side(drawing, false, &in, out);
-    while (netfmt_remaining(&in)) draw_difference(drawing, &in, out);
+    while (netfmt_remaining(&in) && has_room(drawing)) draw_difference(drawing, &in, out);
     // Graphviz leaves out an empty frame.
     if (drawing->nodes == first) netfmt_put_format(out, "    " NODE " [style=invis]\n", drawing->nodes++);
     netfmt_put_text(out, "  }\n");
-    if (drawing->nodes > most_nodes) out->count = before;
-    return drawing->nodes <= most_nodes;
+    if (!has_room(drawing)) out->count = before;
+    return has_room(drawing);
 }
 
 void netfmt_drawing_end(netfmt_drawing *drawing, netfmt_buffer *out) {

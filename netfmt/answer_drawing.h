@@ -6,10 +6,9 @@
 typedef struct netfmt_drawing netfmt_drawing;
 
 // Appends the opening of the graph. The constructors must outlive the drawing.
-netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, netfmt_buffer *out);
+netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, uint64_t most_nodes, netfmt_buffer *out);
 // The answer must be well formed; `title` is UTF-8. False, with nothing appended, if the graph would then have more
-// than `most_nodes` nodes.
-bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_bytes title, uint64_t most_nodes,
-                        netfmt_buffer *out);
+// than `most_nodes` nodes; the drawing can then only be ended.
+bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_bytes title, netfmt_buffer *out);
 // Appends the closing of the graph and frees the drawing.
 void netfmt_drawing_end(netfmt_drawing *drawing, netfmt_buffer *out);

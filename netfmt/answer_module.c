@@ -14,6 +14,9 @@
 #define NEVER "?0=1"
 #define CLOSING "END\n"
 
+// Source may nest only so deep, so the brackets of a deeper value are cut at each multiple of this.
+enum { DEEPEST_PIECE = 500 };
+
 struct netfmt_module {
     netfmt_signature signature;
     bool *declared; // for each constructor
@@ -57,6 +60,36 @@ static bool declare_all_in(netfmt_module *module, netfmt_reader *in, uint64_t va
     return true;
 }
 
+// Copies the line, but gives each piece that is cut out a variable: `{:S(S(d1))?d1=S(S(Z))}`.
+static void put_shallow_rule(netfmt_bytes line, netfmt_buffer *out) {
+    NETFMT_VECTOR(size_t) starts = {0}; // in `out`, of the pieces that are open
+    netfmt_buffer equations = {0};
+    size_t depth = 0, pieces = 0, term = 0;
+    bool in_string = false, escaped = false, has_formula = false;
+    for (size_t i = 0; i + 1 < line.length; i++) {
+        const uint8_t byte = line.data[i];
+        NETFMT_PUSH(*out, byte);
+        in_string ^= byte == '"' && !escaped;
+        escaped = byte == '\\' && !escaped;
+        if (in_string) continue;
+        has_formula = has_formula || byte == '?';
+        if ((byte == '(' || byte == '[') && ++depth % DEEPEST_PIECE == 0) NETFMT_PUSH(starts, term);
+        if (byte == '(' || byte == '[' || byte == ',' || byte == '|') term = out->count;
+        if ((byte == ')' || byte == ']') && depth-- % DEEPEST_PIECE == 0 && starts.count) {
+            const size_t start = starts.items[--starts.count];
+            netfmt_put_format(&equations, "&d%zu=", ++pieces);
+            netfmt_put(&equations, out->items + start, out->count - start);
+            out->count = start;
+            netfmt_put_format(out, "d%zu", pieces);
+        }
+    }
+    if (equations.count && !has_formula) equations.items[0] = '?';
+    netfmt_put(out, equations.items, equations.count);
+    NETFMT_PUSH(*out, '}');
+    free(equations.items);
+    free(starts.items);
+}
+
 bool netfmt_module_add(netfmt_module *module, netfmt_bytes answer, netfmt_bytes line, netfmt_buffer *out,
                        netfmt_buffer *error) {
     netfmt_reader in = netfmt_reader_of(answer);
@@ -69,7 +102,7 @@ bool netfmt_module_add(netfmt_module *module, netfmt_bytes answer, netfmt_bytes 
         }
     }
     netfmt_put_text(out, RULE_START);
-    netfmt_put(out, line.data, line.length);
+    put_shallow_rule(line, out);
     netfmt_put_text(out, RULE_END);
     module->has_rules = true;
     return true;

@@ -39,6 +39,16 @@ done
 "$amno" show none.dump --format module >Answers.flg
 expect_output 0 "$amno" Answers.flg --count -q '{: QUERY(1)}'
 
+# So does one whose values are deeper than source may nest.
+cat >deep.flg <<'END'
+(2:1) Step;
+Deep = {0,x : x} | {n,x : Step("?)\"[\\",[[n]|@(n-1,x)]) ? n>0};
+QUERY = {x : Deep(n,x),Deep(n,[]) ? n=(248..251 | 1500)} | {x : y,0 ? x<>Deep(1500,y)};
+END
+"$amno" deep.flg -o deep.dump
+"$amno" show deep.dump --format module >Answers.flg
+expect_output "$("$amno" deep.flg --sort)" "$amno" Answers.flg --sort
+
 echo '(1:1) Pair; One = {: Pair(1)};' >Other.flg
 echo 'USE Other; (2:1) Pair; QUERY = {: Pair(One,2)};' >clash.flg
 "$amno" clash.flg -o clash.dump

@@ -22,8 +22,8 @@ static void write_documents(netfmt_signature signature, netfmt_bytes answer, net
     netfmt_module *module = netfmt_module_begin(signature, &out);
     require(netfmt_module_add(module, answer, line, &out, &error));
     netfmt_module_end(module, &out);
-    netfmt_drawing *drawing = netfmt_drawing_begin(signature, &out);
-    require(netfmt_drawing_add(drawing, answer, line, UINT64_MAX, &out));
+    netfmt_drawing *drawing = netfmt_drawing_begin(signature, UINT64_MAX, &out);
+    require(netfmt_drawing_add(drawing, answer, line, &out));
     netfmt_drawing_end(drawing, &out);
     require_utf8(&out);
     free(out.items);
