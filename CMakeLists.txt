@@ -13,11 +13,17 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 
 option(AMNO_WERROR "Make warnings in the source errors" OFF)
 option(AMNO_TESTS "Build the tests (needs cmocka)" OFF)
+option(AMNO_SIMULATOR "Build for SimGrid in place of MPI, as scripts/simulate does" OFF)
 set(AMNO_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined or thread")
 
 if(AMNO_SANITIZE)
   add_compile_options(-fsanitize=${AMNO_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${AMNO_SANITIZE})
+endif()
+if(AMNO_SIMULATOR)
+  # SimGrid loads the program as a module.
+  add_compile_options(-fPIC -fno-semantic-interposition)
+  add_link_options(LINKER:-Bsymbolic)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

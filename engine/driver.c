@@ -16,6 +16,10 @@ enum {
 
 static const double SIGNAL_CHECK_INTERVAL = 0.02;
 
+bool engine_has_threads(void) {
+    return true;
+}
+
 double engine_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -48,7 +52,14 @@ static void *work(void *context) {
     return NULL;
 }
 
-void engine_drive(engine_rank *rank) {
+static double thread_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static double drive_with_threads(engine_rank *rank) {
+    const double used = thread_seconds();
     const uint32_t count = rank->crew.size;
     worker_thread *threads = netfmt_allocate(count, sizeof *threads);
     uint32_t started = 0;
@@ -59,12 +70,34 @@ void engine_drive(engine_rank *rank) {
         engine_rank_fail(rank, "cannot start a worker; give a lower -j", error);
         break;
     }
-    prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS, 0UL, 0UL, 0UL);
     for (double rest = 0; engine_rank_step(rank, &rest);) {
         if (rest > 0) engine_crew_await_bell(&rank->crew, timespec_of(engine_now() + rest));
     }
     for (uint32_t i = 0; i < started; i++) pthread_join(threads[i].thread, NULL);
     free(threads);
+    return thread_seconds() - used;
+}
+
+static double drive_in_turns(engine_rank *rank) {
+    engine_bind_worker(rank->placement, 0);
+    double polling = 0, rest = 0;
+    for (double now = engine_now(); engine_rank_step(rank, &rest);) {
+        const double start = now;
+        now = engine_now();
+        polling += now - start;
+        // The worker always gets a turn, or a root that is flooded with messages would sit on its work.
+        const double deadline = now + rest;
+        do {
+            if (!engine_worker_step(rank->workers[0]) && !rank->crew.has_rung && rest > 0) engine_nap(deadline - now);
+            now = engine_now();
+        } while (now < deadline && !rank->crew.has_rung);
+    }
+    return polling;
+}
+
+double engine_drive(engine_rank *rank) {
+    prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS, 0UL, 0UL, 0UL);
+    return rank->takes_turns ? drive_in_turns(rank) : drive_with_threads(rank);
 }
 
 typedef struct {

@@ -5,12 +5,15 @@
 
 typedef struct engine_rank engine_rank;
 
+bool engine_has_threads(void);
+
 // Seconds, on a clock that never goes back.
 double engine_now(void);
 void engine_nap(double seconds);
 
-// Calls the rank's communication step and its workers' steps until the job has ended.
-void engine_drive(engine_rank *rank);
+// Calls the rank's communication step and its workers' steps until the job has ended. Returns the seconds that
+// the former took from the core.
+double engine_drive(engine_rank *rank);
 
 // Runs a task that cannot be interrupted. False if the deadline or a signal comes first: the task is then still
 // running, so its context must stay, and the process may only end.

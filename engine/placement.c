@@ -47,11 +47,12 @@ engine_core_share engine_share_cores(hwloc_topology_t topology, const hwloc_cons
     engine_core_share share = {
         .workers = requested ? requested : (uint32_t)(affordable ? affordable : 1),
         .first_core = (uint32_t)first,
+        .is_crowded = cores < sharers,
         .host_cores = count_cores(topology, hwloc_topology_get_topology_cpuset(topology)),
         .bound_cores = count_cores(topology, united),
     };
     // Workers that do not fill their cores are left to the system, which knows what else is running.
-    share.binds = is_shared_evenly && cores >= sharers && share.workers == owned;
+    share.binds = is_shared_evenly && !share.is_crowded && share.workers == owned;
     hwloc_bitmap_free(united);
     return share;
 }

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t workers;
     uint32_t first_core;              // among the cores of the rank's CPU set
     bool binds;                       // a worker to each core from that one on
+    bool is_crowded;                  // more ranks share the set than it has cores
     uint32_t host_cores, bound_cores; // that the job may use, and those in some local rank's CPU set
 } engine_core_share;
 

@@ -209,28 +209,35 @@ static void discard_arrivals(engine_post *post) {
     engine_post_advance(post);
 }
 
-// No rank sends any more, so the sum can only fall.
+static void await_discarding(engine_post *post, MPI_Request *request) {
+    const double start = engine_now();
+    for (int is_done = 0;;) {
+        discard_arrivals(post);
+        MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
+        if (is_done) return;
+        engine_nap(engine_rest_after(engine_now() - start, false));
+    }
+}
+
+// No rank sends any more, so the sum can only fall. SimGrid's MPI_Iallreduce has every rank write to every other.
 static bool is_anything_in_flight(engine_post *post) {
     int64_t own = 0, sum = 0;
     for (int channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
         own += (int64_t)post->traffic[channel].sent - (int64_t)post->traffic[channel].received;
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(&own, &sum, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD, &request);
-    const double start = engine_now();
-    for (int is_done = 0;;) {
-        discard_arrivals(post);
-        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
-        if (is_done) return sum != 0;
-        engine_nap(engine_rest_after(engine_now() - start));
-    }
+    MPI_Ireduce(&own, &sum, 1, MPI_INT64_T, MPI_SUM, 0, MPI_COMM_WORLD, &request);
+    await_discarding(post, &request);
+    MPI_Ibcast(&sum, 1, MPI_INT64_T, 0, MPI_COMM_WORLD, &request);
+    await_discarding(post, &request);
+    return sum != 0;
 }
 
 void engine_post_drain(engine_post *post) {
     do discard_arrivals(post);
     while (post->world.size > 1 && is_anything_in_flight(post));
     while (post->requests.count > 0) {
-        engine_nap(engine_rest_after(0));
+        engine_nap(engine_rest_after(0, false));
         engine_post_advance(post);
     }
 }

@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_LETTERS_IN_A_STEP = 256 };
+enum {
+    MOST_LETTERS_IN_A_STEP = 256,
+    SPARE_IN_A_BUNDLE = 1024, // unknown, but one that waits costs nothing to give, so it should go first
+};
 
 // In seconds.
 static const double REPORT_INTERVAL = 0.25, LIMIT_REPORT_INTERVAL = 0.01, TRANSFER_REST = 5e-6, LONE_QUIET = 1e9;
@@ -34,6 +37,7 @@ static sched_ticket get_ticket(netfmt_reader *reader) {
     X(level, uint32_t) \
     X(supply.work, uint64_t) \
     X(supply.donors, uint32_t) \
+    X(edition, uint64_t) \
     X(wave, uint64_t) \
     X(order, sched_order) \
     X(stop, sched_stop)
@@ -95,9 +99,13 @@ static int64_t free_memory(const engine_rank_setup *setup) {
 void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     const engine_job *job = setup->job;
     const uint32_t count = setup->placement->share.workers;
-    *rank = (engine_rank){.placement = setup->placement, .budget = {free_memory(setup)}};
+    *rank = (engine_rank){
+        .placement = setup->placement, .is_alone = setup->world->size == 1, .budget = {free_memory(setup)}};
+    // On a rank with one core, waking a second thread to poll costs the worker many times what the poll itself does.
+    // But where ranks outnumber cores, only a thread that has slept is sure to run soon.
+    rank->takes_turns = count == 1 && !rank->is_alone && !setup->placement->share.is_crowded;
     if (engine_is_distinct(&job->settings)) {
-        rank->set = engine_answer_set_new(count + (setup->world->size > 1), &rank->budget);
+        rank->set = engine_answer_set_new(count + !rank->is_alone, &rank->budget);
     }
     const bool has_limit = job->settings.limit && !engine_goal_output(&job->settings);
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
@@ -178,7 +186,7 @@ static void balance(engine_rank *rank, double now, const engine_crew_state *crew
     const size_t idle = rank->crew.size - crew->holding;
     size_t pooled = crew->pooled;
     if (pay_debt(rank, may_trade) && pooled > 0) pooled--;
-    const uint64_t spare = gauges->spare + (pooled > idle ? pooled - idle : 0);
+    const uint64_t spare = gauges->spare + (pooled > idle ? pooled - idle : 0) * SPARE_IN_A_BUNDLE;
     const sched_work_state state = {
         .spent = gauges->fuel,
         .spare = may_trade ? spare : 0,
@@ -207,7 +215,6 @@ static sched_rank_state state_of(const engine_rank *rank, const engine_crew_stat
 
 bool engine_rank_step(engine_rank *rank, double *rest) {
     const double now = engine_now();
-    const bool is_alone = rank->relay.sieve.world.size == 1;
     rank->is_active = rank->polls++ == 0;
     bool is_urgent = receive_letters(rank);
     if (engine_is_signalled()) engine_crew_stop(&rank->crew, SCHED_SIGNAL);
@@ -219,7 +226,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     const engine_crew_state crew = engine_relay_send(&rank->relay, now);
     engine_worker_gauges gauges = {0};
     for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_read(rank->workers[i], &gauges);
-    if (!is_alone) balance(rank, now, &crew, &gauges);
+    if (!rank->is_alone) balance(rank, now, &crew, &gauges);
     const bool has_moved = engine_post_advance(rank->post);
     sched_census_stop(rank->census, crew.stop);
     const sched_rank_state state = state_of(rank, &crew, gauges.substitutions);
@@ -227,7 +234,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     is_urgent |= sched_census_order(rank->census) != rank->order || engine_post_has_own_mail(rank->post);
 
     if (rank->is_active || has_moved) rank->last_activity = now;
-    *rest = engine_rest_after(is_alone ? LONE_QUIET : now - rank->last_activity);
+    *rest = engine_rest_after(rank->is_alone ? LONE_QUIET : now - rank->last_activity, rank->takes_turns);
     if (engine_post_is_arriving(rank->post)) *rest = TRANSFER_REST;
     if (is_urgent) *rest = 0;
     return true;

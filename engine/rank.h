@@ -8,6 +8,8 @@
 
 typedef struct engine_rank {
     const engine_placement *placement;
+    bool is_alone;    // the job has no other rank
+    bool takes_turns; // one thread should call both the communication step and the only worker's
     amno_budget budget;
     engine_answer_set *set; // NULL unless answers must be distinct
     engine_crew crew;

@@ -125,12 +125,6 @@ static engine_status open_files(run_state *run) {
     return engine_agree(run->world, status);
 }
 
-static double thread_seconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
 static engine_status conclude(run_state *run, engine_summary *summary) {
     const engine_options *options = run->options;
     const sched_counts totals = sched_census_totals(run->rank.census);
@@ -149,11 +143,11 @@ static engine_status conclude(run_state *run, engine_summary *summary) {
 }
 
 static engine_status search(run_state *run) {
-    const double start = engine_now(), used = thread_seconds();
-    engine_drive(&run->rank);
+    const double start = engine_now();
+    const double polling = engine_drive(&run->rank);
     const double search_seconds = engine_now() - start;
     engine_counters counters = engine_rank_counters(&run->rank);
-    counters.polling = (uint64_t)(1e6 * (thread_seconds() - used));
+    counters.polling = (uint64_t)(1e6 * polling);
     counters.peak_memory = engine_peak_memory();
     engine_post_drain(run->rank.post);
 

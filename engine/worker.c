@@ -25,10 +25,10 @@ typedef struct {
 struct engine_worker {
     engine_worker_setup setup;
     int64_t slice;
-    bool is_depth_first, has_goal, counts_only;
+    bool is_shared, is_depth_first, has_goal, counts_only;
 
     NETFMT_VECTOR(amno_machine *) machines; // it runs the last
-    bool holds_work, is_running, is_stalled;
+    bool holds_work, is_running, is_stalled, was_refused, has_begun;
     double since; // it last entered or left
     uint64_t last_split, next_turn, neglected;
     trial gift, remainder;
@@ -50,7 +50,8 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup) {
     const amno_options options = engine_machine_options(&setup->job->settings);
     engine_worker *worker = netfmt_allocate(1, sizeof *worker);
     worker->setup = *setup;
-    worker->slice = setup->crew->size > 1 || setup->world->size > 1 ? SHARED_SLICE : LONE_SLICE;
+    worker->is_shared = setup->crew->size > 1 || setup->world->size > 1;
+    worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
     if (setup->split_every) worker->slice = setup->split_every;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
@@ -81,6 +82,7 @@ static void add_machine(engine_worker *worker) {
 
 static void give(engine_worker *worker, netfmt_buffer *bundle) {
     amno_give(current(worker), netfmt_bytes_of(bundle));
+    worker->has_begun = false;
     worker->counters.bytes_unpacked += bundle->count;
     free(bundle->items);
 }
@@ -226,21 +228,35 @@ static bool is_rested(const engine_worker *worker) {
     return worker->counters.fuel - worker->last_split >= sched_rest_after(gifts > remainders ? gifts : remainders);
 }
 
-static void share_work(engine_worker *worker, uint32_t flags) {
-    engine_crew *crew = worker->setup.crew;
-    netfmt_buffer bundle = {0};
-    uint64_t spare = is_rested(worker) ? amno_spare(current(worker)) : 0;
-    if (spare > 0 && flags & ENGINE_WANTED && engine_crew_claim(crew)) {
-        const bool has_split = split(worker, false, &bundle);
-        engine_crew_settle(crew, &bundle);
-        spare = has_split ? amno_spare(current(worker)) : 0;
-        if (has_split) worker->last_split = worker->counters.fuel;
-        if (has_split) open_trial(worker, &worker->remainder);
-    } else if (worker->setup.split_every && split(worker, true, &bundle)) {
-        engine_crew_put(crew, netfmt_bytes_of(&bundle));
-    }
-    free(bundle.items);
+static void publish_spare(engine_worker *worker) {
+    const uint64_t spare = !worker->was_refused && is_rested(worker) ? amno_spare(current(worker)) : 0;
     atomic_store_explicit(&worker->spare, spare, memory_order_relaxed);
+}
+
+// True if it has given work away.
+static bool share_work(engine_worker *worker, uint32_t flags) {
+    engine_crew *crew = worker->setup.crew;
+    worker->was_refused = false;
+    if (!(flags & ENGINE_WANTED) || !is_rested(worker) || amno_spare(current(worker)) == 0 ||
+        !engine_crew_claim(crew)) {
+        return false;
+    }
+    netfmt_buffer bundle = {0};
+    const bool has_split = split(worker, false, &bundle);
+    engine_crew_settle(crew, &bundle);
+    free(bundle.items);
+    worker->was_refused = !has_split;
+    if (!has_split) return false;
+    worker->last_split = worker->counters.fuel;
+    open_trial(worker, &worker->remainder);
+    publish_spare(worker);
+    return true;
+}
+
+static void force_split(engine_worker *worker) {
+    netfmt_buffer bundle = {0};
+    if (split(worker, true, &bundle)) engine_crew_put(worker->setup.crew, netfmt_bytes_of(&bundle));
+    free(bundle.items);
 }
 
 // No bundle may wait for ever: it could hold the answer that one worker would have reached first, while this worker
@@ -278,8 +294,11 @@ static bool find_more_work(engine_worker *worker) {
 bool engine_worker_step(engine_worker *worker) {
     engine_crew *crew = worker->setup.crew;
     if (!worker->is_running && !enter(worker)) return false;
+    // A bundle is begun before any of it is given on, or it could go round the ranks for ever.
+    if (worker->has_begun && share_work(worker, atomic_load_explicit(&crew->flags, memory_order_relaxed))) return true;
     if (worker->has_goal) learn_best(worker);
     const amno_event_kind last = run_slice(worker);
+    worker->has_begun = true;
     if (worker->has_found_best) engine_crew_offer_best(crew, netfmt_bytes_of(&worker->best));
     worker->has_found_best = false;
     judge(worker, &worker->gift, last == AMNO_IDLE, &crew->brief_gifts);
@@ -292,8 +311,9 @@ bool engine_worker_step(engine_worker *worker) {
         leave(worker, holds_work && !(flags & ENGINE_HELD));
         return false;
     }
-    if (last != AMNO_IDLE) share_work(worker, flags);
+    if (last != AMNO_IDLE && worker->setup.split_every) force_split(worker);
     tend_surplus(worker, flags);
+    if (worker->is_shared) publish_spare(worker);
     return true;
 }
 

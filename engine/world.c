@@ -11,11 +11,12 @@
 
 enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
 
-static const double SHORTEST_REST = 50e-6, LONGEST_REST = 10e-3, REST_FRACTION = 1.0 / 64;
+static const double SHORTEST_REST = 50e-6, SHORTEST_CHEAP_REST = 10e-6, LONGEST_REST = 10e-3, REST_FRACTION = 1.0 / 64;
 
-double engine_rest_after(double quiet_seconds) {
+double engine_rest_after(double quiet_seconds, bool is_cheap) {
     const double rest = quiet_seconds * REST_FRACTION;
-    if (rest < SHORTEST_REST) return SHORTEST_REST;
+    const double shortest = is_cheap ? SHORTEST_CHEAP_REST : SHORTEST_REST;
+    if (rest < shortest) return shortest;
     return rest < LONGEST_REST ? rest : LONGEST_REST;
 }
 
@@ -30,7 +31,7 @@ bool engine_world_open(engine_world *world) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     world->rank = (uint32_t)rank;
     world->size = (uint32_t)size;
-    if (provided >= MPI_THREAD_FUNNELED) return true;
+    if (provided >= MPI_THREAD_FUNNELED || !engine_has_threads()) return true;
     if (rank == 0) engine_fail(ENGINE_FAILURE, "this MPI library lacks MPI_THREAD_FUNNELED");
     return false;
 }
@@ -65,7 +66,7 @@ static uint64_t broadcast_number(uint64_t number) {
     for (int is_done = 0;;) {
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
         if (is_done) return number;
-        engine_nap(engine_rest_after(engine_now() - start));
+        engine_nap(engine_rest_after(engine_now() - start, false));
     }
 }
 

@@ -30,5 +30,5 @@ uint64_t engine_add_up(const engine_world *world, uint64_t number);
 // Replaces rank 0's buffer by those of all ranks, end to end. For short ones.
 void engine_gather(const engine_world *world, netfmt_buffer *buffer);
 
-// How long a thread that polls should sleep, given how long it has heard nothing.
-double engine_rest_after(double quiet_seconds);
+// How long to leave between polls, given how long nothing has been heard. With `is_cheap`, a poll interrupts no worker.
+double engine_rest_after(double quiet_seconds, bool is_cheap);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(scheduler STATIC ${sources})
-target_link_libraries(scheduler PRIVATE strict PUBLIC netfmt)
+target_link_libraries(scheduler PRIVATE strict m PUBLIC netfmt)
 
 option(AMNO_GLPK "Build `amno plan --exact`, if GLPK is found" ON)
 find_path(GLPK_INCLUDE_DIR glpk.h)

@@ -5,10 +5,14 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     OVERLOAD = 1000000, // fuel; some 10 ms, against which a needless split is nothing
     MOST_REFUSALS = 8,
+    MOST_OWED = 4,
+    LEAST_WORK = 4000,       // fuel; less is done before a ticket could come
+    FACTOR_FOR_A_TICKET = 4, // each split halves what is left
 };
 
 // In seconds.
@@ -23,8 +27,10 @@ struct sched_balancer {
     sched_root *roots[SCHED_MOST_LEVELS];
 
     sched_load load;
+    uint64_t spent;
     bool held_work;
     sched_supply supply, told;
+    uint64_t edition;
     double last_trade, next_news;
     bool has_traded; // since the last update
 
@@ -35,7 +41,8 @@ struct sched_balancer {
     double next_ask;
 
     // As the one who gives.
-    sched_ticket owed;
+    sched_ticket owed[MOST_OWED]; // oldest first
+    uint32_t owed_count;
     double owed_until; // 0 until the next update
     uint32_t refusals; // in a row
     double next_offer;
@@ -62,19 +69,19 @@ void sched_balancer_free(sched_balancer *balancer) {
 
 static void tell_root(sched_balancer *balancer, sched_message_kind kind, sched_ticket ticket, sched_supply supply) {
     balancer->told = supply;
-    const sched_message message = {.kind = kind, .ticket = ticket, .supply = supply};
+    const sched_message message = {.kind = kind, .ticket = ticket, .supply = supply, .edition = ++balancer->edition};
     balancer->outlet.send(balancer->outlet.context, balancer->position->root, &message);
 }
 
 static void take_ticket(sched_balancer *balancer, sched_ticket ticket) {
-    balancer->told = (sched_supply){0};
+    sched_engage_donor(&balancer->told);
     if (ticket.rank == balancer->position->rank) {
         sched_balancer_feed(balancer, ticket); // it found work in the meantime
-    } else if (balancer->owed.serial) {
+    } else if (balancer->owed_count == MOST_OWED) {
         tell_root(balancer, SCHED_ASK, ticket, (sched_supply){0});
     } else {
-        balancer->owed = ticket;
-        balancer->owed_until = 0;
+        if (balancer->owed_count == 0) balancer->owed_until = 0;
+        balancer->owed[balancer->owed_count++] = ticket;
     }
 }
 
@@ -90,6 +97,16 @@ void sched_balancer_receive(sched_balancer *balancer, uint32_t from, const sched
     }
 }
 
+// A rank with much to spare takes several tickets at once, so that work spreads faster than a root can hear back.
+static uint32_t donors_for(uint64_t spare, uint64_t work) {
+    uint32_t donors = 0;
+    for (; spare > 0 && work >= LEAST_WORK && donors < MOST_OWED; donors++) {
+        spare /= FACTOR_FOR_A_TICKET;
+        work /= FACTOR_FOR_A_TICKET;
+    }
+    return donors;
+}
+
 static void follow_load(sched_balancer *balancer, double now, const sched_work_state *state) {
     if (balancer->held_work && !state->holds_work) {
         sched_load_end_stretch(&balancer->load, state->spent);
@@ -99,18 +116,21 @@ static void follow_load(sched_balancer *balancer, double now, const sched_work_s
     }
     balancer->held_work = state->holds_work;
     const uint64_t work = sched_load_estimate(&balancer->load, state->spent, state->spare);
-    balancer->supply = (sched_supply){work, work > 0};
+    const uint32_t donors = donors_for(state->spare, work);
+    balancer->supply = (sched_supply){donors ? work : 0, donors};
+    balancer->spent = state->spent;
     if (balancer->has_traded) balancer->last_trade = balancer->next_news = now;
     balancer->has_traded = false;
 }
 
 // A rank that keeps refusing, as when its alternatives cost more to pack than to do, offers work ever more rarely.
 static void give_up_if_late(sched_balancer *balancer, double now, const sched_work_state *state) {
-    if (!balancer->owed.serial) return;
+    if (balancer->owed_count == 0) return;
     if (balancer->owed_until == 0) balancer->owed_until = now + PATIENCE;
     if (state->holds_work && now < balancer->owed_until) return;
-    tell_root(balancer, SCHED_ASK, balancer->owed, (sched_supply){0});
-    balancer->owed = (sched_ticket){0};
+    for (uint32_t i = 0; i < balancer->owed_count; i++)
+        tell_root(balancer, SCHED_ASK, balancer->owed[i], (sched_supply){0});
+    balancer->owed_count = 0;
     if (!state->holds_work) return;
     balancer->next_offer = now + PATIENCE * ((1U << balancer->refusals) - 1);
     if (balancer->refusals < MOST_REFUSALS) balancer->refusals++;
@@ -118,7 +138,7 @@ static void give_up_if_late(sched_balancer *balancer, double now, const sched_wo
 
 // Changes are reported at growing intervals. A passing lack of alternatives is not: a refusal will tell the root.
 static void report_load(sched_balancer *balancer, double now) {
-    const bool can_offer = !balancer->owed.serial && now >= balancer->next_offer;
+    const bool can_offer = balancer->owed_count == 0 && now >= balancer->next_offer;
     const sched_supply offer = can_offer ? balancer->supply : (sched_supply){0};
     const bool is_due = balancer->told.donors == 0 || now >= balancer->next_news;
     const bool is_news = offer.donors > 0 && is_due && sched_is_news(balancer->told, offer);
@@ -150,17 +170,21 @@ void sched_balancer_update(sched_balancer *balancer, double now, const sched_wor
 }
 
 bool sched_balancer_owes(const sched_balancer *balancer) {
-    return balancer->owed.serial || (balancer->hinter != SCHED_NOBODY && balancer->supply.work >= OVERLOAD);
+    return balancer->owed_count > 0 || (balancer->hinter != SCHED_NOBODY && balancer->supply.work >= OVERLOAD);
 }
 
 sched_ticket sched_balancer_pay(sched_balancer *balancer) {
     assert(sched_balancer_owes(balancer));
-    sched_ticket ticket = balancer->owed;
-    if (!ticket.serial) {
-        ticket.rank = balancer->hinter;
+    sched_ticket ticket = {.rank = balancer->hinter};
+    if (balancer->owed_count > 0) {
+        ticket = balancer->owed[0];
+        memmove(balancer->owed, balancer->owed + 1, --balancer->owed_count * sizeof *balancer->owed);
+        balancer->owed_until = 0;
+    } else {
         balancer->hinter = SCHED_NOBODY;
     }
-    balancer->owed = (sched_ticket){0};
+    sched_load_halve(&balancer->load, balancer->spent);
+    balancer->supply.work /= 2;
     balancer->refusals = 0;
     balancer->has_traded = true;
     return ticket;

@@ -1,30 +1,40 @@
 #include "scheduler/load.h"
 
+#include <math.h>
+
 enum {
     BRIEF_NET = 2000,   // about what it costs to wake a thread
     FORGIVEN_NETS = 4,  // most branches of an uneven tree are small, so a few say nothing
     LONGEST_STREAK = 14 // a rest of some 20 ms
 };
 
-static const double LEARNING_RATE = 0.25;
+static const double FIRST_GUESS = 256; // fuel for an alternative
+static const double LEARNING_RATE = 0.125, AGE_WEIGHT = 0.5;
 static const double LARGEST_ESTIMATE = 0x1p40; // sums over a million ranks still fit
 
+// The number of alternatives tells most in a tree that is alike at every depth. In one that narrows, all ranks hold
+// about as many, and the best sign is age: what has lasted long will last long.
 uint64_t sched_load_estimate(sched_load *load, uint64_t spent, uint64_t spare) {
     if (spare == 0) return 0;
     if (spare > load->most_spare) load->most_spare = spare;
-    // Work that has outlasted its forerunners is expected to last as long again.
-    const double so_far = (double)(spent - load->began) / (double)load->most_spare;
-    const double estimate = (double)spare * (1 + (so_far > load->per_alternative ? so_far : load->per_alternative));
-    return (uint64_t)(estimate < LARGEST_ESTIMATE ? estimate : LARGEST_ESTIMATE);
+    const double age = (double)(spent - load->began - load->given_age);
+    const double each = FIRST_GUESS * exp2(load->experience) + AGE_WEIGHT * age / (double)load->most_spare;
+    return (uint64_t)fmin(1 + (double)spare * each, LARGEST_ESTIMATE);
 }
 
+void sched_load_halve(sched_load *load, uint64_t spent) {
+    load->given_age += (spent - load->began - load->given_age) / 2;
+}
+
+// The mean is of logarithms, or one huge branch would colour a rank's estimates for long.
 void sched_load_end_stretch(sched_load *load, uint64_t spent) {
     const uint64_t lasted = spent - load->began;
-    const double seen = (double)lasted / (double)(load->most_spare + 1);
-    load->per_alternative += LEARNING_RATE * (seen - load->per_alternative);
-    load->brief_streak = sched_streak_after(load->brief_streak, lasted);
-    load->began = spent;
-    load->most_spare = 0;
+    if (load->most_spare > 0) {
+        const double seen = log2((1 + (double)lasted / (double)load->most_spare) / FIRST_GUESS);
+        load->experience += LEARNING_RATE * (seen - load->experience);
+    }
+    *load = (sched_load){
+        .began = spent, .experience = load->experience, .brief_streak = sched_streak_after(load->brief_streak, lasted)};
 }
 
 uint32_t sched_streak_after(uint32_t streak, uint64_t lasted) {

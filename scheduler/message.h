@@ -52,6 +52,7 @@ typedef struct {
     uint32_t level; // of the neighbourhood in which it travels
     sched_ticket ticket;
     sched_supply supply;
+    uint64_t edition; // of the supply, so that a stale one cannot hide a donor
     uint64_t wave;
     sched_order order;
     sched_stop stop;

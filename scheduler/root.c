@@ -7,7 +7,7 @@
 enum {
     MOST_ABROAD = 4,    // tickets that a neighbourhood may have above it at once
     SHORT_WORK = 20000, // half of less than this hardly outlasts a ticket's journey
-    NEWS_FACTOR = 4,
+    NEWS_FACTOR = 2,
 };
 
 struct sched_root {
@@ -17,9 +17,11 @@ struct sched_root {
     uint32_t superior; // the root one level up: this rank, another, or SCHED_NOBODY
     bool has_changed;
     sched_supply told; // what the superior believes
+    uint64_t edition;
     uint32_t abroad_count, waiting_count;
     sched_ticket abroad[MOST_ABROAD];
     sched_ticket *waiting; // oldest first
+    uint64_t *editions;    // of each member's supply
     sched_supply supplies[];
 };
 
@@ -32,13 +34,16 @@ sched_root *sched_root_new(const sched_position *position, uint32_t level, sched
     root->level = level;
     root->superior = level + 1 < position->led_count ? position->rank : position->parent;
     root->waiting = calloc((size_t)neighbourhood->size * MOST_ABROAD, sizeof *root->waiting);
-    if (root->waiting) return root;
-    free(root);
+    root->editions = calloc(neighbourhood->size, sizeof *root->editions);
+    if (root->waiting && root->editions) return root;
+    sched_root_free(root);
     return NULL;
 }
 
 void sched_root_free(sched_root *root) {
-    if (root) free(root->waiting);
+    if (!root) return;
+    free(root->waiting);
+    free(root->editions);
     free(root);
 }
 
@@ -50,8 +55,7 @@ bool sched_is_news(sched_supply told, sched_supply actual) {
     return is_far_from(told.work, actual.work) || is_far_from(told.donors, actual.donors);
 }
 
-// What both ends assume once a ticket is on its way to one of the donors.
-static void engage_donor(sched_supply *supply) {
+void sched_engage_donor(sched_supply *supply) {
     if (supply->donors == 0) return;
     supply->work -= supply->work / supply->donors;
     supply->donors--;
@@ -68,7 +72,8 @@ static sched_supply total_supply(const sched_root *root) {
 
 static void send_up(sched_root *root, sched_message_kind kind, sched_ticket ticket) {
     root->told = total_supply(root);
-    const sched_message message = {.kind = kind, .level = root->level + 1, .ticket = ticket, .supply = root->told};
+    const sched_message message = {
+        .kind = kind, .level = root->level + 1, .ticket = ticket, .supply = root->told, .edition = ++root->edition};
     root->outlet.send(root->outlet.context, root->superior, &message);
 }
 
@@ -82,7 +87,7 @@ static sched_supply *most_loaded(sched_root *root) {
 }
 
 static void send_down(sched_root *root, sched_supply *donor, sched_ticket ticket) {
-    engage_donor(donor);
+    sched_engage_donor(donor);
     const sched_message message = {.kind = SCHED_GIVE, .level = root->level, .ticket = ticket};
     root->outlet.send(root->outlet.context, root->neighbourhood->members[donor - root->supplies], &message);
 }
@@ -109,11 +114,15 @@ static void note_redeemed(sched_root *root, sched_ticket ticket) {
 void sched_root_receive(sched_root *root, uint32_t from, const sched_message *message) {
     root->has_changed = true;
     if (message->kind == SCHED_GIVE) {
-        engage_donor(&root->told);
+        sched_engage_donor(&root->told);
         serve_foreign(root, message->ticket);
         return;
     }
-    root->supplies[sched_index_of(root->neighbourhood->members, root->neighbourhood->size, from)] = message->supply;
+    const uint32_t member = sched_index_of(root->neighbourhood->members, root->neighbourhood->size, from);
+    if (message->edition > root->editions[member]) {
+        root->editions[member] = message->edition;
+        root->supplies[member] = message->supply;
+    }
     if (message->kind == SCHED_LOAD) {
         note_redeemed(root, message->ticket);
     } else if (message->ticket.level > root->level) {

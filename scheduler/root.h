@@ -16,5 +16,7 @@ void sched_root_receive(sched_root *root, uint32_t from, const sched_message *me
 // Acts on all that was received.
 void sched_root_update(sched_root *root);
 
+// What both ends assume once a ticket is on its way to one of the donors.
+void sched_engage_donor(sched_supply *supply);
 // Whether a root that believes `told` should hear of `actual`.
 bool sched_is_news(sched_supply told, sched_supply actual);

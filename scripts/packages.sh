@@ -15,6 +15,9 @@ cluster_packages=(
 lint_packages=(
     git clang-format clang-tidy shellcheck flake8 mypy
 )
+simulation_packages=(
+    python3 libsimgrid-dev
+)
 bench_packages=(
     python3 time gprolog swi-prolog-nox valgrind
 )

@@ -1,0 +1,86 @@
+// Stands in for engine/driver.c under SimGrid's SMPI, where all ranks take turns in one thread. A rank has one core,
+// which its communication step and its one worker share. What they do is counted and charged at the rates that
+// simulate.py has measured, so a simulation does not depend on how busy the real host is.
+#include "engine/driver.h"
+
+#include "engine/rank.h"
+
+#include <assert.h>
+#include <mpi.h>
+#include <simgrid/actor.h>
+#include <simgrid/engine.h>
+#include <stdlib.h>
+
+// Work that the running rank has done and the clock does not yet show. It is zero whenever another rank may run.
+static double uncharged;
+
+bool engine_has_threads(void) {
+    return false;
+}
+
+double engine_now(void) {
+    return simgrid_get_clock() + uncharged;
+}
+
+void engine_nap(double seconds) {
+    sg_actor_sleep_for(seconds);
+}
+
+bool engine_finish_by(double deadline, void (*task)(void *context), void *context) {
+    (void)deadline;
+    task(context);
+    return true;
+}
+
+// In seconds.
+typedef struct {
+    double substitution, packed_byte, poll, message, waking;
+} rates;
+
+static double rate_in(const char *variable) {
+    const char *text = getenv(variable);
+    assert(text);
+    return strtod(text, NULL);
+}
+
+// The rate for a byte covers packing and unpacking, and each end pays half.
+static double cost_of_work(const engine_worker *worker, const rates *rate) {
+    const engine_counters *counters = engine_worker_counters(worker);
+    return (double)counters->substitutions * rate->substitution +
+           (double)(counters->bytes_packed + counters->bytes_unpacked) * rate->packed_byte / 2;
+}
+
+static double cost_of_messages(const engine_post *post, const rates *rate) {
+    uint64_t count = 0;
+    for (engine_channel channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
+        count += engine_post_traffic(post, channel)->sent + engine_post_traffic(post, channel)->received;
+    }
+    return (double)count * rate->message;
+}
+
+static void work_until(engine_rank *rank, double deadline, const rates *rate) {
+    engine_worker *worker = rank->workers[0];
+    do {
+        const double before = cost_of_work(worker, rate);
+        const bool can_go_on = engine_worker_step(worker);
+        uncharged += cost_of_work(worker, rate) - before + rate->substitution;
+        if (!can_go_on && !rank->crew.has_rung && uncharged < deadline) uncharged = deadline + rate->waking;
+    } while (uncharged < deadline && !rank->crew.has_rung);
+}
+
+// As drive_in_turns in the product.
+double engine_drive(engine_rank *rank) {
+    assert(rank->crew.size == 1);
+    const rates rate = {rate_in("AMNO_SUBSTITUTION_SECONDS"), rate_in("AMNO_PACKED_BYTE_SECONDS"),
+                        rate_in("AMNO_POLL_SECONDS"), rate_in("AMNO_MESSAGE_SECONDS"), rate_in("AMNO_WAKING_SECONDS")};
+    double polling = 0;
+    for (double rest = 0; engine_rank_step(rank, &rest);) {
+        uncharged = (double)rank->polls * rate.poll + cost_of_messages(rank->post, &rate) - polling;
+        polling += uncharged;
+        work_until(rank, uncharged + rest, &rate);
+        const double seconds = uncharged;
+        uncharged = 0;
+        engine_nap(seconds);
+    }
+    return polling;
+}
