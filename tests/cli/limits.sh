@@ -1,0 +1,52 @@
+#!/bin/bash
+# Time, memory and signals stop the whole job with status 3, and keep the answers found.
+source "$(dirname "$0")/../helpers.sh"
+source "$root/tests/stopping.sh"
+cd "$scratch"
+cat >endless.flg <<'EOF'
+Spin = {n : ? @(n+1)};
+(1:1) Deeper = {n : 1+@(n+1)};
+QUERY = {: 1} | {: 2 ? Spin(0)};
+EOF
+
+stopped() {
+    expect_equal 'the outcome' "$1" "$(statistic 's["status"]')"
+    expect_equal 'the answers' "$2" "$(cat stdout)"
+    expect_equal 'the explanations' 1 "$(grep -c 'amno: stopped' stderr)"
+}
+
+expect_status 3 timeout -k 5 100 "$amno" endless.flg --time-limit 0.8 --progress --stats-json stats.json
+stopped time '{:1}'
+expect_contains stderr '1 answers'
+expect_status 3 on_ranks 3 endless.flg --time-limit 2 --maximize 1 --stats-json stats.json
+stopped time '{:1}'
+
+# The last rank need not have any work, and a second signal changes nothing.
+for trial in '0 INT' '0 TERM' '3 USR1'; do
+    read -r ranks signal <<<"$trial"
+    rm stdout
+    start_job "$ranks" endless.flg --stats-json stats.json
+    await test -s stdout
+    signal_rank "$signal" $((ranks > 0 ? ranks - 1 : 0))
+    signal_rank "$signal" $((ranks > 0 ? ranks - 1 : 0))
+    finish_job
+    expect_equal "the status after $signal" 3 "$status"
+    stopped signal '{:1}'
+done
+
+mkfifo never.flg
+expect_status 3 timeout -k 5 100 "$amno" never.flg --time-limit 0.1
+expect_contains stderr 'while loading'
+
+# A sanitizer's own memory counts towards the limit.
+limit=60M
+[[ -z ${AMNO_SANITIZE-} ]] || limit=120M
+expect_status 3 on_ranks 2 endless.flg -q '{: Deeper(0)}' --memory-limit $limit --stats-json stats.json
+stopped memory ''
+expect_contains stderr Deeper
+many=(timeout -k 5 200 "$amno" endless.flg -q '{: 1..1000000000000}' --memory-limit "$limit")
+expect_status 3 "${many[@]}" --count
+expect_contains stderr '--all needs none'
+expect_status 3 "${many[@]}" --all --sort
+expect_contains stderr 'that --sort keeps'
+LC_ALL=C sort -c stdout

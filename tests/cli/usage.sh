@@ -1,0 +1,70 @@
+#!/bin/bash
+# The command line: what is accepted, what is refused, and that a job says so once.
+source "$(dirname "$0")/../helpers.sh"
+cd "$scratch"
+echo 'N = 3; QUERY = {: 1..N};' >three.flg
+
+expect_output 4 "$amno" --count three.flg -D N=4
+expect_output 2 "$amno" -n2 --count -j1 --memory-limit=1.5GiB --time-limit 1.5h -- three.flg
+expect_output 3 "$amno" three.flg --limit 0 --count
+expect_status 0 "$amno" --version
+expect_contains stdout 'checkpoint format 1'
+
+expect_status 0 "$amno" --help
+while read -r option; do
+    expect_contains "$root/docs/command-line.md" "$option"
+done < <(grep -oE -- '--[a-z][a-z-]+ ' stdout | tr -d ' ' | sort -u)
+
+refused() {
+    expect_status 2 "$amno" "${@:2}"
+    expect_contains stderr "$1"
+    expect_equal "the output of ${*:2}" "" "$(cat stdout)"
+}
+refused 'no program is given'
+refused "unknown option '--quick'" three.flg --quick
+refused "unknown option '-x'" -x three.flg
+refused '--limit needs a value' three.flg -n
+refused '--count takes no value' three.flg --count=1
+refused "not '-1'" three.flg -n -1
+refused "not '99999999999999999999'" three.flg -n 99999999999999999999
+refused 'from 1 to 4096' three.flg -j 0
+refused 'a time such as' three.flg --time-limit 1:30
+refused 'a time such as' three.flg --time-limit nan
+refused 'a size such as' three.flg --memory-limit 512
+refused 'depth|breadth|best' three.flg --search deep
+refused 'NAME=REL' three.flg -D N
+refused 'one file is expected' three.flg three.flg
+refused 'exclude each other' three.flg --minimize 1 --maximize 1
+refused 'the query has 1' three.flg --minimize 2
+refused 'for show' three.flg --format dot
+refused '--count does not go with check' check three.flg --count
+refused '--define does not go with --resume' --resume saved -D N=1
+refused '--checkpoint needs -o' three.flg --checkpoint saved
+refused 'needs --checkpoint' three.flg --checkpoint-every 5
+refused 'is an input' three.flg -o ./three.flg --force
+refused 'is an input' three.flg --stats-json three.flg
+refused 'two of the run' three.flg -o out --checkpoint ./out
+SLURM_STEP_NUM_TASKS=4 refused 'srun --mpi=pmix' three.flg
+SLURM_NTASKS=4 SLURM_PROCID=0 expect_output 3 "$amno" three.flg --count
+
+expect_status 1 "$amno" three.flg --stats-json missing/stats.json
+expect_equal 'the output of a run that cannot write its summary' "" "$(cat stdout)"
+
+expect_output "" "$amno" check three.flg
+expect_status 0 "$amno" check --directions "$root/jobs/queens.flg"
+expect_contains stdout Safe
+expect_status 0 "$amno" check --code "$root/jobs/queens.flg"
+expect_contains stdout Safe
+expect_status 1 "$amno" check missing.flg
+
+expect_status 0 "$amno" three.flg --trace
+expect_contains stderr FindElm
+expect_equal 'the answers of a traced run' $'{:1}\n{:2}\n{:3}' "$(cat stdout)"
+
+once() {
+    expect_status "$1" on_ranks 3 "${@:3}"
+    expect_equal "messages of ${*:3}" 1 "$(grep -cF -- "$2" stderr)"
+}
+once 2 'unknown option' --quick
+once 2 'on one rank' three.flg --trace
+once 1 missing.flg missing.flg

@@ -1,0 +1,127 @@
+#!/usr/bin/env python3
+"""Measures what workers, ranks, dumps and checkpoints cost on this host. It needs two cores that nothing else uses."""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Callable, Sequence
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+AMNO = str(ROOT / "build/bin/amno")
+CORE = ROOT / "tests/bench/core"
+SIZES = {"queens": "N=14", "langford": "N=12", "uts": "N=150000"}
+
+Command = Sequence[str]
+
+
+def on_ranks(count: int) -> list[str]:
+    return ["mpirun", "-q", "--oversubscribe", "--stdin", "none", "-n", str(count), AMNO]
+
+
+def counting(name: str) -> list[str]:
+    return [str(CORE / f"{name}.flg"), "-D", SIZES[name], "--count", "--all"]
+
+
+def seconds_for(*commands: Command, output: str = os.devnull) -> float:
+    """The mean wall time of commands that run at once."""
+    start = time.monotonic()
+    with open(output, "wb") as file:
+        processes = [subprocess.Popen(command, stdout=file) for command in commands]
+    times = []
+    for _ in processes:
+        _, status = os.wait()
+        times.append(time.monotonic() - start)
+        if status != 0:
+            raise SystemExit(f"one of these failed: {commands}")
+    return statistics.mean(times)
+
+
+def summary_of(command: Command) -> dict[str, Any]:
+    subprocess.run([*command, "--stats-json", "stats.json"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    summary: dict[str, Any] = json.loads(Path("stats.json").read_text())
+    return summary
+
+
+def throughput(name: str, rounds: int) -> None:
+    alone = [AMNO, *counting(name), "-j", "1"]
+    samples = []
+    for _ in range(rounds):
+        copies = seconds_for(alone, alone)
+        workers = seconds_for([AMNO, *counting(name), "-j", "2"])
+        ranks = seconds_for([*on_ranks(2), *counting(name), "-j", "1"])
+        samples.append((copies, copies / 2 / workers, copies / 2 / ranks))
+    copies, workers, ranks = (statistics.median(column) for column in zip(*samples))
+    print(f"{name} {SIZES[name]}: two copies take {copies:.1f} s;", end=" ")
+    print(f"of their throughput, 2 workers reach {workers:.1%} and 2 ranks {ranks:.1%}")
+
+
+def idle(_: int) -> None:
+    Path("spin.flg").write_text("Spin = {n : ? @(n+1)}; QUERY = {: ? Spin(0)};")
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    summary_of([*on_ranks(4), "spin.flg", "-j", "2", "--time-limit", "10"])
+    after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
+    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"one thread of work on 4 ranks of 2 workers: {used / wall:.2f} cores")
+
+
+def slow_pipe(_: int) -> None:
+    Path("many.flg").write_text("QUERY = {: x,x*x,[x,x] ? x=1..10000000};")
+    command = [*on_ranks(4), "many.flg", "--all", "--stats-json", "stats.json"]
+    lines = 0
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        while chunk := process.stdout.read(1 << 16):
+            lines += chunk.count(b"\n")
+            time.sleep(0.003)
+    peak = max(rank["peak_memory_bytes"] for rank in json.loads(Path("stats.json").read_text())["ranks"])
+    print(f"{lines} answers from 4 ranks into a slow pipe: {peak / 2**20:.0f} MB at most in a rank")
+
+
+def dump(rounds: int) -> None:
+    command = [AMNO, str(CORE / "uts.flg"), "--all", "-j", "1"]
+    dumping = [*command, "-o", "out", "--force"]
+    ratios = [seconds_for(dumping) / seconds_for(command, output="text") for _ in range(rounds)]
+    print(f"writing a dump takes {statistics.median(ratios):.2f} of the time of printing to a file")
+
+
+def checkpoints(_: int) -> None:
+    """Workers are busy all the time in this search, so the time for which they are not is the cost of the saves."""
+    queens = [str(CORE / "queens.flg"), "-D", "N=16", "-o", "out", "--force", "--time-limit", "60"]
+    summary = summary_of([*on_ranks(2), *queens, "--checkpoint", "saved", "--checkpoint-every", "10"])
+    lost = 1 - summary["busy_seconds"] / (summary["workers"] * summary["search_seconds"])
+    print(f"a minute of queens on 2 ranks with a checkpoint every 10 s: workers wait {lost:.2%} of the time")
+
+
+MEASURES: dict[str, Callable[[int], None]] = {
+    "queens": lambda rounds: throughput("queens", rounds),
+    "langford": lambda rounds: throughput("langford", rounds),
+    "uts": lambda rounds: throughput("uts", rounds),
+    "idle": idle,
+    "pipe": slow_pipe,
+    "dump": dump,
+    "checkpoints": checkpoints,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3, help="of interleaved runs, of which the median counts")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(MEASURES)}; all by default")
+    arguments = parser.parse_args()
+    if not set(arguments.names) <= set(MEASURES):
+        parser.error("unknown name")
+    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in arguments.names or MEASURES:
+            MEASURES[name](arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
