@@ -4,6 +4,10 @@
 #include "amno/normalize.h"
 #include "amno/walk.h"
 
+// A test can only be late if it lets a goal that surely ends go first. So the search for one may then stop, which
+// keeps a very long rule linear.
+enum { TESTS_SOUGHT_WITHIN = 200 };
+
 // Steps 1 and 2 of the order. What is not recursive can always go earlier, so a long walk is cut short in its favour.
 static bool is_test(amno_machine *machine, amno_value goal) {
     if (!amno_relation_of(machine, goal)->has_choice) return true;
@@ -40,6 +44,7 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_value goals = machine->roots[AMNO_ROOT_GOALS];
     if (amno_tail(goals) == AMNO_NIL) return amno_waits(machine, amno_head(goals)) ? NETFMT_NONE : 0;
     uint32_t sure = NETFMT_NONE, guessing = NETFMT_NONE;
+    bool sure_ends = false;
     for (uint32_t place = 0; goals != AMNO_NIL && (tests > 0 || sure == NETFMT_NONE);
          goals = amno_tail(goals), place++) {
         const amno_value goal = amno_head(goals);
@@ -47,11 +52,14 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
             if (is_test(machine, goal) && !amno_waits(machine, goal)) return place;
             tests--;
         }
+        if (sure_ends && place > sure + TESTS_SOUGHT_WITHIN) break;
         if (sure != NETFMT_NONE || amno_waits(machine, goal)) continue;
-        if (!guesses(machine, goal))
+        if (!guesses(machine, goal)) {
             sure = place;
-        else if (guessing == NETFMT_NONE)
+            sure_ends = !amno_relation_of(machine, goal)->recursive;
+        } else if (guessing == NETFMT_NONE) {
             guessing = place;
+        }
     }
     if (sure == NETFMT_NONE) return guessing;
     return machine->program->options.select == AMNO_FIRST_FAIL ? with_fewest_rules(machine, sure) : sure;

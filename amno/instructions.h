@@ -36,7 +36,8 @@ enum { AMNO_UNROLLED = 6 };
     X(FILL, "rr")               /* a hole, its value */ \
     X(FILL_WORD, "rw") \
     X(EXTEND_LIST, "rrr") /* fills a hole with a list of this head, and gives the hole for its tail */ \
-    X(EXTEND_NODE, "*h")  /* the same for a node: the two holes, then the other children */ \
+    X(EXTEND_UNARY, "rrh") \
+    X(EXTEND_NODE, "*h") /* the same for a node: the two holes, then the other children */ \
     X(MATCH_LIST, "rrrt") \
     AMNO_FAMILY(X, MATCH, "*ht") \
     X(OPEN_LIST, "rrr") /* as MATCH, but an unbound point is bound to the constructor */ \
@@ -87,7 +88,11 @@ typedef enum {
 #define X(name, operands) AMNO_OP_##name,
     AMNO_INSTRUCTIONS(X)
 #undef X
+        AMNO_OPCODE_COUNT
 } amno_opcode;
+
+// DIFFERENT_SUM, and the two that it stands before.
+enum { AMNO_FUSED_LENGTH = 3 };
 
 typedef enum {
     AMNO_EXPECT_KNOWN,        // the one operand is known
@@ -109,7 +114,8 @@ typedef struct {
     amno_value span;                // STEP, RESUME: for the map's one element, if that is begun
     const amno_direction *callee;   // JUMP, RANGE, TABLE, and a RESUME that goes on with one of these
     const amno_instruction *domain; // where to go for values outside a system relation's domain
-    amno_hash_map cases;            // SWITCH: key to instruction
+    const amno_instruction *escape;
+    amno_hash_map cases; // SWITCH: key to instruction
 } amno_site;
 
 // Rules use only the first registers; the rest are for a call of the widest table.
@@ -120,6 +126,7 @@ enum {
 };
 
 struct amno_instruction {
+    const void *handler;
     uint16_t opcode;
     uint16_t count; // of slots, moves, children, or else registers
     uint16_t cost;  // substitutions made since the last instruction that had a cost
@@ -130,7 +137,6 @@ struct amno_instruction {
         const amno_instruction *target;
         uint64_t reciprocal;
     };
-    const amno_instruction *escape;
     const amno_site *site;
 };
 
@@ -157,6 +163,9 @@ static inline amno_value amno_new_frame(amno_value **top, const amno_instruction
     *top += AMNO_FRAME_SLOTS + code->count;
     return amno_tagged(cells, AMNO_NODE);
 }
+
+// Gives each instruction of a direction its handler.
+void amno_thread(amno_instruction *code, size_t count);
 
 // One slot: a record of the results to return.
 extern const amno_instruction amno_yield_code;

@@ -11,7 +11,7 @@ const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_ins
     const amno_likeness likeness = amno_decide(machine, left, right, watched);
     if (likeness != AMNO_OPEN)
         return (likeness == AMNO_SAME) == (code->opcode == AMNO_OP_SAME) ? code + 1 : code->target;
-    if (code->escape) return code->escape;
+    if (code->site->escape) return code->site->escape;
     amno_leave_edge(machine, left, right, code->site->position, watched);
     return code + 1;
 }
@@ -39,7 +39,7 @@ const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_in
     case AMNO_HOLDS: break;
     case AMNO_FAILS: return code->target;
     case AMNO_OUTSIDE_DOMAIN: return outside_domain(machine, code->site);
-    case AMNO_TOO_BIG: amno_refuse_result(machine, code->site->position); return code->escape;
+    case AMNO_TOO_BIG: amno_refuse_result(machine, code->site->position); return code->site->escape;
     }
     if (netfmt_system_relations[relation].outputs) machine->registers[code->registers[0]] = result;
     return code + 1;

@@ -90,7 +90,7 @@ static inline amno_value amno_tagged(const void *address, amno_value tag) {
     return (uintptr_t)address + tag;
 }
 static inline void *amno_address(amno_value value, amno_value tag) {
-    return (void *)(uintptr_t)(value - tag); // NOLINT(performance-no-int-to-ptr): tagged words are the design
+    return (void *)(uintptr_t)(value - tag);
 }
 static inline amno_value *amno_cells(amno_value value) {
     return amno_address(value & ~(amno_value)AMNO_TAG_MASK, 0);

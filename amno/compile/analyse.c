@@ -73,7 +73,9 @@ static void study_call(const amno_program *program, amno_relation *relation, con
         const uint32_t point = rule->head[place];
         relation->descends[place] &= callee == relation && is_part_of(rule, call->points[place], point);
         for (uint32_t i = 0; callee->component == relation->component && i < call->count; i++) {
-            relation->prefers_hole[place] |= is_part_of(rule, call->points[i], point);
+            relation->prefers_hole[place] |=
+                is_part_of(rule, call->points[i], point) ||
+                (callee != relation && call->points[i] == point && callee->prefers_hole[i]);
             moves[place] |= callee == relation && call->points[i] == point && i != place;
         }
     }
@@ -102,7 +104,6 @@ static void normalize_rules(amno_program *program, amno_relation *relation) {
         relation->stepped |= rules[number] && !amno_can_compile(rules[number]);
     }
     relation->rules = rules;
-    if (!relation->stepped) study_recursion(program, relation);
 }
 
 // The members reach each other, and all else that they reach has been analysed.
@@ -132,6 +133,11 @@ static void analyse_component(amno_program *program, const call_graph *graph, co
     for (size_t i = 0; i < count; i++)
         if (relation_at(program, members[i])->kind == AMNO_RULES)
             normalize_rules(program, relation_at(program, members[i]));
+    // Callees mostly come later among the members, and what they prefer passes to their callers.
+    for (size_t i = count; i-- > 0;) {
+        amno_relation *relation = relation_at(program, members[i]);
+        if (relation->kind == AMNO_RULES && !relation->stepped) study_recursion(program, relation);
+    }
 }
 
 typedef struct {

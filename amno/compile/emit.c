@@ -120,7 +120,11 @@ static pending *add_build(emitter *emit, const amno_planned_step *step) {
         add_operands(emit, step->set_into, 1);
         add_operands(emit, step->used_from + 1, size - 1);
         for (uint32_t place = 0; !is_list && !step->opens[place]; place++) tag += 1 << 3;
-        added = add(emit, is_list ? AMNO_OP_EXTEND_LIST : AMNO_OP_EXTEND_NODE, size, false);
+        added = add(emit,
+                    is_list     ? AMNO_OP_EXTEND_LIST
+                    : size == 1 ? AMNO_OP_EXTEND_UNARY
+                                : AMNO_OP_EXTEND_NODE,
+                    size, false);
     } else {
         add_operands(emit, step->set_into, 1);
         for (uint32_t i = 0, used = 0, set = 1; i < size; i++)
@@ -343,10 +347,10 @@ static void finish(const emitter *emit) {
         const pending *added = &emit->code.items[i];
         code[i] = added->instruction;
         if (added->target && !code[i].reciprocal) code[i].target = code + places[added->target];
-        if (added->escape) code[i].escape = code + places[added->escape];
-        if (!added->has_site) continue;
+        if (!added->has_site && !added->escape) continue;
         amno_site *site = netfmt_arena_duplicate(&program->arena, &added->site, 1, sizeof *site);
         code[i].site = site;
+        if (added->escape) site->escape = code + places[added->escape];
         if (added->domain) site->domain = code + places[added->domain];
         if (code[i].opcode != AMNO_OP_SWITCH) continue;
         for (uint32_t at = 0; at < added->step->cases.count; at++)
@@ -354,6 +358,7 @@ static void finish(const emitter *emit) {
                 amno_tagged(code + places[added->step->cases.items[at]], 0);
         NETFMT_PUSH(program->switches, site);
     }
+    amno_thread(code, emit->code.count);
     emit->draft->direction->code = code;
     emit->draft->direction->instruction_count = (uint32_t)emit->code.count;
 }

@@ -143,11 +143,15 @@ static sequel branch_on(indexer *index, const amno_planned_step *test, plans rul
     }
     const sequel rest = sequel_after(index, rules, taken, after);
     const uint32_t otherwise = fails.count ? new_label(index) : rest.label;
-    add_guard(index, *test, rules.items[0]->rule, otherwise, all_opposite ? rest.label : otherwise);
-    select_among(index, holds, &rest);
+    // Two values are seldom the same, so the rules for when they differ follow the test without a jump.
+    amno_planned_step guard = *test;
+    const bool invert = fails.count && guard.kind == AMNO_STEP_SAME && !guard.negated;
+    guard.negated |= invert;
+    add_guard(index, guard, rules.items[0]->rule, otherwise, all_opposite ? rest.label : otherwise);
+    select_among(index, invert ? fails : holds, &rest);
     if (fails.count) {
         add_label(index, otherwise);
-        select_among(index, fails, &rest);
+        select_among(index, invert ? holds : fails, &rest);
     }
     return rest;
 }

@@ -136,7 +136,7 @@ static void put_instruction(const amno_program *program, const amno_instruction 
 #define X(name, operands) {#name, operands},
     static const char *const table[][2] = {AMNO_INSTRUCTIONS(X)};
 #undef X
-    const uint16_t *registers = code->site ? code->site->registers : code->registers;
+    const uint16_t *registers = code->site && code->site->registers ? code->site->registers : code->registers;
     netfmt_put_format(out, "%5td  %-14s", code - first, table[code->opcode][0]);
     for (const char *operand = table[code->opcode][1]; *operand; operand++) {
         if (strchr("whoct", *operand)) netfmt_put_text(out, " ");
@@ -160,7 +160,7 @@ static void put_instruction(const amno_program *program, const amno_instruction 
                 netfmt_put_text(out, "-> fail");
         }
     }
-    if (code->escape) netfmt_put_format(out, " escape %td", code->escape - first);
+    if (code->site && code->site->escape) netfmt_put_format(out, " escape %td", code->site->escape - first);
     while (out->items[out->count - 1] == ' ') out->count--;
     netfmt_put_text(out, "\n");
 }

@@ -1,0 +1,83 @@
+// Runs of instructions that have a handler of their own, so that they take one dispatch. Such a handler is its
+// instructions' bodies one after another, and only the first of them names it, so a jump may still enter a run.
+//
+// The runs are the idioms of recursion: take a term apart, test or extend something, call. Longer ones come first.
+#pragma once
+
+#define AMNO_EACH_SELECTION(X, ...) X(MATCH_LIST, __VA_ARGS__) X(MATCH_1, __VA_ARGS__) X(MATCH_2, __VA_ARGS__)
+#define AMNO_EACH_COMPARISON(X, ...) \
+    X(LESS, __VA_ARGS__) X(NOT_LESS, __VA_ARGS__) X(LESS_WORD, __VA_ARGS__) X(NOT_LESS_WORD, __VA_ARGS__)
+#define AMNO_EACH_ARITHMETIC(X, ...) \
+    X(ADD, __VA_ARGS__) \
+    X(ADD_WORD, __VA_ARGS__) X(MULTIPLY, __VA_ARGS__) X(MULTIPLY_WORD, __VA_ARGS__) X(MODULO_WORD, __VA_ARGS__)
+// What a loop does last before it calls itself.
+#define AMNO_EACH_ADVANCE(X, ...) \
+    X(EXTEND_LIST, __VA_ARGS__) \
+    X(EXTEND_UNARY, __VA_ARGS__) X(BUILD_LIST, __VA_ARGS__) X(OPEN_LIST, __VA_ARGS__) X(ADD_WORD, __VA_ARGS__) \
+        X(ADD, __VA_ARGS__) X(DIFFERENT, __VA_ARGS__) X(DIFFERENT_SUM, __VA_ARGS__)
+#define AMNO_EACH_COUNT(X, name, ...) \
+    X(name##_0, __VA_ARGS__) \
+    X(name##_1, __VA_ARGS__) X(name##_2, __VA_ARGS__) X(name##_3, __VA_ARGS__) X(name##_4, __VA_ARGS__) \
+        X(name##_5, __VA_ARGS__) X(name##_6, __VA_ARGS__)
+// From one call to the next of a rule, which mostly has one value less to keep.
+#define AMNO_EACH_CALL_IN_TURN(X, jump) \
+    X(RESUME_2, PUSH_2, jump) \
+    X(RESUME_3, PUSH_3, jump) X(RESUME_2, PUSH_1, jump) X(RESUME_3, PUSH_2, jump) X(RESUME_4, PUSH_3, jump) \
+        X(RESUME_5, PUSH_4, jump) X(RESUME_4, PUSH_2, jump) X(RESUME_6, PUSH_5, jump)
+
+#define AMNO_SEQUENCES(TWO, THREE) \
+    AMNO_EACH_SELECTION(THREE, EXTEND_LIST, JUMP_0) \
+    AMNO_EACH_SELECTION(THREE, EXTEND_UNARY, JUMP_0) \
+    AMNO_EACH_SELECTION(THREE, ADD_WORD, JUMP_0) \
+    AMNO_EACH_SELECTION(THREE, ADD, JUMP_0) \
+    AMNO_EACH_SELECTION(THREE, DIFFERENT, JUMP_0) \
+    AMNO_EACH_ADVANCE(THREE, ADD_WORD, JUMP_0) \
+    AMNO_EACH_COMPARISON(THREE, EXTEND_LIST, JUMP_0) \
+    AMNO_EACH_COUNT(THREE, RESUME, EXTEND_LIST, JUMP_1) \
+    AMNO_EACH_COUNT(THREE, RESUME, OPEN_LIST, JUMP_0) \
+    AMNO_EACH_COUNT(THREE, TRY, OPEN_LIST, UNIFY) \
+    AMNO_EACH_COUNT(THREE, TRY, FILL, RETURN_1) \
+    AMNO_EACH_ARITHMETIC(THREE, ADD, ADD_WORD) \
+    AMNO_EACH_ARITHMETIC(THREE, ADD, MODULO_WORD) \
+    AMNO_EACH_CALL_IN_TURN(THREE, JUMP_0) \
+    AMNO_EACH_CALL_IN_TURN(THREE, JUMP_1) \
+    THREE(ADD, NOT_LESS_WORD, LESS_WORD) \
+    THREE(ADD_WORD, NOT_LESS_WORD, LESS_WORD) \
+    THREE(ADD_WORD, ADD_WORD, ADD_WORD) \
+    THREE(MATCH_LIST, MATCH_LIST, DIFFERENT) \
+    THREE(OPEN_LIST, UNIFY, RETURN_0) \
+    THREE(LOAD, LOAD, RETURN_0) \
+    THREE(RESUME_0, TRY_0, LOAD) \
+    AMNO_EACH_ADVANCE(TWO, JUMP_0) \
+    AMNO_EACH_ADVANCE(TWO, JUMP_1) \
+    AMNO_EACH_COUNT(TWO, PUSH, JUMP_0) \
+    AMNO_EACH_COUNT(TWO, PUSH, JUMP_1) \
+    AMNO_EACH_COUNT(TWO, PUSH, JUMP_2) \
+    AMNO_EACH_COUNT(TWO, RESUME, JUMP_0) \
+    AMNO_EACH_COUNT(TWO, RESUME, JUMP_1) \
+    AMNO_EACH_COUNT(TWO, RESUME, JUMP_2) \
+    AMNO_EACH_COUNT(TWO, RESUME, RESOLVE) \
+    AMNO_EACH_COMPARISON(TWO, RETURN_0) \
+    AMNO_EACH_COMPARISON(TWO, RETURN_1) \
+    AMNO_EACH_COMPARISON(TWO, ADD_WORD) \
+    AMNO_EACH_ARITHMETIC(TWO, ADD) \
+    AMNO_EACH_ARITHMETIC(TWO, ADD_WORD) \
+    AMNO_EACH_ARITHMETIC(TWO, MODULO_WORD) \
+    AMNO_EACH_ARITHMETIC(TWO, LOAD) \
+    TWO(MATCH_LIST, LESS) \
+    TWO(MATCH_LIST, NOT_LESS) \
+    TWO(MATCH_LIST, DIFFERENT) \
+    TWO(MATCH_LIST, DIFFERENT_SUM) \
+    TWO(MATCH_LIST, MATCH_LIST) \
+    TWO(MATCH_LIST, NEW_POINT) \
+    TWO(DIFFERENT_WORD, NOT_LESS_WORD) \
+    TWO(MODULO_WORD, JUMP_0) \
+    TWO(OPEN_LIST, UNIFY) \
+    TWO(SAME_WORD, RETURN_0) \
+    TWO(FILL, RETURN_0) \
+    TWO(FILL, RETURN_1) \
+    TWO(FILL_WORD, RETURN_0) \
+    TWO(BUILD_LIST, RETURN_0) \
+    TWO(LOAD, RETURN_0) \
+    TWO(LOAD, JUMP_0) \
+    TWO(LOAD, LOAD)
