@@ -69,7 +69,7 @@ amno_event amno_run(amno_machine *machine, int64_t *fuel);
 void amno_pack_query(const amno_program *program, netfmt_buffer *out);
 // Adds a copy of a bundle to the active list, at any time. A malformed one gives AMNO_ERROR when its turn comes.
 void amno_give(amno_machine *machine, netfmt_bytes bundle);
-// Gives away about half of the untried alternatives, the older ones, and appends them as one bundle. False if it has
+// Gives away every second untried alternative, from the oldest on, and appends them as one bundle. False if it has
 // none to spare, or if packing would cost more than the work done since the last split, unless `at_any_cost`.
 bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out);
 // Appends all that the machine still has to do, as bundles, each through netfmt_put_bytes. It keeps its work.

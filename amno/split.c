@@ -27,11 +27,6 @@ size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
     return choices + has_current_net(machine);
 }
 
-uint64_t amno_spare(const amno_machine *machine) {
-    const size_t all = outer_choices(machine) + has_current_net(machine) + machine->pool.count;
-    return all && machine->next != AMNO_STOPPED ? all - 1 : 0;
-}
-
 // A Closure's visited set is large, and would be no easier to extend elsewhere.
 static bool extends_image(amno_value frame) {
     if (amno_frame_code(frame) != &amno_agenda_code) return false;
@@ -67,6 +62,22 @@ static share share_of(const amno_machine *machine, size_t place) {
     return (share){.place = place};
 }
 
+// The members of a range or table beyond the first.
+static uint64_t more_in(const amno_machine *machine, size_t place) {
+    const share halves = share_of(machine, place);
+    if (!halves.given.slot) return 0;
+    const amno_value first = *halves.given.slot, last = *halves.kept.slot;
+    if (halves.given.slot == halves.kept.slot) return amno_span_to(first) - amno_span_from(first) - 1;
+    return (uint64_t)(amno_number(last) - amno_number(first));
+}
+
+// Only the oldest choice is looked into, which keeps this cheap; that is where a search has its long range.
+uint64_t amno_spare(const amno_machine *machine) {
+    const size_t choices = outer_choices(machine), all = choices + has_current_net(machine) + machine->pool.count;
+    if (all < 2 || machine->next == AMNO_STOPPED) return 0;
+    return all - 1 + (choices ? more_in(machine, 1) : 0);
+}
+
 static void exchange(setting *change) {
     if (!change->slot) return;
     const amno_value old = *change->slot;
@@ -92,6 +103,7 @@ static void remove_given(amno_machine *machine, share *shares, size_t count) {
     amno_reset_guard(machine);
 }
 
+// Every second choice goes. In a tree that narrows, the older half would be all but a sliver of the work.
 static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buffer *out) {
     const size_t available = outer_choices(machine) - !has_current_net(machine);
     const size_t wanted = (available + 1) / 2 < most_bytes ? (available + 1) / 2 : most_bytes;
@@ -102,6 +114,7 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
         if (extends_image(machine->choices[place].frame)) continue;
         nets[count] = machine->choices[place];
         shares[count++] = share_of(machine, place);
+        place++;
     }
     if (count && (machine->trail.count - nets[0].trail + available) / TRAIL_ENTRIES_FOR_A_BYTE < most_bytes) {
         for (size_t i = 0; i < count; i++) exchange(&shares[i].given);
