@@ -4,6 +4,8 @@
 #include "amno/heap.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // The cells under collection, as numbers, so that they still mean something after the block has moved.
 typedef struct {
@@ -185,6 +187,17 @@ static amno_value *slide(const region *shared, amno_value *base, size_t first_wo
     return to;
 }
 
+// Most of a large heap's cost is the faults that first touch it. A smaller one may share its pages with other blocks.
+static void prefer_huge_pages(const amno_heap *heap) {
+#ifdef MADV_HUGEPAGE
+    const uintptr_t least_bytes = (uintptr_t)1 << 25, start = (uintptr_t)heap->base & -(uintptr_t)getpagesize();
+    if ((uintptr_t)heap->end - start > least_bytes)
+        madvise(amno_address(start, 0), (uintptr_t)heap->end - start, MADV_HUGEPAGE);
+#else
+    (void)heap;
+#endif
+}
+
 void amno_compact(amno_machine *machine, size_t capacity) {
     amno_heap *heap = &machine->heap;
     region young = region_of(machine);
@@ -196,6 +209,7 @@ void amno_compact(amno_machine *machine, size_t capacity) {
     if (resized) {
         heap->base = netfmt_reallocate(heap->base, capacity, sizeof(amno_value));
         heap->end = heap->base + capacity;
+        prefer_huge_pages(heap);
     }
 
     uintptr_t *destinations = netfmt_reallocate(NULL, last_word - first_word + 1, sizeof *destinations);

@@ -139,6 +139,15 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     if (!left) BRANCH(code->target); \
     code = amno_address(left, 0);
 
+#define DO_SWITCH_CONSTRUCTOR \
+    left = OPERAND(0); \
+    if (AMNO_UNLIKELY(amno_is_point(left))) goto subject_is_point; \
+    if (amno_is_compound(left)) left = amno_header_of(left); \
+    right = amno_header_id(left) - (amno_value)code->tag; \
+    BRANCH((left & AMNO_TAG_MASK) == AMNO_WORD && right < code->count \
+               ? ((const amno_instruction *const *)amno_address(code->word, 0))[right] \
+               : code->target);
+
 #define DO_SAME \
     left = OPERAND(0), right = OPERAND(1); \
     if (left != right) { \

@@ -44,6 +44,7 @@ enum { AMNO_UNROLLED = 6 };
     X(OPEN_NODE, "*h") \
     X(UNIFY, "rr") \
     X(SWITCH, "rt") \
+    X(SWITCH_CONSTRUCTOR, "rt") /* the same, through an array of `count` cases from the one numbered `tag` */ \
     X(SAME, "rrt") \
     X(DIFFERENT, "rrt") \
     X(SAME_WORD, "rwt") \

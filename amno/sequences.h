@@ -13,17 +13,20 @@
 // What a loop does last before it calls itself.
 #define AMNO_EACH_ADVANCE(X, ...) \
     X(EXTEND_LIST, __VA_ARGS__) \
-    X(EXTEND_UNARY, __VA_ARGS__) X(BUILD_LIST, __VA_ARGS__) X(OPEN_LIST, __VA_ARGS__) X(ADD_WORD, __VA_ARGS__) \
-        X(ADD, __VA_ARGS__) X(DIFFERENT, __VA_ARGS__) X(DIFFERENT_SUM, __VA_ARGS__)
+    X(EXTEND_UNARY, __VA_ARGS__) \
+    X(BUILD_LIST, __VA_ARGS__) X(OPEN_LIST, __VA_ARGS__) X(ADD_WORD, __VA_ARGS__) X(ADD, __VA_ARGS__) \
+        X(DIFFERENT, __VA_ARGS__) X(DIFFERENT_SUM, __VA_ARGS__)
 #define AMNO_EACH_COUNT(X, name, ...) \
     X(name##_0, __VA_ARGS__) \
-    X(name##_1, __VA_ARGS__) X(name##_2, __VA_ARGS__) X(name##_3, __VA_ARGS__) X(name##_4, __VA_ARGS__) \
-        X(name##_5, __VA_ARGS__) X(name##_6, __VA_ARGS__)
+    X(name##_1, __VA_ARGS__) \
+    X(name##_2, __VA_ARGS__) X(name##_3, __VA_ARGS__) X(name##_4, __VA_ARGS__) X(name##_5, __VA_ARGS__) \
+        X(name##_6, __VA_ARGS__)
 // From one call to the next of a rule, which mostly has one value less to keep.
 #define AMNO_EACH_CALL_IN_TURN(X, jump) \
     X(RESUME_2, PUSH_2, jump) \
-    X(RESUME_3, PUSH_3, jump) X(RESUME_2, PUSH_1, jump) X(RESUME_3, PUSH_2, jump) X(RESUME_4, PUSH_3, jump) \
-        X(RESUME_5, PUSH_4, jump) X(RESUME_4, PUSH_2, jump) X(RESUME_6, PUSH_5, jump)
+    X(RESUME_3, PUSH_3, jump) \
+    X(RESUME_2, PUSH_1, jump) X(RESUME_3, PUSH_2, jump) X(RESUME_4, PUSH_3, jump) X(RESUME_5, PUSH_4, jump) \
+        X(RESUME_4, PUSH_2, jump) X(RESUME_6, PUSH_5, jump)
 
 #define AMNO_SEQUENCES(TWO, THREE) \
     AMNO_EACH_SELECTION(THREE, EXTEND_LIST, JUMP_0) \
@@ -64,6 +67,15 @@
     AMNO_EACH_ARITHMETIC(TWO, ADD_WORD) \
     AMNO_EACH_ARITHMETIC(TWO, MODULO_WORD) \
     AMNO_EACH_ARITHMETIC(TWO, LOAD) \
+    AMNO_EACH_SELECTION(TWO, SAME_WORD) \
+    AMNO_EACH_SELECTION(TWO, RETURN_0) \
+    TWO(MATCH_3, LESS) \
+    TWO(MATCH_3, NOT_LESS) \
+    TWO(EXTEND_NODE, JUMP_0) \
+    TWO(EXTEND_NODE, JUMP_1) \
+    TWO(BUILD_1, RETURN_0) \
+    TWO(BUILD_2, RETURN_0) \
+    TWO(BUILD_2, BUILD_2) \
     TWO(MATCH_LIST, LESS) \
     TWO(MATCH_LIST, NOT_LESS) \
     TWO(MATCH_LIST, DIFFERENT) \

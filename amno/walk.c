@@ -113,17 +113,26 @@ static inline bool is_flat_without(amno_value compound, amno_value point) {
     return true;
 }
 
-static inline bool bind_checked(amno_machine *machine, amno_value point, amno_value value) {
-    if (amno_is_point(value)) {
-        // Binding the one that nothing waits for wakes nothing; binding the younger needs no trail.
-        const bool waited = *amno_cell_of(point) == AMNO_WAITED, other_waited = *amno_cell_of(value) == AMNO_WAITED;
-        const bool swap = waited != other_waited ? waited : point < value;
-        amno_bind(machine, swap ? value : point, swap ? point : value);
-        return true;
-    }
-    if (!amno_is_surely_known(value) && !is_flat_without(value, point)) {
+static bool bind_unless_inside(amno_machine *machine, amno_value point, amno_value value) {
+    if (!is_flat_without(value, point)) {
         scan_request request = {.sought = point, .steps = INT64_MAX};
         if (scan(machine, &value, &request) != AMNO_ABSENT) return false;
+    }
+    amno_bind(machine, point, value);
+    return true;
+}
+
+// For resolved values that are not the same word, and not both compound.
+static inline __attribute__((always_inline)) bool unify_leaves(amno_machine *machine, amno_value left,
+                                                               amno_value right) {
+    if (!amno_is_point(left) && !amno_is_point(right)) return amno_same_atomic(left, right);
+    amno_value point = amno_is_point(left) ? left : right, value = amno_is_point(left) ? right : left;
+    if (amno_is_point(value)) {
+        // Binding the one that nothing waits for wakes nothing; binding the younger needs no trail.
+        const bool waited = *amno_cell_of(left) == AMNO_WAITED, other_waited = *amno_cell_of(right) == AMNO_WAITED;
+        if (waited != other_waited ? waited : left < right) point = right, value = left;
+    } else if (!amno_is_surely_known(value)) {
+        return bind_unless_inside(machine, point, value);
     }
     amno_bind(machine, point, value);
     return true;
@@ -177,19 +186,15 @@ static inline void end_pairs(amno_machine *machine, size_t steps) {
     amno_hash_clear(&machine->pairs);
 }
 
-bool amno_unify(amno_machine *machine, amno_value left, amno_value right) {
+static bool unify_large(amno_machine *machine, amno_value left, amno_value right) {
     size_t steps = 0;
     bool holds = true;
     do {
         left = amno_resolve(left);
         right = amno_resolve(right);
         if (left == right) continue;
-        if (amno_is_point(left))
-            holds = bind_checked(machine, left, right);
-        else if (amno_is_point(right))
-            holds = bind_checked(machine, right, left);
-        else if (!amno_is_compound(left & right))
-            holds = amno_same_atomic(left, right);
+        if (!amno_is_compound(left & right))
+            holds = unify_leaves(machine, left, right);
         else if (amno_header_of(left) != amno_header_of(right))
             holds = false;
         else
@@ -197,6 +202,37 @@ bool amno_unify(amno_machine *machine, amno_value left, amno_value right) {
     } while (holds && next_pair(machine, &left, &right));
     end_pairs(machine, steps);
     return holds;
+}
+
+// Small terms need no stack of pairs. Returns the steps left, which also bound the depth of the calls; or one of these.
+enum { CLASH = -1, TOO_LARGE = -2 };
+
+static int32_t unify_children(amno_machine *machine, amno_value left, amno_value right, int32_t steps) {
+    const amno_value header = amno_header_of(left);
+    if (header != amno_header_of(right)) return CLASH;
+    if (steps-- == 0) return TOO_LARGE;
+    const amno_value *a = amno_children(left), *b = amno_children(right);
+    for (const amno_value *end = a + amno_header_size(header); a < end; a++, b++) {
+        left = amno_resolve(*a);
+        right = amno_resolve(*b);
+        if (left == right) continue;
+        if (amno_is_compound(left & right)) {
+            steps = unify_children(machine, left, right, steps);
+            if (steps < 0) break;
+        } else if (!unify_leaves(machine, left, right)) {
+            return CLASH;
+        }
+    }
+    return steps;
+}
+
+bool amno_unify(amno_machine *machine, amno_value left, amno_value right) {
+    left = amno_resolve(left);
+    right = amno_resolve(right);
+    if (left == right) return true;
+    if (!amno_is_compound(left & right)) return unify_leaves(machine, left, right);
+    const int32_t outcome = unify_children(machine, left, right, CAREFREE_STEPS);
+    return outcome == TOO_LARGE ? unify_large(machine, left, right) : outcome != CLASH;
 }
 
 // Integers, strings, and then constructors by rank.

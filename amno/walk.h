@@ -1,4 +1,4 @@
-// Walks over terms. None recurses on the C stack or takes heap, and each enters shared structure once.
+// Walks over terms. None takes heap or more than a few frames of the C stack, and each enters shared structure once.
 #pragma once
 
 #include "amno/machine.h"

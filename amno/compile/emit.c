@@ -4,6 +4,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
+// Places in the array of a SWITCH_CONSTRUCTOR, for each case.
+enum { SPARSEST_SWITCH = 16 };
+
 // An instruction whose jumps are still labels.
 typedef struct {
     amno_instruction instruction;
@@ -339,6 +342,32 @@ static void add_table(emitter *emit, uint32_t rows) {
     add_enumeration(emit, AMNO_OP_NEXT_ROW);
 }
 
+static void fill_switch(const emitter *emit, const amno_planned_step *step, const amno_instruction *code,
+                        amno_instruction *instruction, amno_site *site) {
+    amno_program *program = emit->draft->program;
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (uint32_t i = 0; i < step->cases.count; i++) {
+        const uint32_t id = (step->keys[i] & AMNO_TAG_MASK) == AMNO_WORD ? amno_header_id(step->keys[i]) : UINT32_MAX;
+        if (id < lowest) lowest = id;
+        if (id > highest) highest = id;
+    }
+    if (highest >= UINT16_MAX || highest - lowest > SPARSEST_SWITCH * step->cases.count) {
+        for (uint32_t i = 0; i < step->cases.count; i++)
+            *amno_hash_slot(&site->cases, step->keys[i]) =
+                amno_tagged(code + emit->places.items[step->cases.items[i]], 0);
+        NETFMT_PUSH(program->switches, site);
+        return;
+    }
+    instruction->opcode = AMNO_OP_SWITCH_CONSTRUCTOR;
+    instruction->tag = (uint16_t)lowest;
+    instruction->count = (uint16_t)(highest - lowest + 1);
+    const amno_instruction **cases = netfmt_arena_allocate(&program->arena, instruction->count, sizeof *cases);
+    for (uint32_t i = 0; i < instruction->count; i++) cases[i] = instruction->target;
+    for (uint32_t i = 0; i < step->cases.count; i++)
+        cases[amno_header_id(step->keys[i]) - lowest] = code + emit->places.items[step->cases.items[i]];
+    instruction->word = amno_tagged(cases, 0);
+}
+
 static void finish(const emitter *emit) {
     amno_program *program = emit->draft->program;
     amno_instruction *code = netfmt_arena_allocate(&program->arena, emit->code.count, sizeof *code);
@@ -352,11 +381,7 @@ static void finish(const emitter *emit) {
         code[i].site = site;
         if (added->escape) site->escape = code + places[added->escape];
         if (added->domain) site->domain = code + places[added->domain];
-        if (code[i].opcode != AMNO_OP_SWITCH) continue;
-        for (uint32_t at = 0; at < added->step->cases.count; at++)
-            *amno_hash_slot(&site->cases, added->step->keys[at]) =
-                amno_tagged(code + places[added->step->cases.items[at]], 0);
-        NETFMT_PUSH(program->switches, site);
+        if (code[i].opcode == AMNO_OP_SWITCH) fill_switch(emit, added->step, code, &code[i], site);
     }
     amno_thread(code, emit->code.count);
     emit->draft->direction->code = code;

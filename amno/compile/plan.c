@@ -68,7 +68,9 @@ static void expect_no_test_but(amno_planner *planner, const amno_element *chosen
 
 static void note_guess(const amno_planner *planner, const amno_element *call) {
     amno_direction *direction = planner->draft->direction;
-    if (amno_callee_of(planner, call)->component != planner->draft->program->relations[direction->operation].component)
+    const amno_relation *callee = amno_callee_of(planner, call);
+    // One that is not itself on a cycle may well bind its points before any recursion begins.
+    if (callee->on_cycle && callee->component != planner->draft->program->relations[direction->operation].component)
         direction->guesses_at = call->position;
 }
 
