@@ -11,7 +11,8 @@
 
 enum {
     TIMER_SLACK_NANOSECONDS = 5000, // Linux's default would double the shortest sleep
-    TASK_STACK_BYTES = 16 << 20,    // at least what a main thread has
+    POLLS_FOR_A_SAMPLE = 8,
+    TASK_STACK_BYTES = 16 << 20, // at least what a main thread has
 };
 
 static const double SIGNAL_CHECK_INTERVAL = 0.02;
@@ -78,13 +79,20 @@ static double drive_with_threads(engine_rank *rank) {
     return thread_seconds() - used;
 }
 
+// The thread's own clock leaves out other programs, but takes a system call to read, so only a sample is timed.
+static bool step_and_time(engine_rank *rank, double *rest, double *seconds) {
+    if (rank->polls % POLLS_FOR_A_SAMPLE != POLLS_FOR_A_SAMPLE - 1) return engine_rank_step(rank, rest);
+    const double start = thread_seconds();
+    const bool goes_on = engine_rank_step(rank, rest);
+    *seconds += (thread_seconds() - start) * POLLS_FOR_A_SAMPLE;
+    return goes_on;
+}
+
 static double drive_in_turns(engine_rank *rank) {
     engine_bind_worker(rank->placement, 0);
     double polling = 0, rest = 0;
-    for (double now = engine_now(); engine_rank_step(rank, &rest);) {
-        const double start = now;
-        now = engine_now();
-        polling += now - start;
+    while (step_and_time(rank, &rest, &polling)) {
+        double now = engine_now();
         // The worker always gets a turn, or a root that is flooded with messages would sit on its work.
         const double deadline = now + rest;
         do {
