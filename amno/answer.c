@@ -100,10 +100,10 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
     }
     netfmt_buffer *edges = writer.edges.items;
     if (edges) qsort(edges, writer.edges.count, sizeof *edges, compare_edges);
-    for (size_t i = 0; i < writer.edges.count; i++)
+    for (size_t i = 0; edges && i < writer.edges.count; i++)
         if (i == 0 || compare_edges(&edges[i - 1], &edges[i]))
             netfmt_put(&machine->answer, edges[i].items, edges[i].count);
-    for (size_t i = 0; i < writer.edges.count; i++) free(edges[i].items);
+    for (size_t i = 0; edges && i < writer.edges.count; i++) free(edges[i].items);
     free(edges);
     free(writer.bindings.items);
     amno_hash_clear(&writer.seen);

@@ -160,6 +160,12 @@ static void update_choices_and_trail(amno_machine *machine, const region *young)
     machine->trail.count = kept;
 }
 
+void amno_prune_trail(amno_machine *machine) {
+    // An empty region moves nothing, and takes every cell for old.
+    const region nothing = {.from = UINTPTR_MAX, .marks = machine->heap.marks, .destinations = &(uintptr_t){0}};
+    update_choices_and_trail(machine, &nothing);
+}
+
 static void sweep_boxes(amno_machine *machine) {
     amno_heap *heap = &machine->heap;
     size_t kept = heap->old_boxes;

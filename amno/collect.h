@@ -9,5 +9,7 @@
 uint64_t *amno_new_marks(size_t cells);
 // Returns the number of live cells.
 size_t amno_mark_live(amno_machine *machine);
+// For when the cells become old unseen: drops what was on the trail for the collector alone.
+void amno_prune_trail(amno_machine *machine);
 // Must follow amno_mark_live. The heap may change its capacity only if `old_top` is its base.
 void amno_compact(amno_machine *machine, size_t capacity);

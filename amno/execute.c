@@ -1,5 +1,11 @@
 // The loop that carries out compiled rules. handlers.h has what each instruction does; here are the dispatch, and the
 // rarer cases that instructions share.
+
+// Each instruction must keep its own jump to the next, or the processor cannot predict them apart.
+#ifndef __clang__
+#pragma GCC optimize("no-gcse", "no-crossjumping", "no-tree-vectorize", "no-tree-tail-merge")
+#endif
+
 #include "amno/find_net.h"
 #include "amno/handlers.h"
 #include "amno/sequences.h"

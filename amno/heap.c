@@ -37,6 +37,7 @@ static bool fits_budget(const amno_machine *machine, size_t cells) {
 static void open_nursery(amno_machine *machine, size_t cells) {
     amno_heap *heap = &machine->heap;
     heap->nursery_end = machine->top + heap->nursery + cells;
+    if (machine->limit) machine->limit = (uintptr_t)heap->nursery_end;
     const size_t bytes = bytes_for(heap, used(machine) + heap->nursery + cells);
     if (bytes > heap->charged) {
         amno_charge(machine, (int64_t)(bytes - heap->charged));
@@ -121,6 +122,7 @@ static void collect_nursery(amno_machine *machine) {
     amno_heap *heap = &machine->heap;
     if (heap->promotions_due && heap->young_box_bytes <= AMNO_BOX_BYTES_BETWEEN_COLLECTIONS) {
         heap->promotions_due--;
+        amno_prune_trail(machine);
     } else {
         const size_t examined = (size_t)(machine->top - machine->old_top);
         const size_t survivors = amno_mark_live(machine);

@@ -59,6 +59,7 @@ typedef struct {
     bool *prefers_hole;           // a recursive call fills it under a constructor
     bool *descends;               // every call ends if this point is known
     const amno_net *const *rules; // NULL for one that is empty
+    const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;

@@ -4,29 +4,25 @@
 // The runs are the idioms of recursion: take a term apart, test or extend something, call. Longer ones come first.
 #pragma once
 
+// clang-format off
 #define AMNO_EACH_SELECTION(X, ...) X(MATCH_LIST, __VA_ARGS__) X(MATCH_1, __VA_ARGS__) X(MATCH_2, __VA_ARGS__)
 #define AMNO_EACH_COMPARISON(X, ...) \
     X(LESS, __VA_ARGS__) X(NOT_LESS, __VA_ARGS__) X(LESS_WORD, __VA_ARGS__) X(NOT_LESS_WORD, __VA_ARGS__)
 #define AMNO_EACH_ARITHMETIC(X, ...) \
-    X(ADD, __VA_ARGS__) \
-    X(ADD_WORD, __VA_ARGS__) X(MULTIPLY, __VA_ARGS__) X(MULTIPLY_WORD, __VA_ARGS__) X(MODULO_WORD, __VA_ARGS__)
+    X(ADD, __VA_ARGS__) X(ADD_WORD, __VA_ARGS__) X(MULTIPLY, __VA_ARGS__) X(MULTIPLY_WORD, __VA_ARGS__) \
+    X(MODULO_WORD, __VA_ARGS__)
 // What a loop does last before it calls itself.
 #define AMNO_EACH_ADVANCE(X, ...) \
-    X(EXTEND_LIST, __VA_ARGS__) \
-    X(EXTEND_UNARY, __VA_ARGS__) \
-    X(BUILD_LIST, __VA_ARGS__) X(OPEN_LIST, __VA_ARGS__) X(ADD_WORD, __VA_ARGS__) X(ADD, __VA_ARGS__) \
-        X(DIFFERENT, __VA_ARGS__) X(DIFFERENT_SUM, __VA_ARGS__)
+    X(EXTEND_LIST, __VA_ARGS__) X(EXTEND_UNARY, __VA_ARGS__) X(BUILD_LIST, __VA_ARGS__) X(OPEN_LIST, __VA_ARGS__) \
+    X(ADD_WORD, __VA_ARGS__) X(ADD, __VA_ARGS__) X(DIFFERENT, __VA_ARGS__) X(DIFFERENT_SUM, __VA_ARGS__)
 #define AMNO_EACH_COUNT(X, name, ...) \
-    X(name##_0, __VA_ARGS__) \
-    X(name##_1, __VA_ARGS__) \
-    X(name##_2, __VA_ARGS__) X(name##_3, __VA_ARGS__) X(name##_4, __VA_ARGS__) X(name##_5, __VA_ARGS__) \
-        X(name##_6, __VA_ARGS__)
+    X(name##_0, __VA_ARGS__) X(name##_1, __VA_ARGS__) X(name##_2, __VA_ARGS__) X(name##_3, __VA_ARGS__) \
+    X(name##_4, __VA_ARGS__) X(name##_5, __VA_ARGS__) X(name##_6, __VA_ARGS__)
 // From one call to the next of a rule, which mostly has one value less to keep.
 #define AMNO_EACH_CALL_IN_TURN(X, jump) \
-    X(RESUME_2, PUSH_2, jump) \
-    X(RESUME_3, PUSH_3, jump) \
-    X(RESUME_2, PUSH_1, jump) X(RESUME_3, PUSH_2, jump) X(RESUME_4, PUSH_3, jump) X(RESUME_5, PUSH_4, jump) \
-        X(RESUME_4, PUSH_2, jump) X(RESUME_6, PUSH_5, jump)
+    X(RESUME_2, PUSH_2, jump) X(RESUME_3, PUSH_3, jump) X(RESUME_2, PUSH_1, jump) X(RESUME_3, PUSH_2, jump) \
+    X(RESUME_4, PUSH_3, jump) X(RESUME_5, PUSH_4, jump) X(RESUME_4, PUSH_2, jump) X(RESUME_6, PUSH_5, jump)
+// clang-format on
 
 #define AMNO_SEQUENCES(TWO, THREE) \
     AMNO_EACH_SELECTION(THREE, EXTEND_LIST, JUMP_0) \

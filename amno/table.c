@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // Only these first columns are indexed, and a table with so few rows is not.
-enum { INDEXED_COLUMNS = 64, SCANNED_ROWS = 12 };
+enum { INDEXED_COLUMNS = 64, SCANNED_ROWS = 12, HASHED_ELEMENTS = 48 };
 
 // Rows with one hash are chained in rising order, so a span of rows means the same under every index.
 struct amno_index {
@@ -16,16 +16,41 @@ struct amno_index {
 };
 
 typedef struct {
-    const amno_program *program;
-    const netfmt_literal *cells;
+    amno_machine *machine;
+    const amno_relation *relation;
     uint32_t width;
-    const amno_value *sought; // for each column, a bound value, or a point, or AMNO_ABSENT
+    const amno_value *sought; // for each column, a resolved value, or AMNO_ABSENT
     const amno_index *index;
     uint32_t end;
 } row_search;
 
-static inline bool is_bound(amno_value value) {
-    return value != AMNO_ABSENT && !amno_is_point(value);
+static inline bool is_known(amno_value value) {
+    return value != AMNO_ABSENT && amno_is_surely_known(value);
+}
+
+static inline amno_value cell_of(const amno_program *program, const amno_relation *relation, uint32_t row,
+                                 uint32_t column) {
+    const size_t cell = (size_t)row * relation->count + column;
+    return relation->rows ? relation->rows[cell] : amno_literal_value(program, relation->source->cells[cell]);
+}
+
+// Of a known value; only the first few elements of a term count.
+static inline uint64_t mix_value(uint64_t hash, amno_value value) {
+    if (!amno_is_compound(value)) return amno_mix(hash, amno_key_of(value));
+    amno_value queue[HASHED_ELEMENTS] = {value};
+    for (uint32_t at = 0, count = 1; at < count; at++) {
+        hash = amno_mix(hash, amno_key_of(queue[at]));
+        for (uint32_t i = 0; amno_is_compound(queue[at]) && i < amno_child_count(queue[at]) && count < HASHED_ELEMENTS;
+             i++)
+            queue[count++] = amno_resolve(amno_children(queue[at])[i]);
+    }
+    return hash;
+}
+
+// The value as a search wants it: resolved, and with the promise if it is known.
+static inline amno_value as_sought(amno_machine *machine, amno_value value) {
+    value = amno_resolve(value);
+    return amno_is_compound(value) && amno_is_known(machine, value) ? value | AMNO_KNOWN : value;
 }
 
 static amno_index *build_index(amno_machine *machine, const amno_relation *relation, uint64_t columns) {
@@ -40,10 +65,9 @@ static amno_index *build_index(amno_machine *machine, const amno_relation *relat
     memset(index->first, UINT8_MAX, buckets * sizeof(uint32_t));
     // Hashing first lets the second loop's cache misses overlap.
     for (uint32_t row = 0; row < rows; row++) {
-        const netfmt_literal *cells = relation->source->cells + (size_t)row * relation->count;
         uint64_t hash = 0;
         for (uint64_t rest = columns; rest; rest &= rest - 1)
-            hash = amno_mix(hash, amno_key_of(amno_literal_value(machine->program, cells[__builtin_ctzll(rest)])));
+            hash = mix_value(hash, cell_of(machine->program, relation, row, (uint32_t)__builtin_ctzll(rest)));
         index->next[row] = (uint32_t)(hash & index->mask);
     }
     for (uint32_t row = rows; row-- > 0;) {
@@ -85,20 +109,26 @@ void amno_free_indexes(amno_relation *relation) {
 }
 
 static inline amno_value cell_value(const row_search *search, uint32_t row, uint32_t column) {
-    return amno_literal_value(search->program, search->cells[(size_t)row * search->width + column]);
+    return cell_of(search->machine->program, search->relation, row, column);
+}
+
+static inline bool cell_fits(const row_search *search, uint32_t row, uint32_t column) {
+    const amno_value sought = search->sought[column];
+    if (!is_known(sought)) return true;
+    const amno_value cell = cell_value(search, row, column);
+    return amno_is_compound(sought & cell) ? amno_compare(search->machine, sought, cell) == 0
+                                           : amno_same_atomic(sought, cell);
 }
 
 static inline uint32_t row_after(const row_search *search, uint32_t row) {
     return search->index ? search->index->next[row] : row + 1;
 }
 
-// The first row from this one on whose cells equal the bound values; at least `end` if there is none.
+// The first row from this one on whose cells equal the known values; at least `end` if there is none.
 static inline uint32_t skip_misfits(const row_search *search, uint32_t row) {
     for (; row < search->end; row = row_after(search, row)) {
         uint32_t column = 0;
-        while (column < search->width && (!is_bound(search->sought[column]) ||
-                                          amno_same_atomic(search->sought[column], cell_value(search, row, column))))
-            column++;
+        while (column < search->width && cell_fits(search, row, column)) column++;
         if (column == search->width) break;
     }
     return row;
@@ -107,9 +137,9 @@ static inline uint32_t skip_misfits(const row_search *search, uint32_t row) {
 static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_search *search, uint32_t from) {
     uint64_t columns = 0, hash = 0;
     for (uint32_t column = 0; column < search->width && column < INDEXED_COLUMNS; column++) {
-        if (!is_bound(search->sought[column])) continue;
+        if (!is_known(search->sought[column])) continue;
         columns |= UINT64_C(1) << column;
-        hash = amno_mix(hash, amno_key_of(search->sought[column]));
+        hash = mix_value(hash, search->sought[column]);
     }
     if (!columns || relation->source->rule_count <= SCANNED_ROWS) return skip_misfits(search, from);
     search->index = index_for(machine, relation, columns);
@@ -121,17 +151,14 @@ static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_se
 // The caller fills `machine->columns`.
 static row_search new_search(amno_machine *machine, const amno_relation *relation, uint32_t end) {
     NETFMT_RESERVE(machine->columns, relation->count);
-    return (row_search){machine->program, relation->source->cells, relation->count, machine->columns.items, NULL, end};
+    return (row_search){machine, relation, relation->count, machine->columns.items, NULL, end};
 }
 
-// False if one point stands in two columns whose cells differ.
+// Unifies the values that are not known with their cells.
 static inline bool bind_row(amno_machine *machine, const row_search *search, uint32_t row) {
     for (uint32_t column = 0; column < search->width; column++) {
-        if (!amno_is_point(search->sought[column])) continue;
-        const amno_value point = amno_resolve(search->sought[column]), cell = cell_value(search, row, column);
-        if (amno_is_point(point))
-            amno_bind(machine, point, cell);
-        else if (point != cell)
+        const amno_value sought = search->sought[column];
+        if (!amno_is_surely_known(sought) && !amno_unify(machine, sought, cell_value(search, row, column)))
             return false;
     }
     return true;
@@ -143,7 +170,7 @@ bool amno_take_row(amno_machine *machine, const amno_direction *direction, const
     row_search search = new_search(machine, relation, amno_span_to(place[0]));
     for (uint32_t column = 0, parameter = 0; column < search.width; column++)
         machine->columns.items[column] =
-            direction->modes[column] == AMNO_MODE_RESULT ? AMNO_ABSENT : amno_resolve(registers[parameter++]);
+            direction->modes[column] == AMNO_MODE_RESULT ? AMNO_ABSENT : as_sought(machine, registers[parameter++]);
     uint32_t row = amno_span_from(place[0]);
     if (first)
         row = first_row(machine, relation, &search, row);
@@ -168,7 +195,7 @@ uint64_t amno_count_rows(amno_machine *machine, uint32_t operation, const amno_v
     amno_relation *relation = &machine->program->relations[operation];
     row_search search = new_search(machine, relation, relation->source->rule_count);
     for (uint32_t column = 0; column < search.width; column++)
-        machine->columns.items[column] = amno_resolve(values[column]);
+        machine->columns.items[column] = as_sought(machine, values[column]);
     uint64_t count = 0;
     for (uint32_t row = first_row(machine, relation, &search, 0); row < search.end;
          row = skip_misfits(&search, row_after(&search, row))) {

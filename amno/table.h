@@ -1,4 +1,4 @@
-// FindRule for tables: rows are data, found through a hash index on whichever columns a call has bound.
+// FindRule for tables: rows are data, found through a hash index on whichever columns a call knows.
 #pragma once
 
 #include "amno/machine.h"

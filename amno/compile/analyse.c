@@ -12,6 +12,7 @@ typedef struct {
 
 static call_graph graph_of(const netfmt_grammar *grammar) {
     call_graph graph = {.first = netfmt_allocate(grammar->relations.count + 1, sizeof(size_t))};
+    NETFMT_RESERVE(graph.callees, 1);
     for (size_t i = 0; i < grammar->relations.count; i++) {
         const netfmt_relation *relation = &grammar->relations.items[i];
         if (relation->kind >= NETFMT_NOT) NETFMT_PUSH(graph.callees, relation->searched);
@@ -96,6 +97,25 @@ static void study_recursion(const amno_program *program, amno_relation *relation
     free(moves);
 }
 
+// Compiled facts are indexed inside their terms too, but take some kilobytes each to compile.
+enum { MOST_COMPILED_FACTS = 2000 };
+
+static void make_table_if_facts(amno_program *program, amno_relation *relation) {
+    const uint32_t count = relation->source->rule_count;
+    for (uint32_t number = 0; number < count; number++) {
+        const amno_net *rule = relation->rules[number];
+        if (!rule || rule->element_count) return;
+        for (uint32_t place = 0; place < relation->count; place++)
+            if (rule->points[rule->head[place]].kind != AMNO_CONSTANT) return;
+    }
+    amno_value *cell = netfmt_arena_allocate(&program->arena, count, relation->count * sizeof *cell);
+    relation->rows = cell;
+    relation->kind = AMNO_TABLE;
+    relation->stepped = false;
+    for (const amno_net *const *rule = relation->rules; rule < relation->rules + count; rule++)
+        for (uint32_t place = 0; place < relation->count; place++) *cell++ = (*rule)->points[(*rule)->head[place]].word;
+}
+
 static void normalize_rules(amno_program *program, amno_relation *relation) {
     const amno_net **rules = netfmt_arena_allocate(&program->arena, relation->source->rule_count, sizeof *rules);
     relation->stepped = program->options.trace || relation->count > AMNO_WIDEST_COMPILED;
@@ -104,6 +124,8 @@ static void normalize_rules(amno_program *program, amno_relation *relation) {
         relation->stepped |= rules[number] && !amno_can_compile(rules[number]);
     }
     relation->rules = rules;
+    if (relation->source->rule_count > MOST_COMPILED_FACTS && !program->options.trace)
+        make_table_if_facts(program, relation);
 }
 
 // The members reach each other, and all else that they reach has been analysed.

@@ -131,12 +131,14 @@ static uint32_t register_count(const amno_instruction *code) {
     return code->count + (uint32_t)has_subject;
 }
 
-static void put_instruction(const amno_program *program, const amno_instruction *first, const amno_instruction *code,
+static void put_instruction(const amno_program *program, const amno_direction *direction, const amno_instruction *code,
                             netfmt_buffer *out) {
 #define X(name, operands) {#name, operands},
     static const char *const table[][2] = {AMNO_INSTRUCTIONS(X)};
 #undef X
-    const uint16_t *registers = code->site && code->site->registers ? code->site->registers : code->registers;
+    const amno_site *site = code->site ? code->site : &(amno_site){.callee = direction};
+    const amno_instruction *first = direction->code;
+    const uint16_t *registers = site->registers ? site->registers : code->registers;
     netfmt_put_format(out, "%5td  %-14s", code - first, table[code->opcode][0]);
     for (const char *operand = table[code->opcode][1]; *operand; operand++) {
         if (strchr("whoct", *operand)) netfmt_put_text(out, " ");
@@ -151,8 +153,8 @@ static void put_instruction(const amno_program *program, const amno_instruction 
             break;
         case 'w': amno_put_term(program, NULL, code->word, out); break;
         case 'h': netfmt_put_text(out, program->grammar->constructors.items[amno_header_id(code->word)].name); break;
-        case 'o': amno_put_operation(program, code->site->operation, out); break;
-        case 'c': put_direction(program, code->site->callee, out); break;
+        case 'o': amno_put_operation(program, site->operation, out); break;
+        case 'c': put_direction(program, site->callee, out); break;
         default:
             if (code->target)
                 netfmt_put_format(out, "-> %td", code->target - first);
@@ -160,7 +162,7 @@ static void put_instruction(const amno_program *program, const amno_instruction 
                 netfmt_put_text(out, "-> fail");
         }
     }
-    if (code->site && code->site->escape) netfmt_put_format(out, " escape %td", code->site->escape - first);
+    if (site->escape) netfmt_put_format(out, " escape %td", site->escape - first);
     while (out->items[out->count - 1] == ' ') out->count--;
     netfmt_put_text(out, "\n");
 }
@@ -172,7 +174,7 @@ void amno_put_code(amno_program *program, netfmt_buffer *out) {
         put_direction(program, direction, out);
         netfmt_put_text(out, "\n");
         for (uint32_t at = 1; at < direction->instruction_count; at++)
-            put_instruction(program, direction->code, &direction->code[at], out);
+            put_instruction(program, direction, &direction->code[at], out);
     }
     free(found.items);
 }
