@@ -6,6 +6,8 @@ source "$(dirname "$0")/helpers.sh"
 mode=$2
 seconds=60
 [[ -z ${AMNO_SANITIZE-} ]] || seconds=600
+# After a status other than 0, mpirun would wait for ranks to die that have ended already.
+export OMPI_MCA_odls_base_sigkill_timeout=0
 
 # field NAME FILE. Some cases are not UTF-8, and some have Windows line ends.
 field() {

@@ -43,7 +43,8 @@ typedef struct {
     char complaint[256];   // an error event, or a broken promise of the machine's interface
 } product_result;
 
-product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t most_steps);
+// It is stopped at some multiple of `work`, the substitutions that the reference machine made.
+product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t work);
 
 typedef enum {
     AGREES,

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REFERENCE_WORK = 1000000, SPARE_STEPS = 100000, STEPS_FOR_A_SUBSTITUTION = 300, MOST_LINES_SHOWN = 6 };
+enum { REFERENCE_WORK = 1000000, MOST_LINES_SHOWN = 6 };
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 enum { PROCESSOR_SECONDS = 200 };
@@ -102,8 +102,7 @@ static void compare_mode(const netfmt_grammar *grammar, const reference_result *
                          const settings *options, verdict *out) {
     if (chosen == MODE_OPTIMUM && !has_optimum(grammar, expected)) return;
     out->failed_mode = chosen;
-    product_result found =
-        run_product(grammar, chosen, options, SPARE_STEPS + STEPS_FOR_A_SUBSTITUTION * expected->substitutions);
+    product_result found = run_product(grammar, chosen, options, expected->substitutions);
     if (*found.complaint) {
         report(out, COMPLAINS, "%s\n", found.complaint);
     } else if (!found.finished && found.keeps_flow_order) {

@@ -196,7 +196,7 @@ static void hand_over_lines(session *run) {
     free(answers);
 }
 
-product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t most_steps) {
+product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t work) {
     session run = {.random = options->seed * MODE_TOTAL + chosen, .planted = options->planted};
     const schedule plan = schedule_of(chosen, &run.random);
     run.result.maximizes = plan.options.goal == AMNO_MAXIMIZE;
@@ -211,7 +211,8 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
     amno_pack_query(run.programs[0], &run.bundle);
     amno_give(run.machines[0], netfmt_bytes_of(&run.bundle));
 
-    drive(&run, &plan, most_steps);
+    // A strategy with its own order may rightly never end, on a net that grows and makes each step slower.
+    drive(&run, &plan, run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work);
 
     hand_over_lines(&run);
     for (uint32_t side = 0; side < 2; side++) retire(&run, side);
