@@ -104,6 +104,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     // On a rank with one core, waking a second thread to poll costs the worker many times what the poll itself does.
     // But where ranks outnumber cores, only a thread that has slept is sure to run soon.
     rank->takes_turns = count == 1 && !rank->is_alone && !setup->placement->share.is_crowded;
+    rank->polls_always = setup->polls_always;
     if (engine_is_distinct(&job->settings)) {
         rank->set = engine_answer_set_new(count + !rank->is_alone, &rank->budget);
     }
@@ -215,7 +216,7 @@ static sched_rank_state state_of(const engine_rank *rank, const engine_crew_stat
 
 bool engine_rank_step(engine_rank *rank, double *rest) {
     const double now = engine_now();
-    rank->is_active = rank->polls++ == 0;
+    rank->is_active = rank->polls++ == 0 || rank->polls_always;
     bool is_urgent = receive_letters(rank);
     if (engine_is_signalled()) engine_crew_stop(&rank->crew, SCHED_SIGNAL);
     if (rank->relay.keeper) engine_keeper_tend(rank->relay.keeper, rank->census, now);

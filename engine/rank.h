@@ -23,7 +23,7 @@ typedef struct engine_rank {
     sched_order order; // as last obeyed
     bool has_saved;
     double last_activity;
-    bool is_active; // in this step
+    bool is_active, polls_always; // the first is for this step
     uint64_t polls;
 } engine_rank;
 
@@ -35,6 +35,7 @@ typedef struct {
     amno_program *program;
     engine_keeper *keeper; // NULL but at rank 0; it need not be ready before the first step
     int64_t split_every;   // see engine_worker_setup
+    bool polls_always;     // for tests: as often as just after a message
 } engine_rank_setup;
 
 // All that the setup points to must outlive the rank, which must not move.

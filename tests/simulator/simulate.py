@@ -82,7 +82,9 @@ def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
     # Noise can hide the cost, so a byte is never cheaper than a substitution.
     packed_byte = max(extra / max(split["bytes_packed"], 1), substitution)
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    pair = run(["mpirun", "-q", "--oversubscribe", "-n", "2", *sample], folder, as_root)
+    # The cost of a poll matters where polls are frequent, so that is where it is measured.
+    launcher = ["mpirun", "-q", "--oversubscribe", "-n", "2"]
+    pair = run([*launcher, *sample], folder, {**as_root, "AMNO_TEST_POLL": "1"})
     poll = pair["polling_seconds"] / pair["polls"]
     return Rates(substitution, packed_byte, poll, plain["substitutions"] if plain["status"] == "finished" else 0)
 
