@@ -188,6 +188,25 @@ def beats_on_ranks(suite: Suite) -> None:
     print_work("8 ranks", eight, one)
 
 
+def dumps(suite: Suite) -> None:
+    """Five million answers of three integers, printed to a file and written to a dump, and then counted there"""
+    count, file = 5 * MILLION, suite.folder / "answers"
+    query = f"{{: n,[n%7,n/7] ? n=1..{count}}}"
+    run = [suite.amno, "-j", "1", "--all", str(FEATURES / "nothing.flg"), "-q", query]
+    scripts = {
+        "print": '"$@" >"$0.txt" && wc -l <"$0.txt"',
+        "dump": '"$@" --force -o "$0.dump" && "$1" show --count "$0.dump"',
+        "show the dump": '"$1" show "$0.dump" >"$0.txt" && wc -l <"$0.txt"',
+    }
+    costs = suite.measure(*(Command(["sh", "-c", script, str(file), *run], str(count)) for script in scripts.values()))
+    for suffix in (".txt", ".dump"):
+        file.with_suffix(suffix).unlink()
+    print_row("", "wall s", "processor s", "peak MB", "wall / print")
+    for name, cost in zip(scripts, costs):
+        print_row(name, f"{cost.wall:.3f}", f"{cost.processor:.3f}", f"{cost.megabytes:.1f}",
+                  ratio(cost.wall, costs[0].wall))
+
+
 GROUPS: dict[str, Callable[[Suite], None]] = {
     "growth": growth,
     "split": split,
@@ -201,4 +220,5 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "not": negation,
     "beats": beats,
     "beats-on-ranks": beats_on_ranks,
+    "dumps": dumps,
 }
