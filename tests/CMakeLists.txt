@@ -32,6 +32,8 @@ endforeach()
 
 # For scripts/fuzz.
 if(AMNO_SANITIZE MATCHES fuzzer)
+  # No target runs the machine, and Clang takes many minutes to instrument its interpreter.
+  target_compile_options(amno_machine PRIVATE -fno-sanitize=all)
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
   foreach(source ${fuzzers})
     get_filename_component(name ${source} NAME_WE)
