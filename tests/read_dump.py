@@ -91,8 +91,12 @@ def read_answer(answer: Reader, inputs: int, outputs: int, constructors: Constru
 
 def main() -> None:
     (_, header), *blocks, (last_tag, ending) = read_blocks(Reader(Path(sys.argv[1]).read_bytes()))
-    _run, _started, _release, _program = header.number(), header.number(), header.sized(), header.sized()
-    _arguments = [header.sized() for _ in range(header.number())]
+    header.number()  # run
+    header.number()  # started
+    header.sized()  # release
+    header.sized()  # program
+    for _ in range(header.number()):
+        header.sized()  # argument
     inputs, outputs = header.number(), header.number()
     constructors = [(header.sized().decode(), header.number()) for _ in range(header.number())]
     count = 0
@@ -101,7 +105,7 @@ def main() -> None:
             answer = read_answer(Reader(block.sized()), inputs, outputs, constructors)
             print(json.dumps(answer, ensure_ascii=False, separators=(",", ":")))
             count += 1
-    _outcome = ending.number()
+    ending.number()  # outcome
     if last_tag != b"E" or ending.number() != count:
         sys.exit("the dump is incomplete")
 
