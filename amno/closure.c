@@ -8,7 +8,8 @@
 #include "amno/system.h"
 #include "amno/walk.h"
 
-enum { BATCH_ROWS = 64 };
+// Making rows ahead of need is cheap only while they are small, and the first few may be all that is wanted.
+enum { BATCH_ROWS = 64, BATCH_BYTES = 1 << 12, ROWS_GIVEN_SINGLY = 8 };
 
 static const netfmt_relation *source_of(const amno_machine *machine, const amno_image *image) {
     return machine->program->relations[image->operation].source;
@@ -108,11 +109,16 @@ static bool has_kept_waiting(const amno_machine *machine, const amno_image *imag
            machine->statistics.substitutions - image->quiet_since > image->patience;
 }
 
+static bool has_batch(const amno_image *image) {
+    const size_t waiting = image->row_ends.count - image->given;
+    return waiting && (waiting >= BATCH_ROWS || image->finished || image->given <= ROWS_GIVEN_SINGLY ||
+                       image->bytes.count - image->row_ends.items[image->given - 1] > BATCH_BYTES);
+}
+
 void amno_resume_image(amno_machine *machine, amno_value goal) {
     amno_image *image = amno_image_in(amno_box_of(amno_goal_points(goal)[0]));
-    const size_t waiting = image->row_ends.count - image->given;
-    if (waiting == 0) image->quiet_since = machine->statistics.substitutions;
-    if (waiting >= BATCH_ROWS || (waiting && image->finished) || has_kept_waiting(machine, image)) {
+    if (image->given == image->row_ends.count) image->quiet_since = machine->statistics.substitutions;
+    if (has_batch(image) || has_kept_waiting(machine, image)) {
         give_rows(machine, image, goal);
     } else if (image->finished) {
         if (image->undecided != AMNO_ABSENT) amno_report_undecided(machine, image->undecided);
@@ -160,6 +166,18 @@ void amno_end_image_step(amno_machine *machine, const amno_search_state *search,
     }
     image->finished |= image->expanded == image->row_ends.count;
     amno_resume_image(machine, goal);
+}
+
+// A search that only backtracks never collects, so these would otherwise stay.
+void amno_free_images_above(amno_machine *machine, const amno_choice *kept) {
+    for (const amno_choice *choice = machine->choice; choice > kept; choice--) {
+        const amno_value frame = choice->frame;
+        const amno_value agenda = amno_frame_code(frame) == &amno_inner_end_code ? amno_frame_parent(frame) : frame;
+        if (amno_frame_code(agenda) != &amno_agenda_code) continue;
+        const amno_value goal = amno_head(amno_frame_slots(agenda)[0]);
+        if (amno_goal_operation(goal) == AMNO_RESUME_IMAGE)
+            amno_free_image(machine, amno_image_in(amno_box_of(amno_goal_points(goal)[0])));
+    }
 }
 
 // The step starts again afterwards, with twice the patience, so the work that is repeated stays in proportion.

@@ -11,3 +11,5 @@ void amno_resume_image(amno_machine *machine, amno_value goal);
 // An answer of the inner search, and its end.
 void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno_value searched);
 void amno_end_image_step(amno_machine *machine, const amno_search_state *search, amno_value goal);
+// Frees the images of the choices that a cut is about to drop. They all belong to inner searches.
+void amno_free_images_above(amno_machine *machine, const amno_choice *kept);

@@ -29,5 +29,5 @@ enum { AMNO_CELLS_FOR_A_BYTE = 3 };
 amno_value amno_decode(amno_machine *machine, amno_decoder *decoder);
 void amno_clear_decoder(amno_decoder *decoder);
 
-// Reads past one value that shares nothing.
+// Reads past one value.
 void amno_skip_value(const amno_program *program, netfmt_reader *reader);

@@ -11,9 +11,12 @@
 #include "amno/walk.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 // A result longer than this is written again with sharing, in case it has far more paths than elements.
 enum { UNSHARED_BYTES = 1 << 12 };
+// A Set drops its repeats when its results reach this size, and again whenever they have grown by this factor.
+enum { FIRST_SIFT_BYTES = 1 << 16, SIFT_GROWTH = 8 };
 
 amno_value amno_new_searched_goal(amno_machine *machine, uint32_t operation, amno_value position) {
     const uint32_t searched = AMNO_FIRST_RELATION + machine->program->relations[operation].source->searched;
@@ -66,11 +69,36 @@ void amno_abandon_searches(amno_machine *machine, size_t kept) {
 }
 
 void amno_cut_search(amno_machine *machine, size_t depth) {
-    machine->choice = machine->choices + machine->searches.items[depth].barrier;
+    amno_choice *barrier = machine->choices + machine->searches.items[depth].barrier;
+    if (machine->heap.boxes.count) amno_free_images_above(machine, barrier);
+    machine->choice = barrier;
     amno_abandon_searches(machine, depth);
     amno_backtrack(machine);
     machine->frame = amno_frame_parent(machine->frame);
     machine->next = AMNO_PROCEED;
+}
+
+// Equal values that share their parts in different ways are left to the final sort.
+static void sift_results(const amno_program *program, amno_search_state *search) {
+    uint8_t *bytes = search->results.items;
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&search->results));
+    amno_hash_map starts = {0}; // of the results kept, plus one
+    size_t kept = 0;
+    for (size_t from = 0, to = 0; from < search->results.count; from = to) {
+        amno_skip_value(program, &reader);
+        to = search->results.count - netfmt_remaining(&reader);
+        const size_t length = to - from;
+        uint64_t *start = amno_hash_slot(&starts, XXH3_64bits(bytes + from, length));
+        if (*start && memcmp(bytes + *start - 1, bytes + from, length) == 0) {
+            search->result_count--;
+            continue;
+        }
+        memmove(bytes + kept, bytes + from, length);
+        *start = kept + 1;
+        kept += length;
+    }
+    amno_hash_clear(&starts);
+    search->results.count = search->sifted = kept;
 }
 
 static amno_encoding add_result(amno_machine *machine, amno_search_state *search, amno_value output) {
@@ -79,11 +107,16 @@ static amno_encoding add_result(amno_machine *machine, amno_search_state *search
     amno_encoding encoding = amno_encode(machine, &encoder, output, &search->results);
     if (encoding == AMNO_TOO_LONG) {
         search->results.count = start;
-        encoder = (amno_encoder){.known_only = true, .shares = true, .most_bytes = SIZE_MAX};
+        encoder = (amno_encoder){.known_only = true, .shares = true};
         encoding = amno_encode(machine, &encoder, output, &search->results);
         amno_clear_encoder(&encoder);
     }
-    search->result_count++;
+    if (encoding == AMNO_ENCODED)
+        search->result_count++;
+    else
+        search->results.count = start;
+    if (search->kind == NETFMT_SET && search->results.count > FIRST_SIFT_BYTES + SIFT_GROWTH * search->sifted)
+        sift_results(machine->program, search);
     if (search->charged != search->results.capacity) {
         amno_charge(machine, (int64_t)(search->results.capacity - search->charged));
         search->charged = search->results.capacity;
@@ -103,8 +136,11 @@ void amno_take_inner_answer(amno_machine *machine) {
     } else if (search->kind == NETFMT_NOT) {
         amno_cut_search(machine, depth);
         machine->next = AMNO_FAIL;
-    } else if (add_result(machine, search, amno_goal_points(searched)[amno_goal_count(searched) - 1]) != AMNO_ENCODED) {
-        search->undecided = amno_goal_position(searched);
+    } else {
+        const amno_value output = amno_goal_points(searched)[amno_goal_count(searched) - 1];
+        const amno_encoding encoding = add_result(machine, search, output);
+        if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
+        if (encoding != AMNO_ENCODED) search->undecided = amno_goal_position(searched);
     }
 }
 

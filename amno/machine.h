@@ -42,6 +42,7 @@ typedef struct {
     amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT
     netfmt_buffer results; // Set and Bag: one value after another
     size_t result_count, charged;
+    size_t sifted;            // Set: the bytes of results that were left when repeats were last dropped
     struct amno_image *image; // Closure and Distance
 } amno_search_state;
 
