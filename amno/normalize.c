@@ -6,6 +6,8 @@
 #include "amno/trace.h"
 #include "amno/walk.h"
 
+enum { WHOLE_LOOKS = 16 };
+
 void amno_open_rings(amno_machine *machine) {
     for (amno_root root = AMNO_ROOT_BLOCKED; root <= AMNO_ROOT_EDGES; root++) {
         const amno_value ring = machine->roots[root] = amno_new_record(&machine->top, AMNO_WAITER_SIZE);
@@ -46,7 +48,10 @@ static void attach(amno_machine *machine, amno_value waiter, amno_value value) {
         amno_store(machine, cell, amno_tagged(moved, AMNO_POINT));
         cell = moved;
     }
-    amno_store(machine, cell + 1, amno_new_list(&machine->top, waiter, cell[1]));
+    // Waiters that another point woke would pile up on one that stays unbound.
+    amno_value others = cell[1];
+    while (others != AMNO_NIL && amno_waiter_goal(amno_head(others)) == AMNO_NIL) others = amno_tail(others);
+    amno_store(machine, cell + 1, amno_new_list(&machine->top, waiter, others));
 }
 
 static void wait_on_all(amno_machine *machine, amno_value goal, const amno_value *values, uint32_t count) {
@@ -194,10 +199,53 @@ bool amno_normalize_goal(amno_machine *machine) {
     return holds;
 }
 
+// Each waking goes on from where the last one stopped, so an edge between terms that grow costs their size once.
+static bool resume_edge(amno_machine *machine) {
+    amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
+    amno_values *unfinished = &machine->equations;
+    if (*watched == AMNO_NIL)
+        for (uint32_t side = 0; side < 2; side++)
+            *watched = amno_new_list(&machine->top, amno_goal_points(machine->roots[AMNO_ROOT_GOAL])[side], *watched);
+    amno_value pairs = *watched;
+    const amno_likeness likeness = amno_find_open_pair(machine, &pairs, unfinished);
+    if (likeness == AMNO_OPEN) {
+        const uint64_t collections = machine->statistics.collections;
+        amno_reserve(machine, 2 * unfinished->count);
+        if (machine->statistics.collections != collections) {
+            pairs = *watched;
+            amno_find_open_pair(machine, &pairs, unfinished);
+        }
+        for (size_t i = 0; i < unfinished->count; i++)
+            pairs = amno_new_list(&machine->top, unfinished->items[i], pairs);
+        const amno_value waiter = new_waiter(machine, machine->roots[AMNO_ROOT_GOAL], pairs);
+        attach(machine, waiter, amno_head(pairs));
+        attach(machine, waiter, amno_head(amno_tail(pairs)));
+    }
+    *watched = AMNO_NIL;
+    return likeness != AMNO_SAME;
+}
+
+// A look at the whole edge drops it sooner, so only one that keeps waking is resumed. A trace shows whole edges.
+static bool wake_edge(amno_machine *machine, amno_value progress) {
+    if (!amno_is_small(progress) && progress != AMNO_NIL) {
+        machine->roots[AMNO_ROOT_WATCHED] = progress;
+        return resume_edge(machine);
+    }
+    const int64_t looks = progress == AMNO_NIL ? 0 : amno_number(progress);
+    if (looks >= WHOLE_LOOKS && !machine->program->options.trace) return resume_edge(machine);
+    if (!amno_normalize_goal(machine)) return false;
+    const amno_value newest = amno_next_waiter(machine->roots[AMNO_ROOT_EDGES]);
+    if (amno_waiter_goal(newest) == machine->roots[AMNO_ROOT_GOAL])
+        amno_children(newest)[AMNO_WAITER_WATCHED] = amno_small(looks + 1);
+    return true;
+}
+
 static bool wake(amno_machine *machine, amno_value waiter) {
     amno_value *roots = machine->roots;
     roots[AMNO_ROOT_GOAL] = amno_waiter_goal(waiter);
     retire(machine, waiter);
+    if (amno_goal_operation(roots[AMNO_ROOT_GOAL]) == AMNO_DIFFERENCE)
+        return wake_edge(machine, amno_children(waiter)[AMNO_WAITER_WATCHED]);
     const bool has_string = amno_goal_operation(roots[AMNO_ROOT_GOAL]) == NETFMT_CHARS &&
                             !amno_is_point(amno_resolve(amno_goal_points(roots[AMNO_ROOT_GOAL])[0]));
     if (!has_string) roots[AMNO_ROOT_WATCHED] = amno_children(waiter)[AMNO_WAITER_WATCHED];

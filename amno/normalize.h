@@ -5,7 +5,8 @@
 #include "amno/machine.h"
 
 // A waiter is a record in a ring. Its goal becomes AMNO_NIL when it wakes; the ring's own record has none.
-// `watched` lists points that must all become known before the goal is worth another look.
+// `watched` lists points that must all become known before the goal is worth another look. For an edge it counts its
+// wakings, and after many it lists the pairs of terms that are not yet seen to be the same.
 enum { AMNO_WAITER_GOAL, AMNO_WAITER_WATCHED, AMNO_WAITER_PREVIOUS, AMNO_WAITER_NEXT, AMNO_WAITER_SIZE };
 
 static inline amno_value amno_next_waiter(amno_value waiter) {

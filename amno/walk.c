@@ -298,3 +298,36 @@ amno_likeness amno_decide(amno_machine *machine, amno_value left, amno_value rig
     amno_end_trial(machine, &trial);
     return likeness;
 }
+
+amno_likeness amno_find_open_pair(amno_machine *machine, amno_value *pairs, amno_values *unfinished) {
+    size_t steps = 0;
+    amno_likeness likeness = AMNO_SAME;
+    amno_value left = 0, right = 0;
+    while (likeness == AMNO_SAME) {
+        if (!next_pair(machine, &left, &right)) {
+            if (*pairs == AMNO_NIL) break;
+            left = amno_head(*pairs);
+            right = amno_head(amno_tail(*pairs));
+            *pairs = amno_tail(amno_tail(*pairs));
+        }
+        left = amno_resolve(left);
+        right = amno_resolve(right);
+        if (left == right) continue;
+        if (amno_is_point(left) || amno_is_point(right))
+            likeness = AMNO_OPEN;
+        else if (!amno_is_compound(left & right))
+            likeness = amno_same_atomic(left, right) ? AMNO_SAME : AMNO_DIFFERENT;
+        else if (amno_header_of(left) != amno_header_of(right))
+            likeness = AMNO_DIFFERENT;
+        else
+            descend(machine, left, right, &steps);
+    }
+    unfinished->count = 0;
+    if (likeness == AMNO_OPEN) {
+        for (size_t i = 0; i < machine->unify_stack.count; i++) NETFMT_PUSH(*unfinished, machine->unify_stack.items[i]);
+        NETFMT_PUSH(*unfinished, left);
+        NETFMT_PUSH(*unfinished, right);
+    }
+    end_pairs(machine, steps);
+    return likeness;
+}

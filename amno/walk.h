@@ -29,6 +29,10 @@ typedef enum { AMNO_SAME, AMNO_DIFFERENT, AMNO_OPEN } amno_likeness;
 // If open, `watched` gets a point and the value that it must take, among others, for the two to become the same.
 amno_likeness amno_decide(amno_machine *machine, amno_value left, amno_value right, amno_value watched[2]);
 
+// Goes through a list of terms, two by two, until two differ or meet at an unbound point, and advances `*pairs` past
+// those that it has begun. If open, `unfinished` gets the pairs left of these, with the one that met the point last.
+amno_likeness amno_find_open_pair(amno_machine *machine, amno_value *pairs, amno_values *unfinished);
+
 // Standard order of two known values: negative, zero or positive.
 int32_t amno_compare(amno_machine *machine, amno_value left, amno_value right);
 
