@@ -9,7 +9,9 @@
 #include "engine/submit.h"
 #include "netfmt/dump_block.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static engine_status print_version(void) {
     netfmt_buffer text = {0};
@@ -40,8 +42,16 @@ static engine_status act_alone(const engine_options *options, netfmt_buffer *usa
     return engine_check(options);
 }
 
+// A dump that was opened as a closed standard stream would get that stream's text. Writes to these still fail.
+static void fill_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+    }
+}
+
 int main(int count, char **arguments) {
     const double started = engine_now();
+    fill_closed_streams();
     engine_options options;
     netfmt_buffer usage_error = {0};
     const bool is_run = engine_options_parse(&options, count, arguments, &usage_error) && !options.help &&

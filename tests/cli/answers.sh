@@ -65,6 +65,9 @@ full() { timeout -k 5 100 "$@" >/dev/full; }
 expect_status 1 full "$amno" numbers.flg -q Endless
 expect_contains stderr 'No space left'
 expect_status 1 full "$amno" numbers.flg -q Repeats --count
+closed() { "$@" >&-; }
+expect_status 1 closed "$amno" numbers.flg -q Repeats --count -o out.dump
+expect_output 50000 "$amno" show out.dump --count
 
 # A reader that takes nothing holds the search back. The ranks write to the pipe themselves, past the launcher.
 mkfifo pipe

@@ -44,6 +44,8 @@ limit=60M
 expect_status 3 on_ranks 2 endless.flg -q '{: Deeper(0)}' --memory-limit $limit --stats-json stats.json
 stopped memory ''
 expect_contains stderr Deeper
+expect_status 3 timeout -k 5 100 "$amno" endless.flg -q '{: Deeper(0)}' --memory-limit 1K
+expect_contains stderr 'memory limit'
 many=(timeout -k 5 200 "$amno" endless.flg -q '{: 1..1000000000000}' --memory-limit "$limit")
 expect_status 3 "${many[@]}" --count
 expect_contains stderr '--all needs none'
