@@ -84,7 +84,7 @@ by_opcode:
     AMNO_SEQUENCES(TWO, THREE)
 #else
 dispatch:
-    switch ((amno_opcode)code->opcode)
+    switch (code->opcode)
 #endif
     {
 #define X(name, operands) HANDLER(name) BODY(name) DISPATCH;

@@ -33,7 +33,10 @@ amno_machine *amno_machine_new(amno_program *program, amno_budget *budget) {
 }
 
 static void drop_notices(amno_machine *machine) {
-    for (size_t i = 0; i < machine->notices.count; i++) free(machine->notices.items[i].text.items);
+    for (size_t i = 0; i < machine->notices.count; i++) {
+        free(machine->notices.items[i].text.items);
+        machine->notices.items[i] = (amno_notice){0};
+    }
     machine->notices.count = machine->notices_given = 0;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     amno_program *programs[2];
     amno_machine *machines[2];
+    amno_budget *budget;
     netfmt_printer *printer;
     NETFMT_VECTOR(answer) answers;
     netfmt_buffer bundle;
@@ -141,7 +142,7 @@ static void save_and_restore(session *run, uint32_t side) {
     amno_save(run->machines[side], &run->bundle);
     if (random_below(&run->random, 4) == 0) return;
     retire(run, side);
-    run->machines[side] = amno_machine_new(run->programs[random_below(&run->random, 2)], NULL);
+    run->machines[side] = amno_machine_new(run->programs[random_below(&run->random, 2)], run->budget);
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&run->bundle));
     while (netfmt_remaining(&reader)) amno_give(run->machines[side], netfmt_get_bytes(&reader));
     if (reader.failed) complain(run, "a malformed save", (netfmt_bytes){0});
@@ -160,7 +161,7 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         case AMNO_IDLE: busy[side] = false; continue;
         case AMNO_ANSWER: (plan->options.goal ? keep_best : keep_answer)(run, event.bytes); break;
         case AMNO_UNDECIDED: run->result.undecided = true; break;
-        case AMNO_NO_MEMORY:
+        case AMNO_NO_MEMORY: return;
         case AMNO_ERROR: complain(run, "the machine stopped: ", event.bytes); continue;
         default: break;
         }
@@ -201,12 +202,15 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
     const schedule plan = schedule_of(chosen, &run.random);
     run.result.maximizes = plan.options.goal == AMNO_MAXIMIZE;
     run.result.keeps_flow_order = plan.options.search != AMNO_BEST && plan.options.select == AMNO_FLOW;
+    // A search that rightly never ends may square a number at each step.
+    amno_budget budget = {4 << 20};
+    if (!run.result.keeps_flow_order) run.budget = &budget;
     run.printer = netfmt_printer_new(netfmt_signature_of(grammar), NETFMT_FORMAT_FLG);
     netfmt_grammar *grammars[2];
     for (uint32_t side = 0; side < 2; side++) {
         grammars[side] = copy_grammar(grammar, options->planted);
         run.programs[side] = amno_program_new(grammars[side], &plan.options);
-        run.machines[side] = amno_machine_new(run.programs[side], NULL);
+        run.machines[side] = amno_machine_new(run.programs[side], run.budget);
     }
     amno_pack_query(run.programs[0], &run.bundle);
     amno_give(run.machines[0], netfmt_bytes_of(&run.bundle));
