@@ -37,7 +37,9 @@ static void drop_notices(amno_machine *machine) {
         free(machine->notices.items[i].text.items);
         machine->notices.items[i] = (amno_notice){0};
     }
-    machine->notices.count = machine->notices_given = 0;
+    free(machine->notices.items);
+    memset(&machine->notices, 0, sizeof machine->notices);
+    machine->notices_given = 0;
 }
 
 void amno_machine_free(amno_machine *machine) {
@@ -50,11 +52,11 @@ void amno_machine_free(amno_machine *machine) {
     amno_hash_clear(&machine->warned);
     amno_hash_clear(&machine->trace_names);
     mpz_clears(machine->bound, machine->scratch_integer, NULL);
-    void *const blocks[] = {machine->trail.items,    machine->choices,           machine->woken.items,
-                            machine->searches.items, machine->pool.items,        machine->notices.items,
-                            machine->answer.items,   machine->unify_stack.items, machine->scan_stack.items,
-                            machine->visited.items,  machine->instance.items,    machine->equations.items,
-                            machine->columns.items,  machine->coder_stack.items, machine->modes.items};
+    void *const blocks[] = {machine->trail.items,       machine->choices,          machine->woken.items,
+                            machine->searches.items,    machine->pool.items,       machine->answer.items,
+                            machine->unify_stack.items, machine->scan_stack.items, machine->visited.items,
+                            machine->instance.items,    machine->equations.items,  machine->columns.items,
+                            machine->coder_stack.items, machine->modes.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     free(machine);
 }
