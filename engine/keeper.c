@@ -251,10 +251,12 @@ engine_ending engine_keeper_close(engine_keeper *keeper, sched_stop stop, const 
     engine_ending ending = {.ledger = ledger_of(keeper, totals)};
     engine_ledger *ledger = &ending.ledger;
     if (!keeper->has_failed && ledger->has_best) write_best(keeper, ledger);
+    heed_sink(keeper);
+    // The dump is whole even if the count cannot be printed.
+    const netfmt_dump_ending record = {outcome_of(keeper, stop, totals), ledger->substitutions, ledger->milliseconds};
     // A count that an error has cut short would pass for a result.
     if (!keeper->has_failed || !keeper->job->settings.count) engine_sink_finish(&keeper->sink, ledger->answers);
     heed_sink(keeper);
-    const netfmt_dump_ending record = {outcome_of(keeper, stop, totals), ledger->substitutions, ledger->milliseconds};
     // The checkpoint is about to go, so the answers must be safe without it.
     netfmt_dump_mark mark;
     if (keeper->sink.dump && keeper->job->checkpoint_path && !keeper->sink.has_failed) {
