@@ -257,9 +257,41 @@ def golomb() -> Lines:
     yield answer(min(marks[-1] for marks, _ in rulers))
 
 
+def constant(job: str, name: str) -> int:
+    return int(re.findall(rf"^{name} = (\d+);", source(job), re.MULTILINE)[0])
+
+
+def fibonacci() -> Lines:
+    current, following = 0, 1
+    for _ in range(constant("fibonacci", "N")):
+        current, following = following, current + following
+    yield answer(current)
+
+
+def edit_distance() -> Lines:
+    length = constant("edit_distance", "Tiles") * constant("edit_distance", "Side")
+    first, second = ([(k * k * 7919 + k * word * 104729) % 1000003 % 4 for k in range(1, length + 1)]
+                     for word in (1, 2))
+    cost = [[i + j for j in range(length + 1)] for i in range(length + 1)]
+    for i, a in enumerate(first):
+        for j, b in enumerate(second):
+            cost[i + 1][j + 1] = min(cost[i][j + 1] + 1, cost[i + 1][j] + 1, cost[i][j] + (a != b))
+    yield answer(cost[length][length])
+
+
+def gauss_seidel() -> Lines:
+    size, one = constant("gauss_seidel", "Tiles") * constant("gauss_seidel", "Side"), constant("gauss_seidel", "One")
+    u = [[(i * 7919 + j * j * 31) % one for j in range(size + 2)] for i in range(size + 2)]
+    for i in range(1, size + 1):
+        for j in range(1, size + 1):
+            u[i][j] = (u[i][j - 1] + u[i - 1][j] + u[i][j + 1] + u[i + 1][j]) // 4
+    yield answer(sum(sum(row[1:-1]) for row in u[1:-1]))
+
+
 def main() -> int:
-    routes = {route.__name__: route for route in (adder, colouring, game, golomb, money, mutex, parser, queens, sales,
-                                                  sliding, sudoku, synthesis, trains, types, zebra)}
+    routes = {route.__name__: route for route in (adder, colouring, edit_distance, fibonacci, game, gauss_seidel,
+                                                  golomb, money, mutex, parser, queens, sales, sliding, sudoku,
+                                                  synthesis, trains, types, zebra)}
     failures = 0
     for job in sorted(path.stem for path in JOBS.glob("*.flg")):
         stated, found = sorted(re.findall(r"^// expect: (.*)$", source(job), re.MULTILINE)), sorted(routes[job]())
