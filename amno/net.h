@@ -39,6 +39,7 @@ typedef struct {
     const uint32_t *head;     // a rule's inputs and outputs; in a map, the results still to be returned
     const uint32_t *received; // maps only: the free points that the call under way will return
     uint32_t substitutions;   // one, and one for each rule inlined
+    bool may_fork;            // maps only: one of the elements could run elsewhere during the call under way
     size_t words;             // enough heap for an instance
 } amno_net;
 

@@ -24,8 +24,9 @@ struct amno_direction {
     uint16_t parameter_count, result_count;
     bool general;                    // all points are `any`
     bool leaves_choice;              // in its own code
+    bool determinate;                // at most one answer, and no choice or waiting element left, at any depth
     amno_value guesses_at, waits_at; // the position of an element that surely does; or zero
-    const amno_net *call;            // a map of the call itself, over its parameters
+    amno_net *call;                  // a map of the call itself, over its parameters
     amno_instruction *code;          // the first heads a frame of the parameters, for a call that was put off
     uint32_t instruction_count;
     NETFMT_VECTOR(amno_direction *) callers;

@@ -69,6 +69,30 @@ static void plan_last_call(amno_planner *planner, const amno_element *call, cons
     amno_note_exit(planner);
 }
 
+static bool could_fork_now(const amno_planner *planner, const amno_element *element, amno_names received) {
+    const amno_relation *callee = amno_callee_of(planner, element);
+    if (callee->kind != AMNO_RULES || !callee->recursive) return false;
+    for (uint32_t i = 0; i < element->count; i++) {
+        const uint32_t point = element->points[i];
+        if (i < callee->inputs ? !planner->points[point].known : !amno_is_fresh(planner, point)) return false;
+        for (uint32_t other = 0; other < received.count; other++)
+            if (received.items[other] == point) return false;
+    }
+    return true;
+}
+
+static void hope_for_forks(const amno_planner *planner, amno_net *map, amno_names received) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const amno_element *element = &planner->rule->elements[i];
+        if (planner->done[i] || !could_fork_now(planner, element, received)) continue;
+        uint8_t *modes = netfmt_arena_allocate(&planner->draft->arena, element->count, sizeof *modes);
+        for (uint32_t place = 0; place < element->count; place++)
+            modes[place] = place < amno_callee_of(planner, element)->inputs ? AMNO_MODE_KNOWN : AMNO_MODE_HOLE;
+        const amno_direction *callee = amno_request_direction(planner->draft, element->operation, modes);
+        NETFMT_PUSH(planner->draft->hopes, (amno_fork_hope){map, callee});
+    }
+}
+
 static void plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
     const amno_planned_step jump = jump_to(planner, call, callee);
     uint32_t *received = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *received), count = 0,
@@ -76,6 +100,7 @@ static void plan_inner_call(amno_planner *planner, const amno_element *call, con
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] == AMNO_MODE_RESULT) received[count++] = call->points[i];
     const amno_remainder remainder = amno_remainder_of(planner, (amno_names){received, count}, &saved);
+    hope_for_forks(planner, remainder.map, (amno_names){received, count});
     amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_PUSH, .uses = remainder.slots}, 0);
     amno_add_step(planner, jump, 0);
     const uint32_t *values = amno_add_step(
@@ -117,6 +142,7 @@ bool amno_plan_call(amno_planner *planner, const amno_element *call) {
     const amno_relation *relation = amno_callee_of(planner, call);
     amno_finish_element(planner, call);
     if (relation->kind == AMNO_LIGHT || relation->kind == AMNO_INNER) {
+        planner->draft->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE;
         plan_stepped_call(planner, call);
         return false;
     }

@@ -69,8 +69,7 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
 
 const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operation, const uint8_t *modes) {
     amno_direction *callee = find_or_add(draft->program, draft->compilation, operation, modes);
-    const size_t callers = callee->callers.count;
-    if (callee->draft && (callers == 0 || callee->callers.items[callers - 1] != draft->direction))
+    if ((*amno_hash_slot(&draft->callees, amno_tagged(callee, 0)))++ == 0 && callee->draft)
         NETFMT_PUSH(callee->callers, draft->direction);
     return callee;
 }
@@ -78,8 +77,10 @@ const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operati
 static void clear(amno_draft *draft) {
     free(draft->values.items);
     free(draft->steps.items);
+    free(draft->hopes.items);
     amno_hash_clear(&draft->constants);
     amno_hash_clear(&draft->guards);
+    amno_hash_clear(&draft->callees);
     netfmt_arena_free(&draft->arena);
     *draft = (amno_draft){.program = draft->program, .direction = draft->direction, .compilation = draft->compilation};
 }
@@ -112,11 +113,50 @@ static void plan(amno_draft *draft) {
     for (size_t i = 0; i < direction->callers.count; i++) enqueue(direction->callers.items[i]->draft);
 }
 
+static bool seems_determinate(const amno_draft *draft) {
+    const amno_direction *direction = draft->direction;
+    if (direction->leaves_choice || draft->is_open) return false;
+    for (size_t i = 0; i < draft->steps.count; i++) {
+        const amno_direction *callee = draft->steps.items[i].callee;
+        if (callee && !callee->draft && !callee->determinate) return false;
+    }
+    return true;
+}
+
+static bool calls(const amno_draft *draft, const amno_direction *callee) {
+    return amno_hash_get(&draft->callees, amno_tagged(callee, 0));
+}
+
+// Another greatest fixpoint: a direction that is not determinate spoils its callers.
+static void find_determinate(amno_compilation *compilation) {
+    for (size_t i = 0; i < compilation->drafts.count; i++) {
+        amno_draft *draft = compilation->drafts.items[i];
+        draft->direction->determinate = seems_determinate(draft);
+        if (!draft->direction->determinate) NETFMT_PUSH(compilation->queue, draft);
+    }
+    while (compilation->queue.count) {
+        const amno_direction *callee = compilation->queue.items[--compilation->queue.count]->direction;
+        for (size_t i = 0; i < callee->callers.count; i++) {
+            amno_direction *caller = callee->callers.items[i];
+            if (!caller->determinate || !calls(caller->draft, callee)) continue;
+            caller->determinate = false;
+            NETFMT_PUSH(compilation->queue, caller->draft);
+        }
+    }
+}
+
+static void mark_forks(const amno_draft *draft) {
+    for (size_t i = 0; i < draft->hopes.count; i++)
+        draft->hopes.items[i].map->may_fork |= draft->hopes.items[i].callee->determinate;
+}
+
 static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
     amno_compilation compilation = {0};
     const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
     while (compilation.queue.count) plan(compilation.queue.items[--compilation.queue.count]);
+    find_determinate(&compilation);
     for (size_t i = 0; i < compilation.drafts.count; i++) {
+        mark_forks(compilation.drafts.items[i]);
         amno_allocate_registers(compilation.drafts.items[i]);
         amno_emit(compilation.drafts.items[i]);
         clear(compilation.drafts.items[i]);

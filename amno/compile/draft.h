@@ -45,7 +45,7 @@ typedef struct {
 
 // What remains, for the stepper or the packer.
 typedef struct {
-    const amno_net *map;
+    amno_net *map;
     amno_names slots;
     amno_value span;
 } amno_remainder;
@@ -87,14 +87,23 @@ typedef struct {
     uint64_t origins;    // for a value of the guards, the first 64 points of the call that it comes from
 } amno_value_info;
 
+// The map may fork if the direction turns out to be determinate.
+typedef struct {
+    amno_net *map;
+    const amno_direction *callee;
+} amno_fork_hope;
+
 typedef struct amno_draft {
     amno_program *program;
     amno_direction *direction;
     struct amno_compilation *compilation;
     bool queued;
     bool *known_after;
+    bool is_open; // its own code may leave an element waiting, or leave the order to the stepper
+    NETFMT_VECTOR(amno_fork_hope) hopes;
     NETFMT_VECTOR(amno_value_info) values;
     amno_hash_map constants, guards;
+    amno_hash_map callees; // of this plan; `callers` also remembers earlier ones
     amno_names parameters;
     uint32_t label_count;
     amno_steps steps;

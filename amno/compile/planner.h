@@ -76,7 +76,7 @@ void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation ex
                  uint32_t count);
 void amno_hand_rest_over(amno_planner *planner);
 // The map of a whole call.
-const amno_net *amno_call_map(amno_program *program, const amno_direction *direction);
+amno_net *amno_call_map(amno_program *program, const amno_direction *direction);
 
 // system_steps.c: step 1 of the order, and difference edges.
 

@@ -104,18 +104,20 @@ void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation ex
         step.remainder = amno_remainder_of(planner, (amno_names){0}, NULL);
         step.cost = planner->cost;
         amno_note_exit(planner);
+        planner->draft->is_open = true;
     }
     amno_add_step(planner, step, 0);
 }
 
 void amno_hand_rest_over(amno_planner *planner) {
+    planner->draft->is_open = true;
     const amno_remainder remainder = amno_remainder_of(planner, (amno_names){0}, NULL);
     amno_add_step(planner,
                   (amno_planned_step){.kind = AMNO_STEP_HAND_OVER, .remainder = remainder, .cost = planner->cost}, 0);
     amno_note_exit(planner);
 }
 
-const amno_net *amno_call_map(amno_program *program, const amno_direction *direction) {
+amno_net *amno_call_map(amno_program *program, const amno_direction *direction) {
     const amno_relation *relation = &program->relations[direction->operation];
     netfmt_arena *arena = &program->arena;
     amno_point *points = netfmt_arena_allocate(arena, relation->count, sizeof *points);

@@ -88,38 +88,20 @@ static bool calls_stepper(const amno_direction *direction) {
     return false;
 }
 
-// Marks the directions that can leave a choice, in their own code or in any that they call.
-static void find_choosers(directions found, amno_hash_map *choosers) {
-    for (size_t before = SIZE_MAX; before != choosers->count;) {
-        before = choosers->count;
-        for (size_t i = found.count; i-- > 0;) {
-            const amno_direction *direction = found.items[i];
-            bool chooses = direction->leaves_choice || calls_stepper(direction);
-            for (uint32_t at = 0; at < direction->instruction_count; at++)
-                chooses |= amno_hash_get(choosers, amno_tagged(callee_at(&direction->code[at]), 0)) != 0;
-            if (chooses) *amno_hash_slot(choosers, amno_tagged(direction, 0)) = true;
-        }
-    }
-}
-
 void amno_put_directions(amno_program *program, netfmt_buffer *out) {
     const directions found = directions_in_use(program);
-    amno_hash_map choosers = {0};
-    find_choosers(found, &choosers);
     for (size_t i = 0; i < found.count; i++) {
         const amno_direction *direction = found.items[i];
         const amno_relation *relation = &program->relations[direction->operation];
         bool leaves_all_known = true;
         for (uint32_t place = 0; place < relation->count; place++) leaves_all_known &= direction->known_after[place];
         put_direction(program, direction, out);
-        netfmt_put_format(out, ": %s%s%s\n",
-                          amno_hash_get(&choosers, amno_tagged(direction, 0)) ? "may leave choices" : "determinate",
+        netfmt_put_format(out, ": %s%s%s\n", direction->determinate ? "determinate" : "may leave choices",
                           leaves_all_known ? "" : ", may leave points unbound",
                           relation->stepped          ? ", too big to compile"
                           : calls_stepper(direction) ? ", may use the stepper"
                                                      : "");
     }
-    amno_hash_clear(&choosers);
     free(found.items);
 }
 
@@ -162,6 +144,7 @@ static void put_instruction(const amno_program *program, const amno_direction *d
                 netfmt_put_text(out, "-> fail");
         }
     }
+    if (site->map && site->map->may_fork) netfmt_put_text(out, " may fork");
     if (site->escape) netfmt_put_format(out, " escape %td", site->escape - first);
     while (out->items[out->count - 1] == ' ') out->count--;
     netfmt_put_text(out, "\n");

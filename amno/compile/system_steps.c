@@ -122,6 +122,7 @@ static void plan_reading(amno_planner *planner, const amno_element *element, rea
 void amno_plan_edge(amno_planner *planner, const amno_element *edge) {
     const uint32_t left = amno_value_of(planner, edge->points[0]), right = amno_value_of(planner, edge->points[1]);
     const bool known = planner->points[edge->points[0]].known && planner->points[edge->points[1]].known;
+    planner->draft->is_open |= !known && !planner->in_guards;
     amno_add_likeness(
         planner,
         (amno_planned_step){.negated = true, .speculative = planner->in_guards && !known, .position = edge->position},
