@@ -104,7 +104,8 @@ def sudoku() -> Lines:
 
 def colouring() -> Lines:
     edges = [(int(a), int(b)) for a, b in re.findall(r"Apart\(m(\d+),m(\d+)\)", source("colouring"))]
-    return map(answer, assignments([1, 2, 3], edges, {edges[0][0]: 1, edges[0][1]: 2}))
+    for masts in assignments([1, 2, 3], edges, {edges[0][0]: 1, edges[0][1]: 2}):
+        yield answer([masts[row:row + 8] for row in range(0, 64, 8)])
 
 
 Type = Union[int, tuple["Type", "Type"]]
