@@ -8,3 +8,8 @@ check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries AMNO_CAN_ALIGN_BRANCH
 if(AMNO_CAN_ALIGN_BRANCHES)
   target_compile_options(amno_machine PRIVATE -Wa,-mbranches-within-32B-boundaries)
 endif()
+
+# Clang takes many minutes to instrument the interpreter.
+if(AMNO_SANITIZE MATCHES fuzzer)
+  set_source_files_properties(execute.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O0")
+endif()

@@ -3,11 +3,10 @@
 #include "netfmt/answer_drawing.h"
 #include "netfmt/answer_module.h"
 #include "netfmt/text.h"
+#include "tests/fuzz/target.h"
 #include "tests/unit/answer_words.h"
 
 #include <assert.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void require(bool condition) {
     assert(condition);

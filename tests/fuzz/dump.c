@@ -1,10 +1,9 @@
 // Any bytes as a dump. A fuzzer cannot guess checksums, so the bytes are also read as blocks that are given right ones.
 #include "netfmt/dump_block.h"
+#include "tests/fuzz/target.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void read_dump(const netfmt_buffer *bytes) {
     FILE *file = fmemopen(bytes->items, bytes->count, "rb");

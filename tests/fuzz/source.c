@@ -1,11 +1,11 @@
-// Any text either compiles to a grammar that the decoder accepts, or gets an error.
+// Any text either compiles to a grammar that the decoder accepts and the machine runs, or gets an error.
 #include "netfmt/flogol/flogol.h"
 #include "netfmt/net_text.h"
+#include "tests/fuzz/running.h"
+#include "tests/fuzz/target.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 // The source lies in no real folder, so only an absolute path could make a table read a file of this machine.
 static bool may_read_a_file(const char *text) {
@@ -19,6 +19,7 @@ static void check_grammar(const netfmt_grammar *grammar) {
     netfmt_grammar *copy = netfmt_grammar_decode(&reader);
     assert(copy && netfmt_remaining(&reader) == 0);
     netfmt_put_grammar(&bytes, copy);
+    run_query(copy);
     netfmt_grammar_free(copy);
     free(bytes.items);
 }

@@ -1,11 +1,10 @@
 // Any bytes, read with each kind of column, give whole rows or an error.
 #include "netfmt/table.h"
 #include "netfmt/text.h"
+#include "tests/fuzz/target.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void read_columns(const netfmt_buffer *text, const netfmt_column *columns, uint32_t count) {
     netfmt_pool pool = {0};
