@@ -173,6 +173,15 @@ static uint8_t find_separator(const table *self) {
     return NETFMT_UNSPLIT;
 }
 
+// Excel's way to say it: a first line such as `sep=;`. 0 if there is none.
+static uint8_t stated_separator(netfmt_bytes text) {
+    static const char start[] = "sep=";
+    const bool fits = text.length >= sizeof start &&
+                      netfmt_line_stop(text.data, text.data + text.length) == text.data + sizeof start &&
+                      memcmp(text.data, start, strlen(start)) == 0;
+    return fits && strchr(",;\t|", text.data[strlen(start)]) ? text.data[strlen(start)] : 0;
+}
+
 // Empty unless the cell is an integer.
 static netfmt_bytes digits_of(netfmt_bytes cell) {
     if (cell.length && (cell.data[0] == '-' || cell.data[0] == '+')) cell.data++, cell.length--;
@@ -237,6 +246,25 @@ static void warn_of_odd_columns(table *self) {
     }
 }
 
+// A spreadsheet's row of sums reads as well as any other, and would be counted with them.
+static void warn_of_totals(table *self, const netfmt_rows *last) {
+    static const char *const labels[] = {"total", "totals", "grand total", "итого", "всего"};
+    size_t cell = 0;
+    while (netfmt_rows_cell(last, cell).length == 0) cell++;
+    netfmt_bytes label = netfmt_bytes_of(fold(self, netfmt_rows_cell(last, cell)));
+    label.length -= label.length && label.data[label.length - 1] == ':';
+    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
+        if (label.length == strlen(labels[i]) && memcmp(label.data, labels[i], label.length) == 0)
+            report(self, last->line, 1, "warning", "the last row looks like a total, but is read as data");
+}
+
+// Whether nothing but blanks and empty cells is left.
+static bool is_last(const netfmt_rows *rows) {
+    const uint8_t *at = rows->at;
+    while (at < rows->end && (*at <= ' ' || *at == ',' || *at == ';')) at++;
+    return at == rows->end;
+}
+
 // `header_width` is 0 if there is no header.
 static bool take_rows(table *self, netfmt_rows *rows, size_t header_width, netfmt_pool *pool, netfmt_cells *cells) {
     for (netfmt_row_status status; (status = netfmt_rows_next(rows)) != NETFMT_ROWS_END;) {
@@ -245,6 +273,7 @@ static bool take_rows(table *self, netfmt_rows *rows, size_t header_width, netfm
             return false;
         }
         if (!take_row(self, rows, pool, cells)) return false;
+        if (is_last(rows)) warn_of_totals(self, rows);
         if (header_width && rows->cell_ends.count > header_width &&
             rows->cell_ends.items[header_width - 1] < rows->text.count) {
             report(self, rows->line, 1, "warning",
@@ -260,7 +289,9 @@ static bool take_rows(table *self, netfmt_rows *rows, size_t header_width, netfm
 static bool read_by_name(table *self, netfmt_pool *pool, netfmt_cells *cells) {
     static const uint8_t separators[SEPARATOR_COUNT] = {',', ';', '\t'};
     netfmt_rows readers[SEPARATOR_COUNT];
-    for (size_t i = 0; i < SEPARATOR_COUNT; i++) netfmt_rows_open(&readers[i], self->file->text, separators[i], false);
+    const uint8_t stated = stated_separator(self->file->text);
+    for (size_t i = 0; i < SEPARATOR_COUNT; i++)
+        netfmt_rows_open(&readers[i], self->file->text, stated ? stated : separators[i], false);
     netfmt_rows *rows = find_header(self, readers);
     // A header of one cell shows no separator, so none may cut a row short.
     if (rows && rows->cell_ends.count == 1) csv_set_delim(&rows->parser, NETFMT_UNSPLIT);
@@ -273,7 +304,9 @@ static bool read_by_number(table *self, netfmt_pool *pool, netfmt_cells *cells) 
     for (uint32_t column = 0; column < self->column_count; column++)
         self->states[column].cell = self->columns[column].number - 1;
     netfmt_rows rows;
-    netfmt_rows_open(&rows, self->file->text, find_separator(self), true);
+    const uint8_t stated = stated_separator(self->file->text);
+    netfmt_rows_open(&rows, self->file->text, stated ? stated : find_separator(self), true);
+    if (stated) (void)netfmt_rows_next(&rows);
     const bool sound = take_rows(self, &rows, 0, pool, cells);
     netfmt_rows_close(&rows);
     return sound;

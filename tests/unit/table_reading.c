@@ -39,6 +39,9 @@ static const example examples[] = {
      "t:2:1: warning: the column 'км' holds numbers"},
     {NAMED, 2, "from,км\n1.2.3,1e\n", "\"1.2.3\" \"1e\" ", NULL},
     {NAMED, 2, "from,км\na,1,280\n", "\"a\" 1 ", "t:2:1: warning: this row has 3 cells"},
+    {NAMED, 2, "x,from,км\n,a,1\n,ИТОГО:,1\r\n,,\n", "\"a\" 1 \"ИТОГО:\" 1 ",
+     "t:3:1: warning: the last row looks like"},
+    {NAMED, 2, "from,км\nTotal,1\nShell,2\n", "\"Total\" 1 \"Shell\" 2 ", NULL},
     {NAMED, 2, "from,км\na,1\nb\n", NULL, "t:3:1: error: this row has 1 cell"},
     {NAMED, 2, "from,км\na,1\n\"b,2\nc,3\n", NULL, "t:3:1: error: a quote that opens in this row is left open"},
     {NAMED, 2, "from,км\n\"a,1\n\"b\",2\n", NULL, "t:2:1: error: a quote that opens"},
@@ -57,6 +60,7 @@ static const example examples[] = {
     {NUMBERED, 2, "\"a\n#;\",1\n", "\"a\\n#;\" 1 ", NULL},
     {NUMBERED, 2, "\"New  York, NY\" 1\n\"\" 2\n", "\"New  York, NY\" 1 \"\" 2 ", NULL},
     {NUMBERED, 1, "New York\nRome, Italy\n", "\"New York\" \"Rome, Italy\" ", NULL},
+    {NUMBERED, 2, "sep=,\r\na;b,1\r\n", "\"a;b\" 1 ", NULL},
     {NUMBERED, 2, "", "", NULL},
     {NUMBERED, 2, "1 2\n3\n", NULL, "t:2:1: error: this row has 1 cell, too few for the column 2"},
 };
