@@ -175,7 +175,7 @@ bool engine_read_tasks(const char *path, const char *encoding, uint32_t nodes, e
     task_reader self = {.file.name = path, .nodes = nodes};
     uint32_t line = 0;
     bool sound = netfmt_read_file(path, &text);
-    if (!sound) netfmt_put_format(&self.problem, "cannot read the file: %s", strerror(errno));
+    if (!sound) netfmt_put_format(&self.problem, "cannot read the file: %s", netfmt_read_failure(errno));
     sound = sound && netfmt_decode_text(&text, encoding, path, diagnostics);
     if (sound) {
         self.file.text = netfmt_bytes_of(&text);

@@ -1,9 +1,11 @@
+#define _POSIX_C_SOURCE 200809L
 #include "netfmt/text.h"
 
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <utf8proc.h>
 
 enum { READ_STEP = 1 << 16, BYTE_ORDER_MARK = 0xFEFF, NEXT_LINE = 0x85 };
@@ -13,17 +15,24 @@ bool netfmt_read_file(const char *path, netfmt_buffer *contents) {
     if (!file) return false;
     // A run of zero bytes is no text in any encoding, so it ends the reading of a device such as /dev/zero.
     static const uint8_t zeros[64];
-    for (size_t got = READ_STEP; got == READ_STEP;) {
+    struct stat status;
+    bool is_too_big = fstat(fileno(file), &status) == 0 && status.st_size > NETFMT_FILE_BYTES_LIMIT;
+    for (size_t got = READ_STEP; got == READ_STEP && !is_too_big;) {
         NETFMT_RESERVE(*contents, READ_STEP);
         got = fread(contents->items + contents->count, 1, READ_STEP, file);
         contents->count += got;
+        is_too_big = contents->count > NETFMT_FILE_BYTES_LIMIT;
         if (got == READ_STEP && memcmp(contents->items + contents->count - got, zeros, sizeof zeros) == 0) break;
     }
-    const bool failed = ferror(file);
-    const int cause = errno;
+    const bool failed = ferror(file) || is_too_big;
+    const int cause = is_too_big ? EFBIG : errno;
     fclose(file);
     errno = cause;
     return !failed;
+}
+
+const char *netfmt_read_failure(int error) {
+    return error == EFBIG ? "it is over the limit of 2 GB for a source or a table" : strerror(error);
 }
 
 size_t netfmt_utf8_prefix(netfmt_bytes bytes) {
@@ -132,8 +141,12 @@ bool netfmt_decode_text(netfmt_buffer *text, const char *encoding, const char *n
     if (encoding) {
         iconv_t converter = iconv_open("UTF-8", encoding);
         if (converter == (iconv_t)-1) {
-            netfmt_put_format(diagnostics, "%s: error: the encoding '%s' is unknown; `iconv -l` lists the known ones\n",
-                              name, encoding);
+            const int cause = errno;
+            netfmt_put_format(diagnostics, "%s: error: the encoding '%s' ", name, encoding);
+            if (cause == EINVAL)
+                netfmt_put_text(diagnostics, "is unknown; `iconv -l` lists the known ones\n");
+            else
+                netfmt_put_format(diagnostics, "cannot be loaded: %s\n", strerror(cause));
             return false;
         }
         converted = convert(text, converter);

@@ -3,8 +3,13 @@
 
 #include "netfmt/grammar.h"
 
+// A row takes two bytes at least, so a table from one file has fewer than the 2^30 rows that the machine can number.
+enum { NETFMT_FILE_BYTES_LIMIT = 2000000000 };
+
 // Appends a file of text; a long run of zero bytes may end the reading early. False, with errno set, on failure.
 bool netfmt_read_file(const char *path, netfmt_buffer *contents);
+// Words for that errno.
+const char *netfmt_read_failure(int error);
 
 // Rewrites `text` from `encoding` (NULL for UTF-8) as UTF-8 in NFC, without a leading byte order mark.
 // If it is not text in that encoding, appends an error about the file `name` and gives false.

@@ -54,10 +54,7 @@ static uint32_t add_decoded_source(flogol_compiler *compiler, const char *name, 
                                    const char *encoding, netfmt_position wanted_at) {
     netfmt_buffer complaint = {0};
     uint32_t source = NETFMT_NONE;
-    if (text->count > FLOGOL_SOURCE_BYTES_LIMIT)
-        netfmt_put_diagnostic_in(&complaint, &(netfmt_source){.name = name}, 0, 0, "error",
-                                 "a source file may be at most 1 GiB; data can go in a CSV table");
-    else if (netfmt_decode_text(text, encoding, name, &complaint))
+    if (netfmt_decode_text(text, encoding, name, &complaint))
         source = add_source(compiler, name, netfmt_bytes_of(text));
     flogol_adopt_diagnostics(compiler, wanted_at, &complaint, true);
     free(text->items);
@@ -114,7 +111,7 @@ static flogol_module *module_in_file(flogol_compiler *compiler, const char *path
     if (netfmt_read_file(path, &text)) {
         source = add_decoded_source(compiler, path, &text, compiler->request->encoding, use->position);
     } else {
-        flogol_error(compiler, use->position, "cannot read %s: %s", path, strerror(errno));
+        flogol_error(compiler, use->position, "cannot read %s: %s", path, netfmt_read_failure(errno));
         free(text.items);
     }
     return add_module(compiler, identity, use->name, source, folder_of(compiler, path));
@@ -194,7 +191,7 @@ static flogol_module *read_main_file(flogol_compiler *compiler) {
     if (request->text) {
         netfmt_put_text(&text, request->text);
     } else if (!netfmt_read_file(request->path, &text)) {
-        const char *cause = strerror(errno);
+        const char *cause = netfmt_read_failure(errno);
         const netfmt_position whole_file = {.source = add_source(compiler, request->path, (netfmt_bytes){0})};
         flogol_error(compiler, whole_file, "cannot read the file: %s", cause);
         free(text.items);
@@ -250,7 +247,7 @@ void flogol_read_table(flogol_compiler *compiler, const flogol_node *node) {
                               table->inputs + table->outputs, &compiler->pool, &table->cells, &diagnostics);
         flogol_adopt_diagnostics(compiler, node->position, &diagnostics, !sound);
     } else {
-        flogol_error(compiler, node->position, "cannot read the table %s: %s", table->path, strerror(errno));
+        flogol_error(compiler, node->position, "cannot read the table %s: %s", table->path, netfmt_read_failure(errno));
     }
     free(text.items);
 }
