@@ -52,6 +52,7 @@ static void fill_closed_streams(void) {
 int main(int count, char **arguments) {
     const double started = engine_now();
     fill_closed_streams();
+    netfmt_allocate_for_gmp();
     engine_options options;
     netfmt_buffer usage_error = {0};
     const bool is_run = engine_options_parse(&options, count, arguments, &usage_error) && !options.help &&

@@ -1,5 +1,6 @@
 #include "netfmt/memory.h"
 
+#include <gmp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,19 @@ void *netfmt_reallocate(void *block, size_t count, size_t size) {
     void *moved = realloc(block, bytes_of(count, size));
     if (!moved) netfmt_out_of_memory();
     return moved;
+}
+
+static void *allocate_limbs(size_t size) {
+    return netfmt_reallocate(NULL, size, 1);
+}
+
+static void *reallocate_limbs(void *block, size_t old_size, size_t size) {
+    (void)old_size;
+    return netfmt_reallocate(block, size, 1);
+}
+
+void netfmt_allocate_for_gmp(void) {
+    mp_set_memory_functions(allocate_limbs, reallocate_limbs, NULL);
 }
 
 void *netfmt_duplicate(const void *block, size_t count, size_t size) {

@@ -10,6 +10,8 @@ void *netfmt_duplicate(const void *block, size_t count, size_t size);
 
 // Says so on standard error and ends the process with status 3.
 _Noreturn void netfmt_out_of_memory(void);
+// Makes GMP do the same, where it would abort. It must come before any other use of GMP.
+void netfmt_allocate_for_gmp(void);
 
 // All zeros is the empty vector; free(vector.items) ends it.
 #define NETFMT_VECTOR(type) \

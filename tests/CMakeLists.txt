@@ -73,6 +73,14 @@ if(TARGET amno)
     amno_add_test(jobs ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
   endforeach()
 
+  # A sanitizer has its own allocator, and must be the first library.
+  if(NOT AMNO_SANITIZE)
+    add_library(fault_shim MODULE faults/shim.c)
+    target_link_libraries(fault_shim PRIVATE strict ${CMAKE_DL_LIBS})
+    target_include_directories(fault_shim SYSTEM PRIVATE ${HWLOC_INCLUDE_DIRS})
+    amno_add_test(faults inject python3 tests/faults/inject.py $<TARGET_FILE:amno> $<TARGET_FILE:fault_shim> 37)
+  endif()
+
   # Cluster tests need root and Slurm, so only `scripts/test --cluster` selects their label.
   foreach(kind cli cluster)
     file(GLOB scripts CONFIGURE_DEPENDS ${kind}/*.sh)
