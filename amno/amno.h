@@ -50,6 +50,8 @@ typedef enum {
     AMNO_TRACE,     // `bytes` are whole lines of text
     AMNO_NO_MEMORY, // a message and a position. The machine can be saved, with nothing lost, but not run
     AMNO_ERROR,     // a message and a position: the program is wrong, and the run must end
+    AMNO_PARKED,    // it cannot go on until amno_join
+    AMNO_RETURNED,  // `bytes` are the parcel of the fork that it was doing, for amno_join. It has no nets now
 } amno_event_kind;
 
 // `bytes` last until the next call on the machine.
@@ -76,6 +78,23 @@ bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out);
 void amno_save(amno_machine *machine, netfmt_buffer *out);
 // How many untried alternatives and bundles it could give away. Cheap.
 uint64_t amno_spare(const amno_machine *machine);
+
+// A fork is an element that another machine does ahead of its turn. It travels out and home as a parcel.
+
+// Appends the parcel of a new fork, if there is one that seems worth its cost. `id` must be new, and not zero.
+bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buffer *out);
+// How many forks it might make. Cheap on average.
+uint64_t amno_spare_forks(amno_machine *machine);
+// A parcel has come home, perhaps just as it left. One that is no longer wanted is ignored.
+void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes parcel);
+// The id of a fork that is away and no longer wanted, or zero. Each is given once.
+uint64_t amno_next_abandoned(amno_machine *machine);
+// For a machine that has no nets. Until it returns the parcel, its only other events are AMNO_PAUSED and AMNO_PARKED.
+void amno_take_fork(amno_machine *machine, netfmt_bytes parcel);
+// Makes it return as soon as its own forks have, with the work that remains; amno_save then keeps that.
+void amno_recall(amno_machine *machine);
+// For a machine that is doing a fork or has no nets: it forgets the fork, and gives back a large heap.
+void amno_clear(amno_machine *machine);
 
 // With a goal, a machine reports only answers that are better than its bound, and each becomes the bound.
 // Tells it of an answer found elsewhere; one that is no better is ignored.

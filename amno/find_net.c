@@ -1,5 +1,6 @@
 #include "amno/find_net.h"
 
+#include "amno/fork.h"
 #include "amno/inner.h"
 #include "amno/pack.h"
 #include "amno/trace.h"
@@ -74,12 +75,9 @@ bool amno_find_net(amno_machine *machine) {
         if (machine->pool.count == 0) return false;
         machine->patience = machine->pool.items[0].patience;
         const netfmt_buffer bundle = amno_take_pooled(machine, 0);
-        const bool whole = amno_unpack(machine, netfmt_bytes_of(&bundle));
+        amno_unpack(machine, netfmt_bytes_of(&bundle));
         free(bundle.items);
-        if (!whole) {
-            netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
-            return true;
-        }
+        if (machine->next == AMNO_STOPPED) return true;
         begin_turn(machine);
     }
     amno_backtrack(machine);
@@ -106,6 +104,7 @@ static void pool_everything(amno_machine *machine) {
     const uint64_t patience = machine->searches.count ? 2 * machine->patience + TURN_GROWTH : 0;
     if (count) pool_nets(machine, &newest, 1, patience);
     amno_abandon_searches(machine, 0);
+    amno_abandon_forks(machine);
     machine->choice = machine->choices;
     machine->next = AMNO_FAIL;
 }
@@ -114,7 +113,7 @@ void amno_end_turn(amno_machine *machine) {
     if (machine->next == AMNO_STOPPED) return;
     if (machine->open_images) amno_interrupt_images(machine);
     amno_choice newest;
-    if (machine->program->options.search != AMNO_DEPTH && amno_outer_nets(machine, &newest) + machine->pool.count > 1)
-        pool_everything(machine);
+    const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->errand.is_on;
+    if (is_fair && amno_outer_nets(machine, &newest) + machine->pool.count > 1) pool_everything(machine);
     begin_turn(machine);
 }

@@ -293,6 +293,13 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     for (uint32_t i = 0; i < amno_child_count(left); i++) machine->registers[i] = amno_children(left)[i]; \
     frame = amno_frame_parent(frame); \
     PROCEED;
+#define DO_RECEIVE \
+    left = amno_frame_slots(frame)[0]; \
+    for (uint32_t i = 0; i < amno_child_count(left); i++) \
+        amno_bind(machine, amno_children(left)[i], machine->registers[i]); \
+    frame = amno_frame_parent(frame); \
+    goto stop;
+#define DO_FORK_END goto stop;
 #define DO_ANSWER \
     if (!amno_only_counts(machine)) goto stop; \
     machine->statistics.answers++; \

@@ -14,6 +14,7 @@ enum {
     FIRST_MAJOR_AT = 1 << 21,
     MOST_PROMOTIONS = 32,
     FIRST_BOX_BYTES_MAJOR_AT = 1 << 24,
+    LARGEST_IDLE_BYTES = 1 << 22,
     // Under `collect_always`, how often a collection is a major one.
     TEST_MAJOR_PERIOD = 8,
 };
@@ -92,6 +93,15 @@ void amno_reset_heap(amno_machine *machine, size_t cells) {
     for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) machine->roots[root] = AMNO_NIL;
     make_all_old(machine);
     open_nursery(machine, 0);
+}
+
+void amno_shrink_heap(amno_machine *machine) {
+    amno_heap *heap = &machine->heap;
+    if (heap->charged > LARGEST_IDLE_BYTES) {
+        amno_charge(machine, -(int64_t)heap->charged);
+        heap->charged = heap->major_at = 0;
+    }
+    amno_reset_heap(machine, 0);
 }
 
 void amno_retreat_heap(amno_machine *machine) {

@@ -5,6 +5,8 @@
 
 // Forgets every net, and leaves room for `cells` more than the slack.
 void amno_reset_heap(amno_machine *machine, size_t cells);
+// The same, and gives back a block that has grown large.
+void amno_shrink_heap(amno_machine *machine);
 void amno_free_heap(amno_machine *machine);
 
 // Collects or grows, so that there is room for `cells` more than the slack. Values that are not roots die.

@@ -80,6 +80,8 @@ enum { AMNO_UNROLLED = 6 };
     X(TABLE, "") \
     X(NEXT_ROW, "") \
     X(YIELD, "") /* this and the rest head frames that the stepper makes */ \
+    X(RECEIVE, "") \
+    X(FORK_END, "") \
     X(AGENDA, "") \
     X(ANSWER, "") \
     X(INNER_ANSWER, "") \
@@ -170,6 +172,10 @@ void amno_thread(amno_instruction *code, size_t count);
 
 // One slot: a record of the results to return.
 extern const amno_instruction amno_yield_code;
+// One slot: a record of the unbound points that get the results of a call.
+extern const amno_instruction amno_receive_code;
+// One slot: a record of a fork's outputs.
+extern const amno_instruction amno_fork_end_code;
 // Two slots: the goals of one rule, and how many of them may turn out to be tests, or -1 if they are not normalized.
 extern const amno_instruction amno_agenda_code;
 // One slot: a record of the query's points.

@@ -3,6 +3,7 @@
 
 #include "amno/answer.h"
 #include "amno/find_net.h"
+#include "amno/fork.h"
 #include "amno/heap.h"
 #include "amno/inner.h"
 #include "amno/normalize.h"
@@ -11,6 +12,8 @@
 #include <stdlib.h>
 
 const amno_instruction amno_yield_code = {.opcode = AMNO_OP_YIELD, .count = 1};
+const amno_instruction amno_receive_code = {.opcode = AMNO_OP_RECEIVE, .count = 1};
+const amno_instruction amno_fork_end_code = {.opcode = AMNO_OP_FORK_END, .count = 1};
 const amno_instruction amno_agenda_code = {.opcode = AMNO_OP_AGENDA, .count = 2};
 const amno_instruction amno_answer_code = {.opcode = AMNO_OP_ANSWER, .count = 1};
 const amno_instruction amno_inner_answer_code = {.opcode = AMNO_OP_INNER_ANSWER, .count = 2};
@@ -32,7 +35,7 @@ amno_machine *amno_machine_new(amno_program *program, amno_budget *budget) {
     return machine;
 }
 
-static void drop_notices(amno_machine *machine) {
+void amno_drop_notices(amno_machine *machine) {
     for (size_t i = 0; i < machine->notices.count; i++) {
         free(machine->notices.items[i].text.items);
         machine->notices.items[i] = (amno_notice){0};
@@ -45,18 +48,23 @@ static void drop_notices(amno_machine *machine) {
 void amno_machine_free(amno_machine *machine) {
     if (!machine) return;
     amno_abandon_searches(machine, 0);
+    amno_abandon_forks(machine);
     amno_free_heap(machine);
-    drop_notices(machine);
+    amno_drop_notices(machine);
     for (size_t i = 0; i < machine->pool.count; i++) free(machine->pool.items[i].bundle.items);
     amno_charge(machine, -machine->taken);
     amno_hash_clear(&machine->warned);
     amno_hash_clear(&machine->trace_names);
     mpz_clears(machine->bound, machine->scratch_integer, NULL);
-    void *const blocks[] = {machine->trail.items,       machine->choices,          machine->woken.items,
-                            machine->searches.items,    machine->pool.items,       machine->answer.items,
-                            machine->unify_stack.items, machine->scan_stack.items, machine->visited.items,
-                            machine->instance.items,    machine->equations.items,  machine->columns.items,
-                            machine->coder_stack.items, machine->modes.items};
+    void *const blocks[] = {machine->trail.items,          machine->choices,
+                            machine->woken.items,          machine->searches.items,
+                            machine->pool.items,           machine->answer.items,
+                            machine->unify_stack.items,    machine->scan_stack.items,
+                            machine->visited.items,        machine->instance.items,
+                            machine->equations.items,      machine->columns.items,
+                            machine->coder_stack.items,    machine->modes.items,
+                            machine->forks.entries.items,  machine->forks.abandoned.items,
+                            machine->errand.warnings.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     free(machine);
 }
@@ -80,7 +88,9 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes) {
     const int64_t without_budget = (int64_t)INT32_MAX * 4;
     const int64_t remaining =
         machine->budget ? atomic_load_explicit(&machine->budget->remaining, memory_order_relaxed) : without_budget;
-    return remaining > 0 && bytes <= (size_t)remaining;
+    // A fork may never be needed, so it leaves as much as it takes.
+    const int64_t allowed = machine->errand.is_on ? (remaining - machine->taken) / 2 : remaining;
+    return allowed > 0 && bytes <= (size_t)allowed;
 }
 
 void amno_grow_trail(amno_machine *machine) {
@@ -171,18 +181,20 @@ static bool advance(amno_machine *machine) {
         amno_take_inner_answer(machine);
     else if (code == &amno_inner_end_code)
         amno_end_inner_search(machine);
+    else if (code == &amno_fork_end_code)
+        machine->is_parked = true;
     else
         amno_execute(machine, code);
     return true;
 }
 
-static amno_event next_event(amno_machine *machine) {
+amno_event amno_next_event(amno_machine *machine) {
     for (;;) {
         if (machine->notices_given < machine->notices.count) {
             const amno_notice *notice = &machine->notices.items[machine->notices_given++];
             return (amno_event){notice->kind, netfmt_bytes_of(&notice->text), amno_unpack_position(notice->position)};
         }
-        if (machine->notices.count) drop_notices(machine);
+        if (machine->notices.count) amno_drop_notices(machine);
         if (machine->has_answer) {
             machine->has_answer = false;
             return (amno_event){.kind = AMNO_ANSWER, .bytes = netfmt_bytes_of(&machine->answer)};
@@ -190,6 +202,8 @@ static amno_event next_event(amno_machine *machine) {
         if (machine->next == AMNO_STOPPED) return (amno_event){.kind = AMNO_IDLE};
         if (machine->out_of_memory) {
             report_memory(machine);
+        } else if (machine->is_parked) {
+            return (amno_event){.kind = AMNO_PARKED};
         } else if (machine->fuel <= 0) {
             return (amno_event){.kind = AMNO_PAUSED};
         } else {
@@ -208,7 +222,7 @@ static amno_event next_event(amno_machine *machine) {
 
 amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
-    const amno_event event = next_event(machine);
+    const amno_event event = machine->errand.is_on ? amno_run_errand(machine) : amno_next_event(machine);
     *fuel = machine->fuel;
     return event;
 }

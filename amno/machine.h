@@ -61,8 +61,38 @@ typedef enum {
     AMNO_ROOT_READY,   // woken goals that Normalize may not do, because they choose or search
     AMNO_ROOT_BLOCKED, // the ring of waiting system elements
     AMNO_ROOT_EDGES,   // the ring of open difference edges
+    AMNO_ROOT_FORKS,   // see fork.h
     AMNO_ROOT_COUNT,
 } amno_root;
+
+typedef struct {
+    int64_t serial;       // zero if the entry is free
+    uint64_t id;          // zero unless the fork is away
+    uint64_t cost;        // of sending it
+    netfmt_buffer parcel; // once it is back
+} amno_fork_entry;
+
+// The forks that a machine owns.
+typedef struct {
+    NETFMT_VECTOR(amno_fork_entry) entries;
+    NETFMT_VECTOR(uint64_t) abandoned;
+    size_t live, away;
+    int64_t serial, swept_at;
+    // Substitutions earn credit, and all that forks cost is paid from it, so they cannot slow a run by much. The
+    // machine's substitutions are still to be added to this.
+    int64_t credit;
+    int64_t least_credit; // for the next try
+    uint64_t counted, next_count;
+    bool is_barren; // the last try found nothing, and no fork has returned since
+} amno_forks;
+
+// The fork that a machine is doing for another.
+typedef struct {
+    bool is_on, goes_home;
+    uint64_t depth, began, next_weighing;
+    size_t input_bytes;
+    netfmt_buffer warnings;
+} amno_errand;
 
 typedef struct {
     amno_value *base, *end;
@@ -104,6 +134,10 @@ struct amno_machine {
     uint64_t last_split_at, next_split_at;
     int64_t walk_credit;
 
+    amno_forks forks;
+    amno_errand errand;
+    bool is_parked; // it waits for a fork, or has done its own
+
     NETFMT_VECTOR(amno_notice) notices;
     size_t notices_given;
     amno_hash_map warned;
@@ -141,6 +175,11 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes);
 netfmt_buffer *amno_notify(amno_machine *machine, amno_event_kind kind, amno_value position);
 // The same, or NULL if this position has had such an event.
 netfmt_buffer *amno_notify_once(amno_machine *machine, amno_event_kind kind, amno_value position);
+
+void amno_drop_notices(amno_machine *machine);
+
+// Works until an event, on the fuel in the machine.
+amno_event amno_next_event(amno_machine *machine);
 
 void amno_grow_trail(amno_machine *machine);
 void amno_grow_choices(amno_machine *machine);

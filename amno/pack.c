@@ -1,6 +1,6 @@
 #include "amno/pack.h"
 
-#include "amno/coder.h"
+#include "amno/fork.h"
 #include "amno/image.h"
 #include "amno/normalize.h"
 #include "amno/subst.h"
@@ -17,8 +17,9 @@ typedef struct {
     amno_machine *machine;
     amno_encoder encoder;
     netfmt_buffer records;
-    netfmt_arena scratch; // instances of maps
-    amno_hash_map frames; // to the number of the group
+    netfmt_arena scratch;  // instances of maps
+    amno_hash_map frames;  // to the number of the group
+    amno_hash_map parcels; // from a goal whose fork is back, to its entry
     NETFMT_VECTOR(group) groups;
     amno_values chain, goals;
     bool too_long;
@@ -52,6 +53,17 @@ static uint64_t estimate_size(const amno_machine *machine, amno_value goal) {
     return (rule ? rule->element_count : 0) + (uint64_t)(32 - __builtin_clz(amno_span_to(span) - amno_span_from(span)));
 }
 
+static void put_parcels(packer *pack) {
+    for (size_t i = 0; pack->parcels.count && i < pack->goals.count; i++) {
+        const amno_fork_entry *entry = amno_address(amno_hash_get(&pack->parcels, pack->goals.items[i]), 0);
+        if (!entry) continue;
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_PARCEL);
+        netfmt_put_unsigned(&pack->records, i);
+        netfmt_put_bytes(&pack->records, netfmt_bytes_of(&entry->parcel));
+        pack->too_long |= pack->records.count > pack->encoder.most_bytes;
+    }
+}
+
 // Writes the goals gathered in `pack->goals`, and returns the group's number.
 static uint64_t put_group(packer *pack, uint64_t parent, const amno_value *received) {
     uint64_t size = pack->groups.items[parent - 1].size;
@@ -68,6 +80,7 @@ static uint64_t put_group(packer *pack, uint64_t parent, const amno_value *recei
             put_value(pack, points[point]);
         if (operation != AMNO_EQUALITY) size += estimate_size(pack->machine, goal);
     }
+    put_parcels(pack);
     pack->goals.count = 0;
     NETFMT_PUSH(pack->groups, (group){received, size});
     return pack->groups.count;
@@ -105,8 +118,10 @@ static uint64_t put_frame(packer *pack, amno_value frame, uint64_t parent) {
     if (code->site) return put_compiled_frame(pack, frame, parent);
     if (code == &amno_inner_end_code) return parent;
     const amno_value contents = amno_frame_slots(frame)[0];
-    if (code == &amno_answer_code) {
-        netfmt_put_unsigned(&pack->records, AMNO_RECORD_QUERY);
+    if (code == &amno_receive_code) return put_group(pack, parent, amno_children(contents));
+    if (code == &amno_answer_code || code == &amno_fork_end_code) {
+        netfmt_put_unsigned(&pack->records, code == &amno_answer_code ? AMNO_RECORD_QUERY : AMNO_RECORD_FORK);
+        if (code == &amno_fork_end_code) netfmt_put_unsigned(&pack->records, amno_child_count(contents));
         for (uint32_t i = 0; i < amno_child_count(contents); i++) put_value(pack, amno_children(contents)[i]);
         NETFMT_PUSH(pack->groups, (group){0});
         return pack->groups.count;
@@ -179,6 +194,16 @@ static void put_summary(netfmt_buffer *out, amno_bundle_summary summary) {
     netfmt_put_unsigned(out, summary.size);
 }
 
+// As of the net that is being written: an older one may share a forked goal, and yet give it other inputs.
+static void list_parcels(packer *pack) {
+    amno_hash_clear(&pack->parcels);
+    for (amno_value rest = *amno_fork_notes(pack->machine); rest != AMNO_NIL; rest = amno_tail(rest)) {
+        const amno_fork_entry *entry = amno_entry_in(pack->machine, amno_head(rest));
+        if (entry && entry->parcel.count)
+            *amno_hash_slot(&pack->parcels, amno_children(amno_head(rest))[AMNO_NOTE_GOAL]) = amno_tagged(entry, 0);
+    }
+}
+
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out) {
     packer pack = {.machine = machine, .encoder = {.shares = true, .most_bytes = most_bytes}};
     amno_bundle_summary summary = {.turns = machine->turns};
@@ -186,6 +211,7 @@ size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, s
     for (size_t at = machine->trail.count; at-- > time;) exchange(&machine->trail.items[at]);
     while (summary.nets < count) {
         put_bindings(&pack, time, nets[summary.nets].trail);
+        if (machine->forks.live) list_parcels(&pack);
         time = nets[summary.nets].trail;
         const uint64_t size = put_net(&pack, nets[summary.nets].frame);
         if (pack.too_long) break;
@@ -199,6 +225,7 @@ size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, s
     netfmt_put(out, pack.records.items, length);
     amno_clear_encoder(&pack.encoder);
     amno_hash_clear(&pack.frames);
+    amno_hash_clear(&pack.parcels);
     netfmt_arena_free(&pack.scratch);
     free(pack.records.items);
     free(pack.groups.items);
@@ -207,16 +234,57 @@ size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, s
     return summary.nets;
 }
 
+bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out) {
+    amno_choice newest;
+    const size_t count = amno_outer_nets(machine, &newest), before = out->count;
+    if (count == 0) return true;
+    amno_choice *nets = netfmt_allocate(count, sizeof *nets);
+    memcpy(nets, machine->choices + 1, (count - 1) * sizeof *nets);
+    nets[count - 1] = newest;
+    const bool fits = amno_pack(machine, nets, count, most_bytes, out) == count;
+    if (!fits) out->count = before;
+    free(nets);
+    return fits;
+}
+
+// These two frame a bundle of one element, whose first group has been written.
+static void begin_lone_element(netfmt_buffer *out, uint32_t operation, netfmt_position position) {
+    netfmt_put_unsigned(out, AMNO_RECORD_GROUP);
+    netfmt_put_unsigned(out, 1); // the first group follows it
+    netfmt_put_unsigned(out, 1); // one element
+    put_element_head(out, operation, position, 0);
+}
+
+static void end_lone_element(netfmt_buffer *out) {
+    netfmt_put_unsigned(out, AMNO_RECORD_NET);
+    netfmt_put_unsigned(out, 2);
+}
+
+amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most_bytes, netfmt_buffer *out) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    const amno_value *points = amno_goal_points(goal);
+    amno_encoder encoder = {.shares = true, .most_bytes = most_bytes};
+    amno_encoding outcome = AMNO_ENCODED;
+    put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
+    netfmt_put_unsigned(out, AMNO_RECORD_FORK);
+    netfmt_put_unsigned(out, relation->count - relation->inputs);
+    for (uint32_t i = relation->inputs; i < relation->count && outcome == AMNO_ENCODED; i++)
+        outcome = amno_encode(machine, &encoder, points[i], out);
+    begin_lone_element(out, amno_goal_operation(goal), amno_unpack_position(amno_goal_position(goal)));
+    encoder.known_only = true;
+    for (uint32_t i = 0; i < relation->count && outcome == AMNO_ENCODED; i++)
+        outcome = amno_encode(machine, &encoder, points[i], out);
+    end_lone_element(out);
+    amno_clear_encoder(&encoder);
+    return outcome;
+}
+
 void amno_pack_query(const amno_program *program, netfmt_buffer *out) {
     const amno_relation *query = &program->relations[amno_query_operation(program)];
     put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
     netfmt_put_unsigned(out, AMNO_RECORD_QUERY);
     for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
-    netfmt_put_unsigned(out, AMNO_RECORD_GROUP);
-    netfmt_put_unsigned(out, 1); // the query's group follows it
-    netfmt_put_unsigned(out, 1); // one element
-    put_element_head(out, amno_query_operation(program), query->source->position, 0);
+    begin_lone_element(out, amno_query_operation(program), query->source->position);
     for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
-    netfmt_put_unsigned(out, AMNO_RECORD_NET);
-    netfmt_put_unsigned(out, 2);
+    end_lone_element(out);
 }

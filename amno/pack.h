@@ -9,13 +9,15 @@
 // points. Nothing names compiled code.
 #pragma once
 
-#include "amno/machine.h"
+#include "amno/coder.h"
 
 typedef enum {
-    AMNO_RECORD_QUERY, // a group: the query's points, which make an answer when all else is done
-    AMNO_RECORD_GROUP, // the group that follows this one, a count, and the elements that remain of one rule, in order
-    AMNO_RECORD_BIND,  // a point's number, and the value that it has in the nets from here on
-    AMNO_RECORD_NET,   // the group that it starts with
+    AMNO_RECORD_QUERY,  // a group: the query's points, which make an answer when all else is done
+    AMNO_RECORD_GROUP,  // the group that follows this one, a count, and the elements that remain of one rule, in order
+    AMNO_RECORD_BIND,   // a point's number, and the value that it has in the nets from here on
+    AMNO_RECORD_NET,    // the group that it starts with
+    AMNO_RECORD_FORK,   // a group, in place of the query's: a count, and the outputs of a forked element
+    AMNO_RECORD_PARCEL, // the place of an element in the last group, and as bytes how far its fork got; see fork.h
     AMNO_RECORD_COUNT,
 } amno_record;
 
@@ -53,5 +55,20 @@ size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest);
 // Appends a bundle of as many of the nets, oldest first, as fit in about `most_bytes`, and returns their number.
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out);
 
-// Makes the bundle's nets the choices of a machine that has none. False if it is malformed.
-bool amno_unpack(amno_machine *machine, netfmt_bytes bundle);
+// The same for all the machine's nets, or else for none. False if they do not fit.
+bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out);
+// Appends the bundle that begins a fork of the goal, unless the result says otherwise.
+amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most_bytes, netfmt_buffer *out);
+
+// Makes the bundle's nets the choices of a machine that has none. One that is malformed is reported as an error.
+void amno_unpack(amno_machine *machine, netfmt_bytes bundle);
+// Likewise adds the nets of a fork of the goal to the choices. Each gives the goal its outputs, and goes on with the
+// machine's frame.
+void amno_unpack_result(amno_machine *machine, netfmt_bytes bundle, amno_value goal);
+// A record of what all those nets have as outputs, or AMNO_NIL.
+amno_value amno_unpack_outputs(amno_machine *machine, netfmt_bytes bundle, amno_value goal);
+
+// The room that these two need. An output takes most: beside its value, an equality in a list.
+static inline size_t amno_cells_for_result(netfmt_bytes bundle) {
+    return (AMNO_CELLS_FOR_A_BYTE + AMNO_GOAL_POINTS + 4) * bundle.length;
+}

@@ -18,7 +18,8 @@ static bool has_current_net(const amno_machine *machine) {
 
 size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
     const size_t choices = outer_choices(machine);
-    if (machine->searches.count)
+    // An inner search that has just run out has taken its barrier off, and that is the current net.
+    if (machine->searches.count && choices < amno_choice_count(machine))
         *newest = machine->choices[choices + 1];
     else if (machine->next == AMNO_PROCEED)
         *newest = (amno_choice){machine->top, machine->trail.count, machine->frame};
@@ -74,7 +75,7 @@ static uint64_t more_in(const amno_machine *machine, size_t place) {
 // Only the oldest choice is looked into, which keeps this cheap; that is where a search has its long range.
 uint64_t amno_spare(const amno_machine *machine) {
     const size_t choices = outer_choices(machine), all = choices + has_current_net(machine) + machine->pool.count;
-    if (all < 2 || machine->next == AMNO_STOPPED) return 0;
+    if (all < 2 || machine->next == AMNO_STOPPED || machine->errand.is_on) return 0;
     return all - 1 + (choices ? more_in(machine, 1) : 0);
 }
 
@@ -152,15 +153,8 @@ bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out) {
 void amno_save(amno_machine *machine, netfmt_buffer *out) {
     for (size_t i = 0; i < machine->pool.count; i++)
         netfmt_put_bytes(out, netfmt_bytes_of(&machine->pool.items[i].bundle));
-    amno_choice newest;
-    const size_t count = amno_outer_nets(machine, &newest);
-    if (count == 0) return;
-    amno_choice *nets = netfmt_allocate(count, sizeof *nets);
-    memcpy(nets, machine->choices + 1, (count - 1) * sizeof *nets);
-    nets[count - 1] = newest;
     netfmt_buffer bundle = {0};
-    amno_pack(machine, nets, count, SIZE_MAX, &bundle);
-    netfmt_put_bytes(out, netfmt_bytes_of(&bundle));
+    amno_pack_all(machine, SIZE_MAX, &bundle);
+    if (bundle.count) netfmt_put_bytes(out, netfmt_bytes_of(&bundle));
     free(bundle.items);
-    free(nets);
 }

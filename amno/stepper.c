@@ -2,6 +2,7 @@
 
 #include "amno/find_elm.h"
 #include "amno/find_rule.h"
+#include "amno/fork.h"
 #include "amno/heap.h"
 #include "amno/inner.h"
 #include "amno/normalize.h"
@@ -240,5 +241,5 @@ void amno_step(amno_machine *machine) {
             goal = take_goal(machine, place, tests);
     }
     clear_roots(machine);
-    if (goal != AMNO_ABSENT) amno_begin(machine, goal);
+    if (goal != AMNO_ABSENT && !(machine->forks.live && amno_meet_fork(machine, goal))) amno_begin(machine, goal);
 }

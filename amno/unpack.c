@@ -1,5 +1,5 @@
 // Reading a bundle. Its groups become the stepper's agendas, and each element then finds its own compiled direction.
-#include "amno/coder.h"
+#include "amno/fork.h"
 #include "amno/heap.h"
 #include "amno/image.h"
 #include "amno/normalize.h"
@@ -11,6 +11,9 @@ typedef struct {
     amno_machine *machine;
     amno_decoder decoder;
     amno_values groups;
+    amno_value joined;   // the goal whose fork this is, or zero
+    amno_value unforked; // the goals of the last group, from `place` on
+    uint64_t place;
 } unpacker;
 
 static uint32_t get_below(unpacker *unpack, uint64_t bound) {
@@ -59,15 +62,63 @@ static amno_value get_group_frame(unpacker *unpack) {
     return 0;
 }
 
-static void get_query(unpacker *unpack) {
-    amno_machine *machine = unpack->machine;
-    const uint32_t count = machine->program->relations[amno_query_operation(machine->program)].count;
-    if (!has_bytes_for(unpack, count)) return;
-    const amno_value record = amno_new_record(&machine->top, count);
-    for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = amno_decode(machine, &unpack->decoder);
-    const amno_value frame = amno_new_frame(&machine->top, &amno_answer_code, 0);
+static amno_value get_record(unpacker *unpack, uint32_t count) {
+    if (!has_bytes_for(unpack, count)) return AMNO_NIL;
+    const amno_value record = amno_new_record(&unpack->machine->top, count);
+    for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = amno_decode(unpack->machine, &unpack->decoder);
+    return record;
+}
+
+static void add_last_frame(unpacker *unpack, const amno_instruction *code, amno_value record) {
+    const amno_value frame = amno_new_frame(&unpack->machine->top, code, 0);
     amno_frame_slots(frame)[0] = record;
     NETFMT_PUSH(unpack->groups, frame);
+}
+
+static void get_query(unpacker *unpack) {
+    const amno_program *program = unpack->machine->program;
+    if (unpack->joined || unpack->machine->errand.is_on) netfmt_reader_fail(&unpack->decoder.reader);
+    add_last_frame(unpack, &amno_answer_code,
+                   get_record(unpack, program->relations[amno_query_operation(program)].count));
+}
+
+static amno_value get_outputs(unpacker *unpack) {
+    const uint32_t count = get_below(unpack, NETFMT_ARITY_LIMIT + 1);
+    const amno_relation *relation = unpack->joined ? amno_relation_of(unpack->machine, unpack->joined) : NULL;
+    if (relation ? count != relation->count - relation->inputs : !unpack->machine->errand.is_on)
+        netfmt_reader_fail(&unpack->decoder.reader);
+    return get_record(unpack, count);
+}
+
+static void get_fork(unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    const amno_value outputs = get_outputs(unpack);
+    if (unpack->decoder.reader.failed) return;
+    if (!unpack->joined) {
+        add_last_frame(unpack, &amno_fork_end_code, outputs);
+        return;
+    }
+    const amno_value *points = amno_goal_points(unpack->joined) + amno_relation_of(machine, unpack->joined)->inputs;
+    amno_value goals = AMNO_NIL;
+    for (uint32_t i = 0; i < amno_child_count(outputs); i++) {
+        const amno_value equality = amno_new_goal(&machine->top, AMNO_EQUALITY, 2, 0);
+        amno_goal_points(equality)[0] = points[i];
+        amno_goal_points(equality)[1] = amno_children(outputs)[i];
+        goals = amno_new_list(&machine->top, equality, goals);
+    }
+    NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED));
+}
+
+static void get_parcel(unpacker *unpack) {
+    const uint64_t place = netfmt_get_unsigned(&unpack->decoder.reader);
+    const netfmt_bytes parcel = netfmt_get_bytes(&unpack->decoder.reader);
+    for (; unpack->unforked != AMNO_NIL && unpack->place < place; unpack->place++)
+        unpack->unforked = amno_tail(unpack->unforked);
+    if (unpack->unforked == AMNO_NIL || unpack->place != place) {
+        netfmt_reader_fail(&unpack->decoder.reader);
+        return;
+    }
+    amno_keep_parcel(unpack->machine, amno_note_fork(unpack->machine, amno_head(unpack->unforked)), parcel);
 }
 
 static void get_group(unpacker *unpack) {
@@ -79,6 +130,8 @@ static void get_group(unpacker *unpack) {
         *tail = amno_new_list(&machine->top, goal, AMNO_NIL);
         tail = amno_cells(*tail) + 1;
     }
+    unpack->unforked = goals;
+    unpack->place = 0;
     NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
 }
 
@@ -93,14 +146,19 @@ static void get_binding(unpacker *unpack) {
         amno_store(unpack->machine, amno_cell_of(point), value);
 }
 
-bool amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
-    // The record of a query with no points takes most: four cells for one byte.
-    amno_reset_heap(machine, (AMNO_CELLS_FOR_A_BYTE + 1) * bundle.length);
-    amno_open_rings(machine);
-    unpacker unpack = {.machine = machine, .decoder = {.reader = netfmt_reader_of(bundle), .shares = true}};
+static unpacker unpacker_of(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
+    return (unpacker){.machine = machine,
+                      .decoder = {.reader = netfmt_reader_of(bundle), .shares = true},
+                      .joined = joined,
+                      .unforked = AMNO_NIL};
+}
+
+static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
+    unpacker unpack = unpacker_of(machine, bundle, joined);
     netfmt_reader *reader = &unpack.decoder.reader;
     const amno_bundle_summary summary = amno_read_summary(reader);
-    machine->turns = summary.turns;
+    const size_t before = amno_choice_count(machine);
+    if (!joined) machine->turns = summary.turns;
     machine->walk_credit += (int64_t)bundle.length;
     while (netfmt_remaining(reader)) {
         const amno_record record = get_below(&unpack, AMNO_RECORD_COUNT);
@@ -108,10 +166,33 @@ bool amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
         if (record == AMNO_RECORD_GROUP) get_group(&unpack);
         if (record == AMNO_RECORD_BIND) get_binding(&unpack);
         if (record == AMNO_RECORD_NET) amno_push_choice(machine, machine->top, get_group_frame(&unpack));
+        if (record == AMNO_RECORD_FORK) get_fork(&unpack);
+        if (record == AMNO_RECORD_PARCEL) get_parcel(&unpack);
     }
     amno_clear_decoder(&unpack.decoder);
     free(unpack.groups.items);
-    const bool whole = !reader->failed && summary.nets && summary.nets == amno_choice_count(machine);
-    if (!whole) machine->choice = machine->choices;
-    return whole;
+    if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
+    machine->choice = machine->choices + before;
+    netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
+}
+
+void amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
+    // The record of a query with no points takes most: four cells for one byte.
+    amno_reset_heap(machine, (AMNO_CELLS_FOR_A_BYTE + 1) * bundle.length);
+    amno_open_rings(machine);
+    amno_open_forks(machine);
+    get_nets(machine, bundle, 0);
+}
+
+void amno_unpack_result(amno_machine *machine, netfmt_bytes bundle, amno_value goal) {
+    get_nets(machine, bundle, goal);
+}
+
+amno_value amno_unpack_outputs(amno_machine *machine, netfmt_bytes bundle, amno_value goal) {
+    unpacker unpack = unpacker_of(machine, bundle, goal);
+    amno_read_summary(&unpack.decoder.reader);
+    const bool has_outputs = get_below(&unpack, AMNO_RECORD_COUNT) == AMNO_RECORD_FORK;
+    const amno_value outputs = has_outputs ? get_outputs(&unpack) : AMNO_NIL;
+    amno_clear_decoder(&unpack.decoder);
+    return unpack.decoder.reader.failed ? AMNO_NIL : outputs;
 }

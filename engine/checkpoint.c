@@ -1,5 +1,6 @@
 #include "engine/checkpoint.h"
 
+#include "engine/roster.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -188,7 +189,8 @@ static bool read_options(netfmt_reader *record, const char *path, engine_job *jo
 
 static bool read_bundles(netfmt_reader *record, engine_job *job) {
     netfmt_put(&job->bundles, record->at, netfmt_remaining(record));
-    while (netfmt_remaining(record)) netfmt_get_bytes(record);
+    while (netfmt_remaining(record))
+        if (engine_is_fork(netfmt_get_bytes(record))) return false;
     return !record->failed;
 }
 

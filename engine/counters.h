@@ -18,6 +18,7 @@ typedef enum {
     X(collections, "collections", SUMMED) \
     X(fuel, "fuel", SUMMED) \
     X(splits, "splits", SUMMED) \
+    X(forks, "forks", SUMMED) \
     X(bytes_packed, "bytes_packed", SUMMED) \
     X(bytes_unpacked, "bytes_unpacked", SUMMED) \
     X(nets_sent, "nets_sent", SUMMED) \

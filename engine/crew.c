@@ -16,9 +16,14 @@ void engine_move(netfmt_buffer *to, netfmt_buffer *from) {
     from->count = 0;
 }
 
-void engine_crew_init(engine_crew *crew, uint32_t size, const amno_program *program, amno_budget *budget,
+void engine_crew_init(engine_crew *crew, uint32_t rank, uint32_t size, const amno_program *program, amno_budget *budget,
                       uint64_t answers_wanted) {
-    *crew = (engine_crew){.size = size, .program = program, .budget = budget, .answers_wanted = answers_wanted};
+    *crew = (engine_crew){.rank = rank,
+                          .size = size,
+                          .seats = netfmt_allocate(size, sizeof *crew->seats),
+                          .program = program,
+                          .budget = budget,
+                          .answers_wanted = answers_wanted};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -31,6 +36,9 @@ void engine_crew_init(engine_crew *crew, uint32_t size, const amno_program *prog
 void engine_crew_free(engine_crew *crew) {
     for (size_t i = crew->oldest; i < crew->pool.count; i++) free(crew->pool.items[i].items);
     free(crew->pool.items);
+    for (uint32_t i = 0; i < crew->size; i++) free(crew->seats[i].mail.items);
+    free(crew->seats);
+    free(crew->outbox.items);
     free(crew->results.items);
     free(crew->candidates.items);
     free(crew->notes.items);
@@ -109,6 +117,35 @@ void engine_crew_put(engine_crew *crew, netfmt_bytes bundle) {
     push_and_unlock(crew, copy);
 }
 
+void engine_crew_post(engine_crew *crew, engine_address to, netfmt_bytes letter) {
+    lock(crew);
+    if (to.rank != crew->rank) {
+        netfmt_put_unsigned(&crew->outbox, to.rank);
+        netfmt_put_unsigned(&crew->outbox, to.worker);
+        netfmt_put_bytes(&crew->outbox, letter);
+        unlock_and_ring(crew, true);
+        return;
+    }
+    engine_seat *seat = &crew->seats[to.worker];
+    const bool wakes = !seat->holds_work && seat->mail.count == 0;
+    crew->unread += seat->mail.count == 0;
+    netfmt_put_bytes(&seat->mail, letter);
+    atomic_store_explicit(&seat->has_mail, true, memory_order_relaxed);
+    unlock(crew);
+    if (wakes) pthread_cond_broadcast(&crew->chance);
+}
+
+bool engine_crew_fetch_mail(engine_crew *crew, uint32_t worker, netfmt_buffer *mail) {
+    engine_seat *seat = &crew->seats[worker];
+    if (!atomic_load_explicit(&seat->has_mail, memory_order_relaxed)) return false;
+    lock(crew);
+    engine_move(mail, &seat->mail);
+    atomic_store_explicit(&seat->has_mail, false, memory_order_relaxed);
+    crew->unread--;
+    unlock(crew);
+    return true;
+}
+
 void engine_crew_stop(engine_crew *crew, sched_stop reason) {
     lock(crew);
     const bool is_news = reason > crew->stop;
@@ -167,29 +204,41 @@ uint64_t engine_crew_copy_best(engine_crew *crew, netfmt_buffer *answer) {
     return version;
 }
 
-static bool may_enter(const engine_crew *crew, bool holds_work) {
-    return !crew->has_ended && !is_blocked(flags_of(crew)) && (holds_work || pooled(crew) > 0);
+static bool needs_bundle(const engine_crew *crew, uint32_t worker) {
+    return !crew->seats[worker].holds_work && crew->seats[worker].mail.count == 0;
 }
 
-bool engine_crew_enter(engine_crew *crew, netfmt_buffer *bundle) {
+static bool may_enter(const engine_crew *crew, uint32_t worker) {
+    return !crew->has_ended && !is_blocked(flags_of(crew)) && (!needs_bundle(crew, worker) || pooled(crew) > 0);
+}
+
+static void set_holding(engine_crew *crew, uint32_t worker, bool holds_work) {
+    crew->holding = crew->holding + holds_work - crew->seats[worker].holds_work;
+    crew->seats[worker].holds_work = holds_work;
+}
+
+bool engine_crew_enter(engine_crew *crew, uint32_t worker, netfmt_buffer *bundle) {
     lock(crew);
-    const bool enters = may_enter(crew, !bundle);
-    if (enters && bundle) crew->holding += pop(crew, false, bundle);
-    crew->running += enters;
+    const bool enters = may_enter(crew, worker);
+    if (enters) {
+        if (needs_bundle(crew, worker)) pop(crew, false, bundle);
+        set_holding(crew, worker, true);
+        crew->running++;
+    }
     unlock(crew);
     return enters;
 }
 
-void engine_crew_leave(engine_crew *crew, bool holds_work) {
+void engine_crew_leave(engine_crew *crew, uint32_t worker, bool holds_work) {
     lock(crew);
     crew->running--;
-    crew->holding -= !holds_work;
+    set_holding(crew, worker, holds_work);
     unlock_and_ring(crew, crew->running == 0);
 }
 
-bool engine_crew_wait(engine_crew *crew, bool holds_work) {
+bool engine_crew_wait(engine_crew *crew, uint32_t worker) {
     lock(crew);
-    while (!crew->has_ended && !may_enter(crew, holds_work)) pthread_cond_wait(&crew->chance, &crew->lock);
+    while (!crew->has_ended && !may_enter(crew, worker)) pthread_cond_wait(&crew->chance, &crew->lock);
     const bool goes_on = !crew->has_ended;
     unlock(crew);
     return goes_on;
@@ -228,11 +277,12 @@ void engine_crew_settle(engine_crew *crew, netfmt_buffer *bundle) {
     *bundle = (netfmt_buffer){0};
 }
 
-engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *results,
-                                      netfmt_buffer *candidates) {
+engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
+                                      netfmt_buffer *results, netfmt_buffer *candidates) {
     lock(crew);
     crew->has_rung = false;
     engine_move(notes, &crew->notes);
+    engine_move(outbox, &crew->outbox);
     if (results) engine_move(results, &crew->results);
     if (candidates) engine_move(candidates, &crew->candidates);
     const engine_crew_state state = {
@@ -240,6 +290,7 @@ engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, n
         .running = crew->running,
         .pooled = pooled(crew),
         .has_answers = crew->results.count + crew->candidates.count > 0,
+        .has_mail = crew->unread > 0,
         .stop = crew->stop,
         .best_version = atomic_load(&crew->best_version),
     };
@@ -251,6 +302,34 @@ void engine_crew_hold(engine_crew *crew, bool is_held) {
     lock(crew);
     crew->is_held = is_held;
     unlock(crew);
+}
+
+bool engine_crew_is_still(engine_crew *crew) {
+    lock(crew);
+    const bool is_still = crew->is_held && crew->running == 0;
+    unlock(crew);
+    return is_still;
+}
+
+void engine_crew_set_holding(engine_crew *crew, uint32_t worker, bool holds_work) {
+    lock(crew);
+    set_holding(crew, worker, holds_work);
+    unlock(crew);
+}
+
+bool engine_crew_take_such(engine_crew *crew, bool (*is_such)(netfmt_bytes bundle), netfmt_buffer *bundle) {
+    lock(crew);
+    size_t place = crew->oldest;
+    while (place < crew->pool.count && !is_such(netfmt_bytes_of(&crew->pool.items[place]))) place++;
+    const bool is_taken = place < crew->pool.count;
+    if (is_taken) {
+        const netfmt_buffer found = crew->pool.items[place];
+        memmove(crew->pool.items + place, crew->pool.items + place + 1, (crew->pool.count - place - 1) * sizeof found);
+        crew->pool.items[crew->pool.count - 1] = found;
+        pop(crew, false, bundle);
+    }
+    unlock(crew);
+    return is_taken;
 }
 
 bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle) {

@@ -1,8 +1,8 @@
 // All that a rank's workers and its communication step share, under one lock. Between slices of fuel a worker reads
-// only `flags` and `best_version`, so it takes the lock a few times for each bundle or batch, never for each answer.
+// only atomic fields, so it takes the lock a few times for each bundle or batch, never for each answer.
 //
-// A worker *holds* work from taking a bundle until its active list is empty, and *runs* between entering and leaving.
-// While none runs and the crew is held, the communication step may use their machines.
+// A worker *holds* work while it has a machine that is ready, and *runs* between entering and leaving. While none runs
+// and the crew is held, the communication step may use their machines.
 #pragma once
 
 #include "engine/note.h"
@@ -21,8 +21,19 @@ enum {
 };
 
 typedef struct {
+    uint32_t rank, worker;
+} engine_address;
+
+typedef struct {
+    bool holds_work;
+    _Atomic bool has_mail;
+    netfmt_buffer mail;
+} engine_seat;
+
+typedef struct {
     // These do not change.
-    uint32_t size;
+    uint32_t rank, size;
+    engine_seat *seats; // one for each worker
     const amno_program *program;
     amno_budget *budget;
     uint64_t answers_wanted; // what is left of --limit, or UINT64_MAX
@@ -37,19 +48,22 @@ typedef struct {
     pthread_cond_t chance, bell; // for workers, and for the communication step
     bool has_rung, is_held, has_ended, owes;
     sched_stop stop;
-    uint32_t holding, running, splitting;
-    NETFMT_VECTOR(netfmt_buffer) pool; // from `oldest` on
+    uint32_t holding, running, splitting, unread; // numbers of workers
+    NETFMT_VECTOR(netfmt_buffer) pool;            // from `oldest` on
     size_t oldest;
     netfmt_buffer results, candidates, notes, best;
+    netfmt_buffer outbox; // letters for other ranks: each a rank, a worker and bytes
 } engine_crew;
 
-void engine_crew_init(engine_crew *crew, uint32_t size, const amno_program *program, amno_budget *budget,
+void engine_crew_init(engine_crew *crew, uint32_t rank, uint32_t size, const amno_program *program, amno_budget *budget,
                       uint64_t answers_wanted);
 void engine_crew_free(engine_crew *crew);
 
 // For any thread. Only the two that say so block. A bundle's buffer goes with it.
 
 void engine_crew_put(engine_crew *crew, netfmt_bytes bundle);
+// Letters from one worker to another arrive in order.
+void engine_crew_post(engine_crew *crew, engine_address to, netfmt_bytes letter);
 // Empties the sieve, and stops the crew if the limit is reached or the sieve lacks memory.
 void engine_crew_deliver(engine_crew *crew, engine_sieve *sieve);
 void engine_crew_count(engine_crew *crew, uint64_t answers);
@@ -63,11 +77,13 @@ uint64_t engine_crew_copy_best(engine_crew *crew, netfmt_buffer *answer);
 
 // For workers.
 
-// False if it may not run now. A worker that holds no work passes `bundle`, and gets one.
-bool engine_crew_enter(engine_crew *crew, netfmt_buffer *bundle);
-void engine_crew_leave(engine_crew *crew, bool holds_work);
+// False if it may not run now. A worker that has neither work nor mail gets a bundle.
+bool engine_crew_enter(engine_crew *crew, uint32_t worker, netfmt_buffer *bundle);
+void engine_crew_leave(engine_crew *crew, uint32_t worker, bool holds_work);
 // Blocks until it may enter. False if the job has ended.
-bool engine_crew_wait(engine_crew *crew, bool holds_work);
+bool engine_crew_wait(engine_crew *crew, uint32_t worker);
+// Appends its letters, each through netfmt_put_bytes. False if it has none.
+bool engine_crew_fetch_mail(engine_crew *crew, uint32_t worker, netfmt_buffer *mail);
 // The newest bundle, for a worker that has run out; the oldest that nobody waits for, for one that has not.
 bool engine_crew_take(engine_crew *crew, netfmt_buffer *bundle);
 bool engine_crew_take_surplus(engine_crew *crew, netfmt_buffer *bundle);
@@ -80,15 +96,19 @@ void engine_crew_settle(engine_crew *crew, netfmt_buffer *bundle);
 typedef struct {
     uint32_t holding, running;
     size_t pooled;
-    bool has_answers; // left in the crew
+    bool has_answers, has_mail; // left in the crew
     sched_stop stop;
     uint64_t best_version;
 } engine_crew_state;
 
-// Moves the notes to the end of `notes`, and the answers likewise unless their buffers are NULL.
-engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *results,
-                                      netfmt_buffer *candidates);
+// Moves the notes and the outbox to the ends of the first two buffers, and the answers likewise unless theirs are NULL.
+engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
+                                      netfmt_buffer *results, netfmt_buffer *candidates);
 void engine_crew_hold(engine_crew *crew, bool is_held);
+// Whether it is held and no worker runs. Only then may the next two be used.
+bool engine_crew_is_still(engine_crew *crew);
+void engine_crew_set_holding(engine_crew *crew, uint32_t worker, bool holds_work);
+bool engine_crew_take_such(engine_crew *crew, bool (*is_such)(netfmt_bytes bundle), netfmt_buffer *bundle);
 // Says whether another rank waits for a bundle, and takes one for it if there is one that no worker waits for.
 bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle);
 // Appends a copy of each pooled bundle, through netfmt_put_bytes.

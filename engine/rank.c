@@ -110,12 +110,13 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     }
     const bool has_limit = job->settings.limit && !engine_goal_output(&job->settings);
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
-    engine_crew_init(&rank->crew, count, setup->program, &rank->budget, wanted);
+    engine_crew_init(&rank->crew, setup->world->rank, count, setup->program, &rank->budget, wanted);
     if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
 
-    const engine_worker_setup hiring = {&rank->crew, job, setup->world, setup->program, rank->set, setup->split_every};
+    const engine_worker_setup hiring = {
+        &rank->crew, job, setup->world, setup->program, rank->set, setup->split_every, setup->fork_every};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
-    for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring);
+    for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 
     rank->post = engine_post_open(setup->world);
     join_scheduler(rank, setup);
@@ -170,6 +171,14 @@ static void obey(engine_rank *rank) {
     for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_save(rank->workers[i], &rank->relay.saved);
 }
 
+// A job that holds calls its forks home, so that their progress is in their owners' nets. False if it cannot yet.
+static bool recall_forks(engine_rank *rank) {
+    if (!engine_crew_is_still(&rank->crew)) return false;
+    while (engine_recall_pooled(&rank->crew)) continue;
+    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_recall(rank->workers[i]);
+    return true;
+}
+
 // True if a bundle has left.
 static bool pay_debt(engine_rank *rank, bool may_trade) {
     netfmt_buffer bundle = {0}, message = {0};
@@ -204,7 +213,8 @@ static sched_rank_state state_of(const engine_rank *rank, const engine_crew_stat
                    .answers = atomic_load(&rank->crew.answers),
                    .substitutions = substitutions,
                    .busy_workers = crew->running},
-        .is_drained = crew->running == 0 && !crew->has_answers && engine_relay_is_empty(&rank->relay),
+        .is_drained =
+            crew->running == 0 && !crew->has_answers && !crew->has_mail && engine_relay_is_empty(&rank->relay),
         .has_saved = rank->has_saved,
     };
     for (engine_channel channel = ENGINE_NETS; channel < ENGINE_CHANNEL_COUNT; channel++) {
@@ -223,6 +233,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     obey(rank);
     if (rank->order == SCHED_END) return false;
 
+    const bool is_holding = rank->order == SCHED_HOLD, owes_recall = is_holding && !recall_forks(rank);
     // From here on nothing is received, so a rank that is settled in this state still is when the census looks.
     const engine_crew_state crew = engine_relay_send(&rank->relay, now);
     engine_worker_gauges gauges = {0};
@@ -230,7 +241,9 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (!rank->is_alone) balance(rank, now, &crew, &gauges);
     const bool has_moved = engine_post_advance(rank->post);
     sched_census_stop(rank->census, crew.stop);
-    const sched_rank_state state = state_of(rank, &crew, gauges.substitutions);
+    sched_rank_state state = state_of(rank, &crew, gauges.substitutions);
+    state.is_drained &= !owes_recall;
+    is_urgent |= is_holding && crew.running == 0 && (owes_recall || crew.has_mail);
     is_urgent |= sched_census_update(rank->census, now, &state);
     is_urgent |= sched_census_order(rank->census) != rank->order || engine_post_has_own_mail(rank->post);
 

@@ -20,13 +20,14 @@ void engine_relay_free(engine_relay *relay) {
     free(relay->saved.items);
     free(relay->notes.items);
     free(relay->candidates.items);
+    free(relay->outbox.items);
     engine_answer_set_free(relay->noted);
     engine_sieve_free(&relay->sieve);
 }
 
 // Whether candidates are taken depends on the results alone, so ranks cannot wait for each other in a ring.
 uint32_t engine_relay_open_channels(const engine_relay *relay) {
-    uint32_t open = 1U << ENGINE_CONTROL | 1U << ENGINE_NETS | 1U << ENGINE_NOTES;
+    uint32_t open = 1U << ENGINE_CONTROL | 1U << ENGINE_NETS | 1U << ENGINE_NOTES | 1U << ENGINE_FORKS;
     if (relay->intake >= ROOM) return open;
     if (relay->results.count < ROOM) open |= 1U << ENGINE_CANDIDATES | 1U << ENGINE_RESULTS;
     if (relay->saved.count < ROOM) open |= 1U << ENGINE_SAVED;
@@ -51,6 +52,10 @@ void engine_relay_receive(engine_relay *relay, engine_letter *letter) {
     relay->intake += letter->content.count;
     if (letter->channel == ENGINE_NOTES) {
         hear_notes(relay, letter);
+    } else if (letter->channel == ENGINE_FORKS) {
+        netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&letter->content));
+        const engine_address to = {relay->crew->rank, (uint32_t)netfmt_get_unsigned(&reader)};
+        engine_crew_post(relay->crew, to, netfmt_get_bytes(&reader));
     } else if (letter->channel == ENGINE_CANDIDATES) {
         engine_sieve_pass(&relay->sieve, netfmt_bytes_of(&letter->content));
         engine_crew_deliver(relay->crew, &relay->sieve);
@@ -83,6 +88,17 @@ static void send_notes(engine_relay *relay) {
     }
     relay->notes.count = 0;
     if (upward.count > 0) engine_post_send(relay->post, relay->position->parent, ENGINE_NOTES, &upward);
+}
+
+static void send_letters(engine_relay *relay) {
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&relay->outbox)); netfmt_remaining(&reader);) {
+        const uint32_t rank = (uint32_t)netfmt_get_unsigned(&reader);
+        netfmt_buffer message = {0};
+        netfmt_put_unsigned(&message, netfmt_get_unsigned(&reader));
+        netfmt_put_bytes(&message, netfmt_get_bytes(&reader));
+        engine_post_send(relay->post, rank, ENGINE_FORKS, &message);
+    }
+    relay->outbox.count = 0;
 }
 
 static void spread_best(engine_relay *relay) {
@@ -143,10 +159,12 @@ engine_crew_state engine_relay_send(engine_relay *relay, double now) {
         relay->candidate_bytes + engine_post_traffic(relay->post, ENGINE_CANDIDATES)->pending_bytes;
     // What came in this step is left out, or busy members would keep their root's own answers waiting.
     const bool has_room = relay->results.count < ROOM + relay->intake;
-    const engine_crew_state crew = engine_crew_collect(relay->crew, &relay->notes, has_room ? &relay->results : NULL,
-                                                       candidate_bytes < CANDIDATE_ROOM ? &relay->candidates : NULL);
+    const engine_crew_state crew =
+        engine_crew_collect(relay->crew, &relay->notes, &relay->outbox, has_room ? &relay->results : NULL,
+                            candidate_bytes < CANDIDATE_ROOM ? &relay->candidates : NULL);
     relay->intake = 0;
     send_notes(relay);
+    send_letters(relay);
     if (crew.best_version != relay->best_version) spread_best(relay);
     send_candidates(relay, now, crew.running > 0);
     send_upward(relay, ENGINE_RESULTS, &relay->results);

@@ -1,5 +1,5 @@
-// Moves answers, notes and saved bundles on from a rank: candidates to their owners, a better answer to all, and the
-// rest up the tree of roots to the keeper. It takes more only while it has room, so memory stays bounded.
+// Moves answers, notes, letters and saved bundles on from a rank: candidates and letters to their owners, a better
+// answer to all, and the rest up the tree of roots to the keeper. It takes more only while it has room.
 #pragma once
 
 #include "engine/keeper.h"
@@ -14,7 +14,7 @@ typedef struct {
 
     size_t intake;                       // bytes received in this step
     netfmt_buffer results, saved, notes; // to go on
-    netfmt_buffer candidates;            // as the crew gave them
+    netfmt_buffer candidates, outbox;    // as the crew gave them
     netfmt_buffer *by_owner;
     size_t candidate_bytes;
     double candidates_due;

@@ -27,8 +27,9 @@ struct engine_worker {
     int64_t slice;
     bool is_shared, is_depth_first, has_goal, counts_only;
 
-    NETFMT_VECTOR(amno_machine *) machines; // it runs the last
-    bool holds_work, is_running, is_stalled, was_refused, has_begun;
+    engine_roster roster;
+    uint64_t changes_seen; // of the roster, as of the last slice
+    bool is_running, is_stalled, was_refused, has_begun;
     double since; // it last entered or left
     uint64_t last_split, next_turn, neglected;
     trial gift, remainder;
@@ -46,13 +47,16 @@ struct engine_worker {
     _Atomic uint64_t fuel, substitutions, spare;
 };
 
-engine_worker *engine_worker_new(const engine_worker_setup *setup) {
+engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index) {
     const amno_options options = engine_machine_options(&setup->job->settings);
     engine_worker *worker = netfmt_allocate(1, sizeof *worker);
     worker->setup = *setup;
+    worker->roster =
+        (engine_roster){.crew = setup->crew, setup->program, &worker->counters, {setup->crew->rank, index}};
     worker->is_shared = setup->crew->size > 1 || setup->world->size > 1;
     worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
     if (setup->split_every) worker->slice = setup->split_every;
+    if (setup->fork_every) worker->slice = setup->fork_every;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
@@ -62,8 +66,7 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup) {
 }
 
 void engine_worker_free(engine_worker *worker) {
-    for (size_t i = 0; i < worker->machines.count; i++) amno_machine_free(worker->machines.items[i]);
-    free(worker->machines.items);
+    engine_roster_free(&worker->roster);
     free(worker->batch.items);
     free(worker->best.items);
     engine_sieve_free(&worker->sieve);
@@ -71,20 +74,17 @@ void engine_worker_free(engine_worker *worker) {
 }
 
 static amno_machine *current(const engine_worker *worker) {
-    return worker->machines.items[worker->machines.count - 1];
+    return engine_roster_current(&worker->roster);
 }
 
-static void add_machine(engine_worker *worker) {
-    NETFMT_PUSH(worker->machines, amno_machine_new(worker->setup.program, worker->setup.crew->budget));
-    worker->best_version = 0;
-    worker->next_turn = worker->counters.fuel + TURN;
+static bool holds_work(const engine_worker *worker) {
+    return worker->roster.ready.count > 0;
 }
 
-static void give(engine_worker *worker, netfmt_buffer *bundle) {
-    amno_give(current(worker), netfmt_bytes_of(bundle));
+static void give(engine_worker *worker, netfmt_buffer *work, bool joins) {
+    engine_roster_take(&worker->roster, netfmt_bytes_of(work), joins);
     worker->has_begun = false;
-    worker->counters.bytes_unpacked += bundle->count;
-    free(bundle->items);
+    free(work->items);
 }
 
 static void open_trial(const engine_worker *worker, trial *test) {
@@ -105,15 +105,12 @@ static uint64_t microseconds_since_change(engine_worker *worker) {
 
 static bool enter(engine_worker *worker) {
     netfmt_buffer bundle = {0};
-    if (!engine_crew_enter(worker->setup.crew, worker->holds_work ? NULL : &bundle)) return false;
+    if (!engine_crew_enter(worker->setup.crew, worker->roster.address.worker, &bundle)) return false;
     const uint64_t waited = microseconds_since_change(worker);
     if (worker->is_stalled) worker->counters.stalled += waited;
     worker->is_running = true;
-    if (worker->holds_work) return true;
-    // Made here, so that its memory is near this thread's core, and a worker that is never needed costs none.
-    if (worker->machines.count == 0) add_machine(worker);
-    worker->holds_work = true;
-    give(worker, &bundle);
+    if (!bundle.items) return true;
+    give(worker, &bundle, false);
     open_trial(worker, &worker->gift);
     return true;
 }
@@ -137,7 +134,7 @@ static void leave(engine_worker *worker, bool is_stalled) {
     worker->is_stalled = is_stalled;
     worker->counters.busy += microseconds_since_change(worker);
     atomic_store_explicit(&worker->spare, 0, memory_order_relaxed);
-    engine_crew_leave(worker->setup.crew, worker->holds_work);
+    engine_crew_leave(worker->setup.crew, worker->roster.address.worker, holds_work(worker));
 }
 
 // True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
@@ -178,6 +175,8 @@ static bool handle(engine_worker *worker, const amno_event *event) {
         engine_crew_stop(worker->setup.crew, SCHED_LIMIT); // its reader has gone
         return false;
     case AMNO_IDLE:
+    case AMNO_PARKED:
+    case AMNO_RETURNED:
     case AMNO_PAUSED: break;
     }
     return false;
@@ -190,8 +189,8 @@ static void learn_best(engine_worker *worker) {
     amno_offer_bound(current(worker), netfmt_bytes_of(&worker->best));
 }
 
-// Returns the kind of the last event.
-static amno_event_kind run_slice(engine_worker *worker) {
+// Returns the last event.
+static amno_event run_slice(engine_worker *worker) {
     amno_machine *machine = current(worker);
     const amno_statistics before = *amno_statistics_of(machine);
     int64_t fuel = worker->slice;
@@ -208,17 +207,7 @@ static amno_event_kind run_slice(engine_worker *worker) {
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_crew_count(worker->setup.crew, after->answers - before.answers);
-    return event.kind;
-}
-
-static bool split(engine_worker *worker, bool at_any_cost, netfmt_buffer *bundle) {
-    if (!amno_split(current(worker), at_any_cost, bundle)) {
-        bundle->count = 0;
-        return false;
-    }
-    worker->counters.splits++;
-    worker->counters.bytes_packed += bundle->count;
-    return true;
+    return event;
 }
 
 static bool is_rested(const engine_worker *worker) {
@@ -229,7 +218,7 @@ static bool is_rested(const engine_worker *worker) {
 }
 
 static void publish_spare(engine_worker *worker) {
-    const uint64_t spare = !worker->was_refused && is_rested(worker) ? amno_spare(current(worker)) : 0;
+    const uint64_t spare = !worker->was_refused && is_rested(worker) ? engine_roster_spare(&worker->roster) : 0;
     atomic_store_explicit(&worker->spare, spare, memory_order_relaxed);
 }
 
@@ -237,12 +226,13 @@ static void publish_spare(engine_worker *worker) {
 static bool share_work(engine_worker *worker, uint32_t flags) {
     engine_crew *crew = worker->setup.crew;
     worker->was_refused = false;
-    if (!(flags & ENGINE_WANTED) || !is_rested(worker) || amno_spare(current(worker)) == 0 ||
+    if (!(flags & ENGINE_WANTED) || !is_rested(worker) || engine_roster_spare(&worker->roster) == 0 ||
         !engine_crew_claim(crew)) {
         return false;
     }
     netfmt_buffer bundle = {0};
-    const bool has_split = split(worker, false, &bundle);
+    const bool has_split =
+        engine_roster_split(&worker->roster, false, &bundle) || engine_roster_fork(&worker->roster, false, &bundle);
     engine_crew_settle(crew, &bundle);
     free(bundle.items);
     worker->was_refused = !has_split;
@@ -253,72 +243,83 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
     return true;
 }
 
-static void force_split(engine_worker *worker) {
-    netfmt_buffer bundle = {0};
-    if (split(worker, true, &bundle)) engine_crew_put(worker->setup.crew, netfmt_bytes_of(&bundle));
-    free(bundle.items);
+static void force_gifts(engine_worker *worker) {
+    netfmt_buffer work = {0};
+    if (worker->setup.split_every && engine_roster_split(&worker->roster, true, &work))
+        engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
+    work.count = 0;
+    if (worker->setup.fork_every && engine_roster_fork(&worker->roster, true, &work))
+        engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
+    free(work.items);
 }
 
 // No bundle may wait for ever: it could hold the answer that one worker would have reached first, while this worker
 // is in a branch that never ends. A fair search takes it in at once. Depth first, it gets a machine that takes turns.
 static void tend_surplus(engine_worker *worker, uint32_t flags) {
-    const size_t count = worker->machines.count;
+    const size_t count = worker->roster.ready.count;
     worker->neglected = flags & ENGINE_SURPLUS ? worker->neglected + (uint64_t)worker->slice : 0;
     netfmt_buffer bundle = {0};
     if (worker->neglected > (worker->is_depth_first ? NEGLECT * count : 0) &&
         engine_crew_take_surplus(worker->setup.crew, &bundle)) {
         worker->neglected = 0;
-        if (worker->is_depth_first) add_machine(worker);
-        give(worker, &bundle);
+        give(worker, &bundle, !worker->is_depth_first);
     } else if (count > 1 && worker->counters.fuel >= worker->next_turn) {
-        amno_machine *last = current(worker);
-        memmove(worker->machines.items + 1, worker->machines.items, (count - 1) * sizeof *worker->machines.items);
-        worker->machines.items[0] = last;
+        engine_roster_rotate(&worker->roster);
+    }
+}
+
+// A machine that is parked may have more to do than its current element.
+static bool find_more_work(engine_worker *worker) {
+    netfmt_buffer work = {0};
+    if (engine_crew_take(worker->setup.crew, &work) || engine_roster_split(&worker->roster, false, &work) ||
+        engine_roster_fork(&worker->roster, false, &work)) {
+        give(worker, &work, false);
+        return true;
+    }
+    free(work.items);
+    return false;
+}
+
+static void work_a_slice(engine_worker *worker) {
+    engine_crew *crew = worker->setup.crew;
+    if (worker->changes_seen != worker->roster.changes) {
+        worker->changes_seen = worker->roster.changes;
         worker->best_version = 0;
         worker->next_turn = worker->counters.fuel + TURN;
     }
-}
-
-static bool find_more_work(engine_worker *worker) {
-    if (worker->machines.count > 1) {
-        amno_machine_free(worker->machines.items[--worker->machines.count]);
-        worker->best_version = 0;
-        return true;
-    }
-    netfmt_buffer bundle = {0};
-    worker->holds_work = engine_crew_take(worker->setup.crew, &bundle);
-    if (worker->holds_work) give(worker, &bundle);
-    return worker->holds_work;
-}
-
-bool engine_worker_step(engine_worker *worker) {
-    engine_crew *crew = worker->setup.crew;
-    if (!worker->is_running && !enter(worker)) return false;
-    // A bundle is begun before any of it is given on, or it could go round the ranks for ever.
-    if (worker->has_begun && share_work(worker, atomic_load_explicit(&crew->flags, memory_order_relaxed))) return true;
     if (worker->has_goal) learn_best(worker);
-    const amno_event_kind last = run_slice(worker);
+    const amno_event last = run_slice(worker);
+    const bool has_ended = engine_roster_end_slice(&worker->roster, &last);
     worker->has_begun = true;
     if (worker->has_found_best) engine_crew_offer_best(crew, netfmt_bytes_of(&worker->best));
     worker->has_found_best = false;
-    judge(worker, &worker->gift, last == AMNO_IDLE, &crew->brief_gifts);
-    judge(worker, &worker->remainder, last == AMNO_IDLE, &crew->brief_remainders);
+    judge(worker, &worker->gift, has_ended, &crew->brief_gifts);
+    judge(worker, &worker->remainder, has_ended, &crew->brief_remainders);
     if (worker->batch_count > 0 && is_delivery_due(worker)) deliver(worker);
+    if (!has_ended) force_gifts(worker);
+}
 
-    const bool holds_work = last != AMNO_IDLE || find_more_work(worker);
+bool engine_worker_step(engine_worker *worker) {
+    const engine_crew *crew = worker->setup.crew;
+    if (!worker->is_running && !enter(worker)) return false;
+    // A bundle is begun before any of it is given on, or it could go round the ranks for ever.
+    if (worker->has_begun && share_work(worker, atomic_load_explicit(&crew->flags, memory_order_relaxed))) return true;
+    if (holds_work(worker)) work_a_slice(worker);
+    engine_roster_read_mail(&worker->roster);
+
+    const bool goes_on = holds_work(worker) || find_more_work(worker);
     const uint32_t flags = atomic_load_explicit(&crew->flags, memory_order_relaxed);
-    if (!holds_work || flags & (ENGINE_HELD | ENGINE_CONGESTED)) {
-        leave(worker, holds_work && !(flags & ENGINE_HELD));
+    if (!goes_on || flags & (ENGINE_HELD | ENGINE_CONGESTED)) {
+        leave(worker, goes_on && !(flags & ENGINE_HELD));
         return false;
     }
-    if (last != AMNO_IDLE && worker->setup.split_every) force_split(worker);
     tend_surplus(worker, flags);
     if (worker->is_shared) publish_spare(worker);
     return true;
 }
 
 bool engine_worker_wait(engine_worker *worker) {
-    return engine_crew_wait(worker->setup.crew, worker->holds_work);
+    return engine_crew_wait(worker->setup.crew, worker->roster.address.worker);
 }
 
 void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) {
@@ -327,8 +328,14 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) 
     sum->spare += atomic_load_explicit(&worker->spare, memory_order_relaxed);
 }
 
+void engine_worker_recall(engine_worker *worker) {
+    engine_roster_read_mail(&worker->roster);
+    engine_roster_recall(&worker->roster);
+    engine_crew_set_holding(worker->setup.crew, worker->roster.address.worker, holds_work(worker));
+}
+
 void engine_worker_save(engine_worker *worker, netfmt_buffer *out) {
-    for (size_t i = 0; worker->holds_work && i < worker->machines.count; i++) amno_save(worker->machines.items[i], out);
+    engine_roster_save(&worker->roster, out);
 }
 
 const engine_counters *engine_worker_counters(const engine_worker *worker) {

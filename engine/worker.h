@@ -1,8 +1,7 @@
 // A worker runs machines in slices of fuel, and between slices answers to the crew.
 #pragma once
 
-#include "engine/counters.h"
-#include "engine/crew.h"
+#include "engine/roster.h"
 
 typedef struct engine_worker engine_worker;
 
@@ -13,10 +12,10 @@ typedef struct {
     const engine_world *world;
     amno_program *program;
     engine_answer_set *set;
-    int64_t split_every; // for tests: the fuel between forced splits, or 0
+    int64_t split_every, fork_every; // for tests: the fuel between forced splits or forks, or 0
 } engine_worker_setup;
 
-engine_worker *engine_worker_new(const engine_worker_setup *setup);
+engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);
 void engine_worker_free(engine_worker *worker);
 
 // For the worker's own thread. A step is one slice; false means that it cannot go on now, and only the wait blocks.
@@ -31,6 +30,7 @@ typedef struct {
 // For any thread: adds their values as of the last slice.
 void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum);
 
-// Only while the worker does not run.
+// Only while the worker does not run. Saving needs all forks of the job to have been recalled.
+void engine_worker_recall(engine_worker *worker);
 void engine_worker_save(engine_worker *worker, netfmt_buffer *out);
 const engine_counters *engine_worker_counters(const engine_worker *worker);

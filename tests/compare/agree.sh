@@ -17,4 +17,5 @@ at_least "with answers" 90
 at_least "with open answers" 20
 at_least "with difference edges" 3
 at_least undecided 2
+at_least "with forks" 10
 at_least "also composed" 15

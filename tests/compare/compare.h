@@ -16,7 +16,8 @@
     X(BEST, "best") \
     X(FIRST_FAIL, "first-fail") \
     X(OPTIMUM, "optimum") /* the least or greatest first output */ \
-    X(MIXED, "mixed")     /* a random strategy, with collections, splits and saves at random times */
+    X(MIXED, "mixed")     /* a random strategy, with collections, splits, forks and saves at random times */ \
+    X(FORK, "fork")       /* a fork at every chance */
 
 typedef enum {
 #define X(name, spelling) MODE_##name,
@@ -38,6 +39,7 @@ typedef struct {
 typedef struct {
     reference_lines lines; // sorted
     uint64_t answers;      // as the statistics have it
+    uint64_t forks;
     bool finished, undecided, maximizes;
     bool keeps_flow_order; // so it must end if the reference machine does
     char complaint[256];   // an error event, or a broken promise of the machine's interface
@@ -65,7 +67,7 @@ typedef struct {
     mode failed_mode;
     uint32_t endless_modes; // a bit for each strategy with an order of its own that did not end, as it may not
     uint64_t answers, substitutions;
-    bool undecided, has_open_answer, has_edge;
+    bool undecided, has_open_answer, has_edge, has_forked;
     char detail[2048];
 } verdict;
 

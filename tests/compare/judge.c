@@ -103,6 +103,7 @@ static void compare_mode(const netfmt_grammar *grammar, const reference_result *
     if (chosen == MODE_OPTIMUM && !has_optimum(grammar, expected)) return;
     out->failed_mode = chosen;
     product_result found = run_product(grammar, chosen, options, expected->substitutions);
+    out->has_forked |= found.forks > 0;
     if (*found.complaint) {
         report(out, COMPLAINS, "%s\n", found.complaint);
     } else if (!found.finished && found.keeps_flow_order) {

@@ -23,12 +23,13 @@ static const char *const finding_names[] = {
 typedef struct {
     settings options;
     uint64_t seeds, most_failures;
-    bool shrinks, prints;
+    bool shrinks, prints, only_generates;
     const char *file;
 } command;
 
 typedef struct {
-    uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, substitutions;
+    uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, forked,
+        substitutions;
     uint64_t endless[MODE_TOTAL];
 } tally;
 
@@ -52,10 +53,15 @@ static uint64_t number_of(const char *text) {
 
 static command read_command(int count, char **arguments) {
     static const struct option known[] = {
-        {"seeds", required_argument, NULL, 'n'},    {"from", required_argument, NULL, 's'},
-        {"mode", required_argument, NULL, 'm'},     {"fault", required_argument, NULL, 'f'},
-        {"failures", required_argument, NULL, 'k'}, {"no-shrink", no_argument, NULL, 'u'},
-        {"print", no_argument, NULL, 'p'},          {0},
+        {"seeds", required_argument, NULL, 'n'},
+        {"from", required_argument, NULL, 's'},
+        {"mode", required_argument, NULL, 'm'},
+        {"fault", required_argument, NULL, 'f'},
+        {"failures", required_argument, NULL, 'k'},
+        {"no-shrink", no_argument, NULL, 'u'},
+        {"print", no_argument, NULL, 'p'},
+        {"generate", no_argument, NULL, 'g'},
+        {0},
     };
     command read = {.options.seed = 1, .seeds = 2000, .most_failures = 1, .shrinks = true};
     for (int letter; (letter = getopt_long(count, arguments, "", known, NULL)) != -1;) {
@@ -67,6 +73,7 @@ static command read_command(int count, char **arguments) {
         case 'k': read.most_failures = number_of(optarg); break;
         case 'u': read.shrinks = false; break;
         case 'p': read.prints = true; break;
+        case 'g': read.only_generates = true; break;
         default: exit(2);
         }
     }
@@ -102,6 +109,7 @@ static void add_verdict(tally *total, const verdict *judged) {
     total->with_open_answers += judged->has_open_answer;
     total->with_edges += judged->has_edge;
     total->undecided += judged->undecided;
+    total->forked += judged->has_forked;
     total->substitutions += judged->substitutions;
     for (mode m = 0; m < MODE_TOTAL; m++) total->endless[m] += judged->endless_modes >> m & 1;
 }
@@ -147,6 +155,14 @@ static void compare_seeds(command *asked, tally *total) {
     rmdir(folder);
 }
 
+static void generate_seeds(const command *asked) {
+    for (uint64_t seed = asked->options.seed; seed < asked->options.seed + asked->seeds; seed++) {
+        generated_program program = generate_program(seed);
+        printf("// seed %" PRIu64 "\n%s\n", seed, program.plain);
+        generated_program_free(&program);
+    }
+}
+
 static void compare_file(const command *asked, tally *total) {
     FILE *file = fopen(asked->file, "r");
     char *text = NULL;
@@ -161,6 +177,10 @@ static void compare_file(const command *asked, tally *total) {
 
 int main(int count, char **arguments) {
     command asked = read_command(count, arguments);
+    if (asked.only_generates) {
+        generate_seeds(&asked);
+        return 0;
+    }
     tally total = {0};
     if (asked.file)
         compare_file(&asked, &total);
@@ -173,6 +193,7 @@ int main(int count, char **arguments) {
            total.with_answers, total.with_open_answers, total.with_edges);
     printf("// undecided: %" PRIu64 "\n// also composed: %" PRIu64 "\n// substitutions: %" PRIu64 "\n", total.undecided,
            total.twins, total.substitutions);
+    printf("// with forks: %" PRIu64 "\n", total.forked);
     for (mode m = 0; m < MODE_TOTAL; m++)
         if (total.endless[m]) printf("// did not end in mode %s: %" PRIu64 "\n", mode_names[m], total.endless[m]);
     return total.failures ? 1 : 0;

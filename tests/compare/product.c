@@ -2,6 +2,7 @@
 #include "amno/amno.h"
 #include "netfmt/answer_text.h"
 #include "tests/compare/compare.h"
+#include "tests/compare/errands.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +15,9 @@ const char *const mode_names[MODE_TOTAL] = {
 
 typedef struct {
     amno_options options;
-    uint32_t most_fuel;            // for one call of amno_run
-    uint32_t split_percent;        // of the pauses
-    uint32_t pauses_between_saves; // at most; 0 for no saves
+    uint32_t most_fuel;                   // for one call of amno_run
+    uint32_t split_percent, fork_percent; // of the pauses
+    uint32_t pauses_between_saves;        // at most; 0 for no saves
 } schedule;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     amno_program *programs[2];
     amno_machine *machines[2];
     amno_budget *budget;
+    errands forks;
     netfmt_printer *printer;
     NETFMT_VECTOR(answer) answers;
     netfmt_buffer bundle;
@@ -43,6 +45,7 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
     case MODE_COUNT: plan.options.count_only = true; break;
     case MODE_COLLECT: plan.options.collect_always = true; break;
     case MODE_SPLIT: plan = (schedule){.most_fuel = 1, .split_percent = 100}; break;
+    case MODE_FORK: plan = (schedule){.most_fuel = 1, .fork_percent = 100}; break;
     case MODE_SAVE: plan = (schedule){.most_fuel = 1, .pauses_between_saves = 2 + random_below(random, 8)}; break;
     case MODE_TRACE: plan.options.trace = true; break;
     case MODE_BREADTH: plan.options.search = AMNO_BREADTH; break;
@@ -60,6 +63,7 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
         plan.most_fuel = 1 + random_below(random, 12);
         plan.split_percent = random_below(random, 70);
         plan.pauses_between_saves = random_below(random, 30);
+        plan.fork_percent = random_below(random, 101);
         break;
     default: break;
     }
@@ -139,6 +143,7 @@ static void retire(session *run, uint32_t side) {
 // A saved machine keeps its work, so now and then it goes on in place of the fresh one.
 static void save_and_restore(session *run, uint32_t side) {
     run->bundle.count = 0;
+    errands_recall(&run->forks);
     amno_save(run->machines[side], &run->bundle);
     if (random_below(&run->random, 4) == 0) return;
     retire(run, side);
@@ -146,6 +151,20 @@ static void save_and_restore(session *run, uint32_t side) {
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&run->bundle));
     while (netfmt_remaining(&reader)) amno_give(run->machines[side], netfmt_get_bytes(&reader));
     if (reader.failed) complain(run, "a malformed save", (netfmt_bytes){0});
+}
+
+static void maybe_fork(session *run, const schedule *plan, amno_machine *owner) {
+    if (random_below(&run->random, 100) < plan->fork_percent)
+        errands_fork(&run->forks, owner, run->programs[random_below(&run->random, 2)]);
+}
+
+static void tend_forks(session *run, const schedule *plan, amno_machine *owner) {
+    maybe_fork(run, plan, owner);
+    for (uint32_t turns = random_below(&run->random, 4); turns && run->forks.away.count; turns--) {
+        amno_machine *machine = errands_run(&run->forks, random_below(&run->random, (uint32_t)run->forks.away.count),
+                                            1 + random_below(&run->random, plan->most_fuel));
+        if (machine) maybe_fork(run, plan, machine);
+    }
 }
 
 static void drive(session *run, const schedule *plan, uint64_t most_steps) {
@@ -157,6 +176,7 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         int64_t fuel = given;
         const amno_event event = amno_run(run->machines[side], &fuel);
         steps += fuel < given ? (uint64_t)(given - fuel) : 1;
+        errands_drop_abandoned(&run->forks, run->machines[side]);
         switch (event.kind) {
         case AMNO_IDLE: busy[side] = false; continue;
         case AMNO_ANSWER: (plan->options.goal ? keep_best : keep_answer)(run, event.bytes); break;
@@ -166,6 +186,7 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         default: break;
         }
         if (random_below(&run->random, 100) < plan->split_percent && split(run, side)) busy[1 - side] = true;
+        if (plan->fork_percent) tend_forks(run, plan, run->machines[side]);
         if (plan->pauses_between_saves && --pauses_left == 0) {
             save_and_restore(run, side);
             // A restored inner search may begin again, so the gaps must grow until it can end.
@@ -174,6 +195,8 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         }
     }
     run->result.finished = !busy[0] && !busy[1];
+    run->result.forks = run->forks.made;
+    if (run->result.finished && run->forks.away.count) complain(run, "a fork outlives its net", (netfmt_bytes){0});
 }
 
 static int compare_answers(const void *left, const void *right) {
@@ -198,7 +221,8 @@ static void hand_over_lines(session *run) {
 }
 
 product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t work) {
-    session run = {.random = options->seed * MODE_TOTAL + chosen, .planted = options->planted};
+    session run = {
+        .random = options->seed * MODE_TOTAL + chosen, .planted = options->planted, .forks.budget = {4 << 20}};
     const schedule plan = schedule_of(chosen, &run.random);
     run.result.maximizes = plan.options.goal == AMNO_MAXIMIZE;
     run.result.keeps_flow_order = plan.options.search != AMNO_BEST && plan.options.select == AMNO_FLOW;
@@ -219,6 +243,7 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
     drive(&run, &plan, run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work);
 
     hand_over_lines(&run);
+    errands_free(&run.forks);
     for (uint32_t side = 0; side < 2; side++) retire(&run, side);
     for (uint32_t side = 0; side < 2; side++) {
         amno_program_free(run.programs[side]);

@@ -88,6 +88,29 @@ static void a_machine_out_of_memory_loses_nothing(void **state) {
     }
 }
 
+// The warning stops the machine just as its inner search has run out.
+static void a_split_and_a_save_at_any_moment_lose_nothing(void **state) {
+    (void)state;
+    const loaded program = load("USE Lists; Pick = {n : n} | {n : n+1} | {n : n+2};"
+                                "QUERY = {: ? n=Pick(0) & Bag[Upto](n,[])=_};");
+    for (int64_t fuel = 1; fuel < 40; fuel++) {
+        amno_machine *machine = start(program, NULL), *other = amno_machine_new(program.program, NULL);
+        netfmt_buffer given = {0}, saved = {0};
+        run(machine, fuel);
+        if (amno_split(machine, true, &given)) amno_give(other, netfmt_bytes_of(&given));
+        amno_save(machine, &saved);
+        for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&saved)); netfmt_remaining(&reader);)
+            amno_give(other, netfmt_get_bytes(&reader));
+        while (run(other, INT32_MAX) != AMNO_IDLE) continue;
+        assert_int_equal(amno_statistics_of(machine)->answers + amno_statistics_of(other)->answers, 3);
+        free(given.items);
+        free(saved.items);
+        amno_machine_free(machine);
+        amno_machine_free(other);
+    }
+    unload(program);
+}
+
 // A constant divisor becomes a multiplication; one that comes through a call stays a division.
 static void division_by_a_constant_is_exact(void **state) {
     (void)state;
@@ -110,6 +133,7 @@ static void division_by_a_constant_is_exact(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_bundle_cut_anywhere_is_refused),
                                        cmocka_unit_test(a_machine_out_of_memory_loses_nothing),
+                                       cmocka_unit_test(a_split_and_a_save_at_any_moment_lose_nothing),
                                        cmocka_unit_test(division_by_a_constant_is_exact)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
