@@ -219,6 +219,17 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
 #define DO_MODULO DIVISION(OPERAND(2), left | right, NARROWLY(%))
 #define DO_DIVIDE_WORD DIVISION(code->word, left, divide_by_word(left, code) << 3)
 #define DO_MODULO_WORD DIVISION(code->word, left, left - divide_by_word(left, code) * right)
+// These give a small integer for two small ones, and need no untagging.
+#define CLOSED(result) \
+    left = OPERAND(1), right = OPERAND(2); \
+    if (AMNO_UNLIKELY(!amno_is_small(left | right))) goto compute_slowly; \
+    OPERAND(0) = (result); \
+    code++;
+#define DO_MIN CLOSED((int64_t)left < (int64_t)right ? left : right)
+#define DO_MAX CLOSED((int64_t)left > (int64_t)right ? left : right)
+#define DO_BIT_AND CLOSED(left & right)
+#define DO_BIT_OR CLOSED(left | right)
+#define DO_BIT_XOR CLOSED(left ^ right)
 #define DO_SYSTEM \
     left = OPERAND(1), right = OPERAND(2); \
     goto compute_slowly;

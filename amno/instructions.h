@@ -63,6 +63,11 @@ enum { AMNO_UNROLLED = 6 };
     X(MODULO, "rrr") \
     X(DIVIDE_WORD, "rrw") \
     X(MODULO_WORD, "rrw") \
+    X(MIN, "rrr") \
+    X(MAX, "rrr") \
+    X(BIT_AND, "rrr") \
+    X(BIT_OR, "rrr") \
+    X(BIT_XOR, "rrr") \
     X(SYSTEM, "orrrt")   /* any system relation on any bound values */ \
     X(NO_ROW, "*t")      /* Not of a table */ \
     X(EXPECT_BOUND, "r") /* these escape if the compiler's order of elements does not hold */ \

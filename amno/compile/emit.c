@@ -191,6 +191,11 @@ static pending *add_system(emitter *emit, const amno_planned_step *step) {
     case NETFMT_MULTIPLY: return add_binary(emit, step, AMNO_OP_MULTIPLY, AMNO_OP_MULTIPLY_WORD);
     case NETFMT_DIVIDE: return with_reciprocal(add_binary(emit, step, AMNO_OP_DIVIDE, AMNO_OP_DIVIDE_WORD));
     case NETFMT_MODULO: return with_reciprocal(add_binary(emit, step, AMNO_OP_MODULO, AMNO_OP_MODULO_WORD));
+    case NETFMT_MIN: return add_binary(emit, step, AMNO_OP_MIN, AMNO_OP_MIN);
+    case NETFMT_MAX: return add_binary(emit, step, AMNO_OP_MAX, AMNO_OP_MAX);
+    case NETFMT_BIT_AND: return add_binary(emit, step, AMNO_OP_BIT_AND, AMNO_OP_BIT_AND);
+    case NETFMT_BIT_OR: return add_binary(emit, step, AMNO_OP_BIT_OR, AMNO_OP_BIT_OR);
+    case NETFMT_BIT_XOR: return add_binary(emit, step, AMNO_OP_BIT_XOR, AMNO_OP_BIT_XOR);
     default: return add_binary(emit, step, AMNO_OP_SYSTEM, AMNO_OP_SYSTEM);
     }
 }
