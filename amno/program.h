@@ -29,6 +29,7 @@ struct amno_direction {
     amno_net *call;                  // a map of the call itself, over its parameters
     amno_instruction *code;          // the first heads a frame of the parameters, for a call that was put off
     uint32_t instruction_count;
+    const uint8_t **verdicts; // for each rule that might fork, an amno_fork_verdict for each recursive element
     NETFMT_VECTOR(amno_direction *) callers;
     struct amno_draft *draft; // until it has code
     amno_direction *next;
@@ -103,3 +104,6 @@ static inline void amno_unlock(amno_program *program) {
 // The direction for these modes, compiled now if need be. If the relation has too many already, one whose points are
 // all `any`. Any thread may call it.
 const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes);
+// The direction in which the stepper begins a relation whose first `known` points are known, and the others fresh.
+// NULL if it has neither rules nor rows.
+const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known);

@@ -6,6 +6,7 @@
 
 // Only these first columns are indexed, and a table with so few rows is not.
 enum { INDEXED_COLUMNS = 64, SCANNED_ROWS = 12, HASHED_ELEMENTS = 48 };
+enum { MOST_ROWS_COMPARED = 100000 };
 
 // Rows with one hash are chained in rising order, so a span of rows means the same under every index.
 struct amno_index {
@@ -97,6 +98,21 @@ static const amno_index *index_for(amno_machine *machine, amno_relation *relatio
     }
     amno_unlock(machine->program);
     return index;
+}
+
+bool amno_picks_one_row(const amno_program *program, const amno_direction *direction) {
+    const amno_relation *relation = &program->relations[direction->operation];
+    amno_hash_map seen = {0};
+    bool all_differ = relation->source->rule_count <= MOST_ROWS_COMPARED;
+    for (uint32_t row = 0; all_differ && row < relation->source->rule_count; row++) {
+        uint64_t hash = 0;
+        for (uint32_t column = 0; column < relation->count; column++)
+            if (direction->modes[column] == AMNO_MODE_KNOWN)
+                hash = mix_value(hash, cell_of(program, relation, row, column));
+        all_differ = (*amno_hash_slot(&seen, hash))++ == 0;
+    }
+    amno_hash_clear(&seen);
+    return all_differ;
 }
 
 void amno_free_indexes(amno_relation *relation) {

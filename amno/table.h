@@ -11,4 +11,7 @@ bool amno_take_row(amno_machine *machine, const amno_direction *direction, const
 // How many rows unify with these values, counting no further than `enough`. AMNO_ABSENT fits any cell.
 uint64_t amno_count_rows(amno_machine *machine, uint32_t operation, const amno_value *values, uint64_t enough);
 
+// Whether no two rows agree in the columns that the direction knows. A large table is not searched for the answer.
+bool amno_picks_one_row(const amno_program *program, const amno_direction *direction);
+
 void amno_free_indexes(amno_relation *relation);

@@ -2,7 +2,6 @@
 
 #include "engine/checkpoint.h"
 #include "engine/console.h"
-#include "netfmt/flogol/flogol.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -66,14 +65,7 @@ static void take_paths(engine_job *job, const engine_options *options) {
 }
 
 static engine_status compile(engine_job *job, const engine_options *options) {
-    const netfmt_flogol_request request = {
-        .path = options->file,
-        .query = options->query,
-        .encoding = options->encoding,
-        .defines = {options->defines.items, options->defines.count},
-        .includes = {options->includes.items, options->includes.count},
-        .data = {options->data.items, options->data.count},
-    };
+    const netfmt_flogol_request request = engine_request_of(options);
     netfmt_buffer diagnostics = {0};
     job->grammar = netfmt_flogol_load(&request, &diagnostics);
     engine_report(&diagnostics);

@@ -1,3 +1,4 @@
+#include "engine/analyze.h"
 #include "engine/check.h"
 #include "engine/checkpoint.h"
 #include "engine/console.h"
@@ -36,6 +37,7 @@ static engine_status act_alone(const engine_options *options, netfmt_buffer *usa
     }
     if (options->help) return print_help(options);
     if (options->version) return print_version();
+    if (options->command == ENGINE_ANALYZE) return engine_analyze(options);
     if (options->command == ENGINE_SHOW) return engine_show(options);
     if (options->command == ENGINE_SUBMIT) return engine_submit(options);
     if (options->command == ENGINE_PLAN) return engine_plan(options);

@@ -34,6 +34,7 @@ static const command_row commands[] = {
     {ENGINE_RUN, NULL, "a run", "[options] prog.flg", "run; the same under mpirun and srun --mpi=pmix"},
     {ENGINE_RESUME, NULL, "--resume", "[options] --resume FILE", "go on from a checkpoint, on any number of ranks"},
     {ENGINE_CHECK, "check", "check", "check [options] prog.flg", "compile and report, without running"},
+    {ENGINE_ANALYZE, "analyze", "analyze", "analyze prog.flg [NAME]", "show the rules' dependences, tiers and forks"},
     {ENGINE_SHOW, "show", "show", "show [options] DUMP", "read, convert or draw a dump"},
     {ENGINE_SUBMIT, "submit", "submit", "submit [options] prog.flg", "submit a Slurm job; sbatch options follow --"},
     {ENGINE_PLAN, "plan", "plan", "plan TASKS.csv --nodes N", "share a batch of runs among nodes"},
@@ -154,9 +155,13 @@ static bool take_operand(engine_options *options, const char *word, netfmt_buffe
         options->command = commands[i].command;
         return true;
     }
-    if (is_first && strcmp(word, "analyze") == 0) {
-        netfmt_put_format(error, "this version has no '%s' command", word);
+    if (options->command == ENGINE_ANALYZE && options->relation) {
+        netfmt_put_format(error, "one name is expected, but both '%s' and '%s' are given", options->relation, word);
         return false;
+    }
+    if (options->command == ENGINE_ANALYZE && options->file) {
+        options->relation = word;
+        return true;
     }
     if (options->file) {
         netfmt_put_format(error, "one file is expected, but both '%s' and '%s' are given", options->file, word);
@@ -214,7 +219,13 @@ static const command_row *row_of_command(engine_command command) {
 static const char *conflict_in(const engine_options *options) {
     if (options->resume && options->file) return "--resume needs no program: the checkpoint holds it";
     if (options->command == ENGINE_PLAN) return options->file ? NULL : "no table of tasks is given";
-    if (options->format >= ENGINE_TEXT) return "the formats text and json are for plan; answers print as flg or jsonl";
+    if (options->command == ENGINE_ANALYZE) {
+        if (options->format < ENGINE_DOT && engine_option_is_given(options, "format"))
+            return "analyze has the formats text, json, dot and svg";
+        return options->file ? NULL : "no program is given";
+    }
+    if (options->format >= ENGINE_TEXT)
+        return "the formats text and json are for analyze and plan; answers print as flg or jsonl";
     if (options->command == ENGINE_SHOW) return options->file ? NULL : "no dump is given";
     if (!options->resume && !options->file) return "no program is given";
     if (options->minimize && options->maximize) return "--minimize and --maximize exclude each other";
@@ -265,6 +276,17 @@ bool engine_option_is_given(const engine_options *options, const char *name) {
         if (strcmp(options->given.items[i].name, name) == 0) return true;
     }
     return false;
+}
+
+netfmt_flogol_request engine_request_of(const engine_options *options) {
+    return (netfmt_flogol_request){
+        .path = options->file,
+        .query = options->query,
+        .encoding = options->encoding,
+        .defines = {options->defines.items, options->defines.count},
+        .includes = {options->includes.items, options->includes.count},
+        .data = {options->data.items, options->data.count},
+    };
 }
 
 static void put_option_help(const option_row *row, netfmt_buffer *out) {

@@ -1,7 +1,7 @@
 // The command line. One row of a table gives an option's field, parsing, bounds and line in --help.
 #pragma once
 
-#include "netfmt/bytes.h"
+#include "netfmt/flogol/flogol.h"
 
 // Bits, so that an option can name the commands that take it.
 typedef enum {
@@ -11,11 +11,12 @@ typedef enum {
     ENGINE_SHOW = 1 << 3,
     ENGINE_SUBMIT = 1 << 4,
     ENGINE_PLAN = 1 << 5,
+    ENGINE_ANALYZE = 1 << 6,
 
-    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_SUBMIT,
+    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_SUBMIT,
     ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT,
     ENGINE_ANSWERING = ENGINE_SEARCHING | ENGINE_SHOW,
-    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_PLAN,
+    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_PLAN,
 } engine_command;
 
 // In the order of the words of --format.
@@ -56,8 +57,9 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
     X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers") \
     X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \
-    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg|text|json", 0, 0, ENGINE_ANSWERING | ENGINE_PLAN, \
-      "module, dot and svg are for show; text and json for plan") \
+    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg|text|json", 0, 0, \
+      ENGINE_ANSWERING | ENGINE_ANALYZE | ENGINE_PLAN, \
+      "module is for show; dot and svg for show and analyze; text and json for analyze and plan") \
     X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_SEARCHING, "which net goes next") \
     X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_SEARCHING, "which element goes next") \
     X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
@@ -99,9 +101,10 @@ typedef struct {
 // The texts point into the program's arguments.
 typedef struct {
     engine_command command;
-    const char *file;    // the program or dump; NULL with --resume, --help or --version
-    engine_TEXTS words;  // all, without the name of the binary
-    engine_TEXTS passed; // for submit: what follows `--`
+    const char *file;     // the program or dump; NULL with --resume, --help or --version
+    const char *relation; // for analyze, or NULL
+    engine_TEXTS words;   // all, without the name of the binary
+    engine_TEXTS passed;  // for submit: what follows `--`
     NETFMT_VECTOR(engine_given_option) given;
 #define X(field, letter, name, kind, ...) engine_##kind field;
     ENGINE_OPTIONS(X)
@@ -112,6 +115,8 @@ typedef struct {
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error);
 void engine_options_free(engine_options *options);
 bool engine_option_is_given(const engine_options *options, const char *name);
+// The program that they name. It points into them.
+netfmt_flogol_request engine_request_of(const engine_options *options);
 
 // For the command in `options`; for a plain run, of all commands.
 void engine_put_help(const engine_options *options, netfmt_buffer *out);

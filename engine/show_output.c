@@ -57,17 +57,19 @@ bool engine_show_output_add(engine_show_output *output, netfmt_bytes answer, net
     return !output->failed;
 }
 
-static bool write_picture(const engine_show_output *output) {
+bool engine_write_picture(netfmt_bytes graph, netfmt_buffer *error) {
     static const char *const command[] = {"dot", "-Tsvg", NULL};
-    if (engine_run_with_input(command, netfmt_bytes_of(&output->text), output->error)) return true;
-    netfmt_put_text(output->error, " (--format svg needs Graphviz; --format dot does not)");
+    if (engine_run_with_input(command, graph, error)) return true;
+    netfmt_put_text(error, " (--format svg needs Graphviz; --format dot does not)");
     return false;
 }
 
 bool engine_show_output_close(engine_show_output *output) {
     if (output->module) netfmt_module_end(output->module, &output->text);
     if (output->drawing) netfmt_drawing_end(output->drawing, &output->text);
-    const bool done = !output->failed && (output->format == ENGINE_SVG ? write_picture(output) : write_text(output));
+    const bool done = !output->failed && (output->format == ENGINE_SVG
+                                              ? engine_write_picture(netfmt_bytes_of(&output->text), output->error)
+                                              : write_text(output));
     free(output->text.items);
     free(output);
     return done;

@@ -17,6 +17,9 @@ bool engine_show_output_add(engine_show_output *output, netfmt_bytes answer, net
 // Completes the document and frees the output. False if any call has failed.
 bool engine_show_output_close(engine_show_output *output);
 
+// Has Graphviz draw a graph in its DOT language on standard output, as SVG.
+bool engine_write_picture(netfmt_bytes graph, netfmt_buffer *error);
+
 static inline netfmt_answer_format engine_line_format(engine_format format) {
     return format == ENGINE_JSONL ? NETFMT_FORMAT_JSONL : format == ENGINE_CSV ? NETFMT_FORMAT_CSV : NETFMT_FORMAT_FLG;
 }

@@ -39,7 +39,7 @@ netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, uint64_t most_n
 }
 
 // Graphviz gives meanings to backslashes and to HTML entities, and copies into SVG two characters that XML forbids.
-static void put_label(netfmt_bytes text, netfmt_buffer *out) {
+void netfmt_put_dot_label(netfmt_bytes text, netfmt_buffer *out) {
     netfmt_put_text(out, "label=\"");
     for (size_t count = 0; text.length && count < LONGEST_LABEL; count++) {
         const uint8_t *start = text.data;
@@ -79,7 +79,7 @@ static uint64_t draw_token(netfmt_drawing *drawing, netfmt_reader *in, netfmt_bu
         (void)netfmt_put_value(drawing->printer, &start, &drawing->label);
     }
     netfmt_put_format(out, "    " NODE " [%s", element, is_constructor ? "" : "style=rounded ");
-    put_label(netfmt_bytes_of(&drawing->label), out);
+    netfmt_put_dot_label(netfmt_bytes_of(&drawing->label), out);
     netfmt_put_format(out, "]; " NODE " [shape=point width=0.08 height=0.08]; " NODE " -> " NODE "\n", point, element,
                       point);
     return point;
@@ -136,7 +136,7 @@ bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_byt
     netfmt_reader in = netfmt_reader_of(answer);
     drawing->unbound.count = 0;
     netfmt_put_format(out, "  subgraph cluster_%" PRIu64 " {\n    ", ++drawing->answers);
-    put_label(title, out);
+    netfmt_put_dot_label(title, out);
     NETFMT_PUSH(*out, '\n');
     draw_side(drawing, true, &in, out);
     draw_side(drawing, false, &in, out);

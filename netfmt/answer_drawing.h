@@ -12,3 +12,6 @@ netfmt_drawing *netfmt_drawing_begin(netfmt_signature signature, uint64_t most_n
 bool netfmt_drawing_add(netfmt_drawing *drawing, netfmt_bytes answer, netfmt_bytes title, netfmt_buffer *out);
 // Appends the closing of the graph and frees the drawing.
 void netfmt_drawing_end(netfmt_drawing *drawing, netfmt_buffer *out);
+
+// Appends a `label` attribute that shows UTF-8 text as it is, cut short if it is long.
+void netfmt_put_dot_label(netfmt_bytes text, netfmt_buffer *out);

@@ -62,35 +62,12 @@ static void plan_last_call(amno_planner *planner, const amno_element *call, cons
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] == AMNO_MODE_ANY || callee->modes[i] == AMNO_MODE_KNOWN)
             amno_value_of(planner, call->points[i]);
+    amno_last_turn(planner)->callee = callee;
     // Nothing can look at what fills the holes until the call ends, so that may carry the promise from now.
     learn_from(planner, call, callee);
     fill_holes(planner);
     amno_add_step(planner, jump_to(planner, call, callee), 0);
     amno_note_exit(planner);
-}
-
-static bool could_fork_now(const amno_planner *planner, const amno_element *element, amno_names received) {
-    const amno_relation *callee = amno_callee_of(planner, element);
-    if (callee->kind != AMNO_RULES || !callee->recursive) return false;
-    for (uint32_t i = 0; i < element->count; i++) {
-        const uint32_t point = element->points[i];
-        if (i < callee->inputs ? !planner->points[point].known : !amno_is_fresh(planner, point)) return false;
-        for (uint32_t other = 0; other < received.count; other++)
-            if (received.items[other] == point) return false;
-    }
-    return true;
-}
-
-static void hope_for_forks(const amno_planner *planner, amno_net *map, amno_names received) {
-    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
-        const amno_element *element = &planner->rule->elements[i];
-        if (planner->done[i] || !could_fork_now(planner, element, received)) continue;
-        uint8_t *modes = netfmt_arena_allocate(&planner->draft->arena, element->count, sizeof *modes);
-        for (uint32_t place = 0; place < element->count; place++)
-            modes[place] = place < amno_callee_of(planner, element)->inputs ? AMNO_MODE_KNOWN : AMNO_MODE_HOLE;
-        const amno_direction *callee = amno_request_direction(planner->draft, element->operation, modes);
-        NETFMT_PUSH(planner->draft->hopes, (amno_fork_hope){map, callee});
-    }
 }
 
 static void plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
@@ -100,7 +77,8 @@ static void plan_inner_call(amno_planner *planner, const amno_element *call, con
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] == AMNO_MODE_RESULT) received[count++] = call->points[i];
     const amno_remainder remainder = amno_remainder_of(planner, (amno_names){received, count}, &saved);
-    hope_for_forks(planner, remainder.map, (amno_names){received, count});
+    amno_last_turn(planner)->callee = callee;
+    amno_last_turn(planner)->map = remainder.map;
     amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_PUSH, .uses = remainder.slots}, 0);
     amno_add_step(planner, jump, 0);
     const uint32_t *values = amno_add_step(

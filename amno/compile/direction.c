@@ -3,6 +3,7 @@
 // What a call leaves known is a greatest fixpoint: each new direction is first assumed to leave all its points known,
 // and its callers are planned again whenever its own plan shows less.
 #include "amno/compile/planner.h"
+#include "amno/table.h"
 
 #include <stdlib.h>
 
@@ -77,7 +78,7 @@ const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operati
 static void clear(amno_draft *draft) {
     free(draft->values.items);
     free(draft->steps.items);
-    free(draft->hopes.items);
+    free(draft->orders.items);
     amno_hash_clear(&draft->constants);
     amno_hash_clear(&draft->guards);
     amno_hash_clear(&draft->callees);
@@ -115,6 +116,8 @@ static void plan(amno_draft *draft) {
 
 static bool seems_determinate(const amno_draft *draft) {
     const amno_direction *direction = draft->direction;
+    if (draft->program->relations[direction->operation].kind == AMNO_TABLE)
+        return amno_picks_one_row(draft->program, direction);
     if (direction->leaves_choice || draft->is_open) return false;
     for (size_t i = 0; i < draft->steps.count; i++) {
         const amno_direction *callee = draft->steps.items[i].callee;
@@ -145,18 +148,13 @@ static void find_determinate(amno_compilation *compilation) {
     }
 }
 
-static void mark_forks(const amno_draft *draft) {
-    for (size_t i = 0; i < draft->hopes.count; i++)
-        draft->hopes.items[i].map->may_fork |= draft->hopes.items[i].callee->determinate;
-}
-
 static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
     amno_compilation compilation = {0};
     const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
     while (compilation.queue.count) plan(compilation.queue.items[--compilation.queue.count]);
     find_determinate(&compilation);
     for (size_t i = 0; i < compilation.drafts.count; i++) {
-        mark_forks(compilation.drafts.items[i]);
+        amno_mark_forks(compilation.drafts.items[i]);
         amno_allocate_registers(compilation.drafts.items[i]);
         amno_emit(compilation.drafts.items[i]);
         clear(compilation.drafts.items[i]);
@@ -184,5 +182,15 @@ const amno_direction *amno_direction_for(amno_program *program, uint32_t operati
     amno_lock(program);
     direction = compile(program, operation, modes);
     amno_unlock(program);
+    return direction;
+}
+
+const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known) {
+    const amno_relation *relation = &program->relations[operation];
+    if (relation->kind != AMNO_RULES && relation->kind != AMNO_TABLE) return NULL;
+    uint8_t *modes = netfmt_allocate(relation->count, sizeof *modes);
+    for (uint32_t i = 0; i < relation->count; i++) modes[i] = i < known ? AMNO_MODE_KNOWN : AMNO_MODE_HOLE;
+    const amno_direction *direction = amno_direction_for(program, operation, modes);
+    free(modes);
     return direction;
 }

@@ -5,7 +5,7 @@
 // A value is set once on any path. Values 0, 1, ... are the parameters.
 #pragma once
 
-#include "amno/program.h"
+#include "amno/compile/flow.h"
 
 typedef enum {
     AMNO_STEP_LOAD,
@@ -87,11 +87,11 @@ typedef struct {
     uint64_t origins;    // for a value of the guards, the first 64 points of the call that it comes from
 } amno_value_info;
 
-// The map may fork if the direction turns out to be determinate.
+// The order of a rule that might fork, kept until it is settled which directions are determinate.
 typedef struct {
-    amno_net *map;
-    const amno_direction *callee;
-} amno_fork_hope;
+    uint32_t rule, count;
+    const amno_turn *turns;
+} amno_order;
 
 typedef struct amno_draft {
     amno_program *program;
@@ -100,7 +100,7 @@ typedef struct amno_draft {
     bool queued;
     bool *known_after;
     bool is_open; // its own code may leave an element waiting, or leave the order to the stepper
-    NETFMT_VECTOR(amno_fork_hope) hopes;
+    NETFMT_VECTOR(amno_order) orders;
     NETFMT_VECTOR(amno_value_info) values;
     amno_hash_map constants, guards;
     amno_hash_map callees; // of this plan; `callers` also remembers earlier ones
@@ -148,6 +148,9 @@ amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation
 void amno_index_rules(amno_draft *draft);
 // Appends a step, after loading any constant that no instruction for it can hold.
 void amno_append_step(amno_draft *draft, amno_planned_step step);
+// Only such a rule can fork.
+bool amno_has_two_long_elements(const amno_program *program, const amno_net *rule);
+void amno_mark_forks(const amno_draft *draft);
 void amno_allocate_registers(amno_draft *draft);
 // Gives the direction its code; the second joins its calls, once their directions have code too.
 void amno_emit(amno_draft *draft);

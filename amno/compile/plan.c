@@ -224,6 +224,9 @@ amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation
         }
         meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
         plan_body(&planner);
+        if (amno_has_two_long_elements(draft->program, planner.rule))
+            NETFMT_PUSH(draft->orders,
+                        (amno_order){rule, planner.rule->element_count - planner.pending, planner.turns});
     }
     const amno_rule_plan plan = {rule, guard_count, (uint32_t)steps.count,
                                  netfmt_arena_duplicate(&draft->arena, steps.items, steps.count, sizeof *steps.items),

@@ -23,6 +23,7 @@ typedef struct amno_planner {
     amno_point_state *points;
     bool *done; // for each element
     uint32_t pending;
+    amno_turn *turns; // of those done
     amno_debt *debts;
     uint32_t debt_count;
     amno_steps *steps;
@@ -41,9 +42,15 @@ static inline bool amno_is_fresh(const amno_planner *planner, uint32_t point) {
     return planner->points[point].value == NETFMT_NONE && planner->rule->points[point].kind == AMNO_FREE;
 }
 
+static inline amno_turn *amno_last_turn(const amno_planner *planner) {
+    return &planner->turns[planner->rule->element_count - planner->pending - 1];
+}
+
 static inline void amno_finish_element(amno_planner *planner, const amno_element *element) {
-    planner->done[element - planner->rule->elements] = true;
+    const uint32_t number = (uint32_t)(element - planner->rule->elements);
+    planner->done[number] = true;
     planner->pending--;
+    amno_last_turn(planner)->element = number;
 }
 
 // points.c: values into points, and points into values.

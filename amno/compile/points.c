@@ -18,6 +18,7 @@ amno_planner amno_new_planner(amno_draft *draft, const amno_net *rule, amno_step
                                       netfmt_arena_allocate(&draft->arena, rule->point_count, sizeof(amno_point_state)),
                                   .done = netfmt_arena_allocate(&draft->arena, rule->element_count, sizeof(bool)),
                                   .pending = rule->element_count,
+                                  .turns = netfmt_arena_allocate(&draft->arena, rule->element_count, sizeof(amno_turn)),
                                   .steps = steps};
     for (uint32_t i = 0; i < rule->point_count; i++) {
         const bool constant = rule->points[i].kind == AMNO_CONSTANT;

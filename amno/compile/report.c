@@ -13,27 +13,16 @@ static void reach(directions *found, amno_hash_map *seen, const amno_direction *
     if (direction && (*amno_hash_slot(seen, amno_tagged(direction, 0)))++ == 0) NETFMT_PUSH(*found, direction);
 }
 
-// The direction in which the stepper begins a relation whose first `known` points are known, and the others fresh.
-static const amno_direction *entered_with(amno_program *program, uint32_t operation, uint32_t known) {
-    const amno_relation *relation = &program->relations[operation];
-    if (relation->kind != AMNO_RULES && relation->kind != AMNO_TABLE) return NULL;
-    uint8_t *modes = netfmt_allocate(relation->count, sizeof *modes);
-    for (uint32_t i = 0; i < relation->count; i++) modes[i] = i < known ? AMNO_MODE_KNOWN : AMNO_MODE_HOLE;
-    const amno_direction *direction = amno_direction_for(program, operation, modes);
-    free(modes);
-    return direction;
-}
-
 // Those that the query and the inner searches reach through compiled code.
 static directions directions_in_use(amno_program *program) {
     directions found = {0};
     amno_hash_map seen = {0};
-    reach(&found, &seen, entered_with(program, amno_query_operation(program), 0));
+    reach(&found, &seen, amno_entered_with(program, amno_query_operation(program), 0));
     for (const amno_relation *relation = program->relations; relation < program->relations + program->operation_count;
          relation++)
         if (relation->kind == AMNO_INNER)
             reach(&found, &seen,
-                  entered_with(program, AMNO_FIRST_RELATION + relation->source->searched, relation->inputs));
+                  amno_entered_with(program, AMNO_FIRST_RELATION + relation->source->searched, relation->inputs));
     for (size_t i = 0; i < found.count; i++)
         for (uint32_t at = 0; at < found.items[i]->instruction_count; at++)
             reach(&found, &seen, callee_at(&found.items[i]->code[at]));

@@ -36,7 +36,8 @@ typedef struct {
     size_t words;
     uint32_t substitutions;
     bool empty;
-    uint32_t *numbers; // of each raw point's distinct point
+    const char ***names; // if set, nothing is inlined
+    uint32_t *numbers;   // of each raw point's distinct point
     NETFMT_VECTOR(distinct_point) distinct;
     amno_hash_map by_shape;
     netfmt_arena scratch;
@@ -101,7 +102,7 @@ static void add_element(builder *build, uint32_t operation, const uint32_t *poin
 }
 
 static const amno_net *rule_to_inline(const builder *build, const amno_relation *callee) {
-    if (callee->kind != AMNO_RULES || callee->recursive || callee->has_choice || callee->stepped ||
+    if (build->names || callee->kind != AMNO_RULES || callee->recursive || callee->has_choice || callee->stepped ||
         callee->source->rule_count != 1 || !callee->rules[0])
         return NULL;
     const amno_net *rule = callee->rules[0];
@@ -283,13 +284,22 @@ static const amno_net *finish(builder *build, const uint32_t *head, uint32_t hea
     return net;
 }
 
-const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *relation, const netfmt_rule *rule) {
-    builder build = {.program = program, .substitutions = 1, .words = 4 * (size_t)rule->element_count};
+static void name_points(const builder *build, const netfmt_rule *rule, const amno_net *net) {
+    const char **names = *build->names = netfmt_arena_allocate(&build->program->arena, net->point_count, sizeof *names);
+    for (uint32_t i = 0; rule->point_names && i < rule->point_count; i++)
+        if (rule->point_names[i] && strcmp(rule->point_names[i], "_") != 0 && distinct_of(build, i)->used)
+            names[distinct_of(build, i)->final_number] = rule->point_names[i];
+}
+
+static const amno_net *normalize(amno_program *program, const amno_relation *relation, const netfmt_rule *rule,
+                                 const char ***names) {
+    builder build = {.program = program, .names = names, .substitutions = 1, .words = 4 * (size_t)rule->element_count};
     NETFMT_RESERVE(build.pool, 1);
     for (uint32_t i = 0; i < rule->point_count; i++) add_point(&build, AMNO_ABSENT, 0);
     for (uint32_t i = 0; i < rule->element_count; i++) read_element(&build, &rule->elements[i]);
     number_points(&build);
     const amno_net *net = build.empty ? NULL : finish(&build, rule->head, relation->count);
+    if (net && names) name_points(&build, rule, net);
     free(build.points.items);
     free(build.elements.items);
     free(build.pool.items);
@@ -298,6 +308,15 @@ const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *
     amno_hash_clear(&build.by_shape);
     netfmt_arena_free(&build.scratch);
     return net;
+}
+
+const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *relation, const netfmt_rule *rule) {
+    return normalize(program, relation, rule, NULL);
+}
+
+const amno_net *amno_written_rule(amno_program *program, const amno_relation *relation, uint32_t rule,
+                                  const char ***names) {
+    return normalize(program, relation, &relation->source->rules[rule], names);
 }
 
 bool amno_can_compile(const amno_net *rule) {

@@ -6,6 +6,9 @@
 
 // NULL if the rule is empty. The relations that it calls, but for recursive ones, must have their rules.
 const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *relation, const netfmt_rule *rule);
+// The same with nothing inlined, for reports. `*names` gets the variable written for each point, or NULL.
+const amno_net *amno_written_rule(amno_program *program, const amno_relation *relation, uint32_t rule,
+                                  const char ***names);
 
 // Past these, a rule could run out of registers or slack, and its maps would grow with the square of its length.
 enum { AMNO_WIDEST_COMPILED = 128, AMNO_MOST_COMPILED_WORDS = 1500 };
