@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // A split may write this many bytes, and one more for every few substitutions since the last.
-enum { FREE_BYTES = 2048, SUBSTITUTIONS_FOR_A_BYTE = 4, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
+enum { FREE_BYTES = 8192, SUBSTITUTIONS_FOR_A_BYTE = 4, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
 
 // The choices of an inner search stay with it.
 static size_t outer_choices(const amno_machine *machine) {
@@ -114,7 +114,9 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
     for (size_t place = 1; place <= available && count < wanted; place++) {
         if (extends_image(machine->choices[place].frame)) continue;
         nets[count] = machine->choices[place];
-        shares[count++] = share_of(machine, place);
+        // Half of a short range takes as many bytes as all of it, and the choices between are left anyway.
+        const bool is_halved = count == 0 || more_in(machine, place) >= available;
+        shares[count++] = is_halved ? share_of(machine, place) : (share){.place = place};
         place++;
     }
     if (count && (machine->trail.count - nets[0].trail + available) / TRAIL_ENTRIES_FOR_A_BYTE < most_bytes) {
