@@ -23,12 +23,14 @@ static void put_ticket(netfmt_buffer *out, sched_ticket ticket) {
     netfmt_put_unsigned(out, ticket.rank);
     netfmt_put_unsigned(out, ticket.serial);
     netfmt_put_unsigned(out, ticket.level);
+    netfmt_put_unsigned(out, ticket.age);
 }
 
 static sched_ticket get_ticket(netfmt_reader *reader) {
     sched_ticket ticket = {.rank = (uint32_t)netfmt_get_unsigned(reader)};
     ticket.serial = (uint32_t)netfmt_get_unsigned(reader);
     ticket.level = (uint32_t)netfmt_get_unsigned(reader);
+    ticket.age = netfmt_get_unsigned(reader);
     return ticket;
 }
 
@@ -248,7 +250,8 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     is_urgent |= sched_census_order(rank->census) != rank->order || engine_post_has_own_mail(rank->post);
 
     if (rank->is_active || has_moved) rank->last_activity = now;
-    *rest = engine_rest_after(rank->is_alone ? LONE_QUIET : now - rank->last_activity, rank->takes_turns);
+    const double quiet = rank->is_alone ? LONE_QUIET : now - rank->last_activity;
+    *rest = rank->takes_turns ? engine_turn_after(quiet, state.counts.holders > 0) : engine_rest_after(quiet);
     if (engine_post_is_arriving(rank->post)) *rest = TRANSFER_REST;
     if (is_urgent) *rest = 0;
     return true;

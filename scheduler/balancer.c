@@ -154,7 +154,8 @@ static void ask_if_hungry(sched_balancer *balancer, double now, const sched_work
     if (!state->is_hungry || balancer->is_asking || now < balancer->next_ask) return;
     balancer->is_asking = true;
     balancer->serial = balancer->serial % UINT32_MAX + 1;
-    tell_root(balancer, SCHED_ASK, (sched_ticket){position->rank, balancer->serial, 0}, (sched_supply){0});
+    tell_root(balancer, SCHED_ASK, (sched_ticket){.rank = position->rank, .serial = balancer->serial},
+              (sched_supply){0});
     // If the neighbour is the root, or this rank is, the ticket is as quick.
     if (balancer->has_hinted || position->neighbour == position->root || position->rank == position->root) return;
     balancer->has_hinted = true;
@@ -183,7 +184,7 @@ sched_ticket sched_balancer_pay(sched_balancer *balancer) {
     } else {
         balancer->hinter = SCHED_NOBODY;
     }
-    sched_load_halve(&balancer->load, balancer->spent);
+    ticket.age = sched_load_give(&balancer->load, balancer->spent);
     balancer->supply.work /= 2;
     balancer->refusals = 0;
     balancer->has_traded = true;
@@ -192,6 +193,7 @@ sched_ticket sched_balancer_pay(sched_balancer *balancer) {
 
 void sched_balancer_feed(sched_balancer *balancer, sched_ticket ticket) {
     balancer->has_traded = true;
+    sched_load_take(&balancer->load, ticket.age);
     balancer->held_work = true; // even if it is done before the next update
     if (ticket.serial) {
         balancer->is_asking = false;

@@ -9,21 +9,34 @@ enum {
 };
 
 static const double FIRST_GUESS = 256; // fuel for an alternative
-static const double LEARNING_RATE = 0.125, AGE_WEIGHT = 0.5;
+static const double LEARNING_RATE = 0.125, AGE_WEIGHT = 0.25, AGE_PASSED_ON = 0.8;
 static const double LARGEST_ESTIMATE = 0x1p40; // sums over a million ranks still fit
+
+static double age_of(const sched_load *load, uint64_t spent) {
+    return (double)(spent - load->aged_from + load->taken_age);
+}
 
 // The number of alternatives tells most in a tree that is alike at every depth. In one that narrows, all ranks hold
 // about as many, and the best sign is age: what has lasted long will last long.
 uint64_t sched_load_estimate(sched_load *load, uint64_t spent, uint64_t spare) {
     if (spare == 0) return 0;
     if (spare > load->most_spare) load->most_spare = spare;
-    const double age = (double)(spent - load->began - load->given_age);
+    const double age = age_of(load, spent);
     const double each = FIRST_GUESS * exp2(load->experience) + AGE_WEIGHT * age / (double)load->most_spare;
     return (uint64_t)fmin(1 + (double)spare * each, LARGEST_ESTIMATE);
 }
 
-void sched_load_halve(sched_load *load, uint64_t spent) {
-    load->given_age += (spent - load->began - load->given_age) / 2;
+// A split parts with the oldest alternative, so the age goes with it. It fades, or it would follow a branch to its
+// leaf.
+uint64_t sched_load_give(sched_load *load, uint64_t spent) {
+    const double age = age_of(load, spent);
+    load->aged_from = spent;
+    load->taken_age = 0;
+    return (uint64_t)(age * AGE_PASSED_ON);
+}
+
+void sched_load_take(sched_load *load, uint64_t age) {
+    if (age > load->taken_age) load->taken_age = age;
 }
 
 // The mean is of logarithms, or one huge branch would colour a rank's estimates for long.
@@ -33,8 +46,10 @@ void sched_load_end_stretch(sched_load *load, uint64_t spent) {
         const double seen = log2((1 + (double)lasted / (double)load->most_spare) / FIRST_GUESS);
         load->experience += LEARNING_RATE * (seen - load->experience);
     }
-    *load = (sched_load){
-        .began = spent, .experience = load->experience, .brief_streak = sched_streak_after(load->brief_streak, lasted)};
+    *load = (sched_load){.began = spent,
+                         .aged_from = spent,
+                         .experience = load->experience,
+                         .brief_streak = sched_streak_after(load->brief_streak, lasted)};
 }
 
 uint32_t sched_streak_after(uint32_t streak, uint64_t lasted) {

@@ -8,7 +8,8 @@
 // All zeros is a rank that has had no work.
 typedef struct {
     uint64_t began;        // the fuel spent when the present stretch of work began
-    uint64_t given_age;    // the part of its age that went with the work it gave away
+    uint64_t aged_from;    // the same, or when it last gave work away
+    uint64_t taken_age;    // what that work already had when it came
     uint64_t most_spare;   // in that stretch
     double experience;     // how much more fuel an alternative has taken than was first assumed, as a power of 2
     uint32_t brief_streak; // see sched_streak_after
@@ -16,8 +17,9 @@ typedef struct {
 
 // `spent` is the rank's fuel so far, and `spare` the alternatives and bundles that it could give away.
 uint64_t sched_load_estimate(sched_load *load, uint64_t spent, uint64_t spare);
-// The rank has given half of its work away.
-void sched_load_halve(sched_load *load, uint64_t spent);
+// The rank has given work away. Returns the age of that work, for its taker.
+uint64_t sched_load_give(sched_load *load, uint64_t spent);
+void sched_load_take(sched_load *load, uint64_t age);
 // The rank has run out of work.
 void sched_load_end_stretch(sched_load *load, uint64_t spent);
 

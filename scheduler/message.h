@@ -9,6 +9,7 @@ typedef struct {
     uint32_t rank;
     uint32_t serial; // from 1; 0 means no ticket
     uint32_t level;  // the highest that it has reached
+    uint64_t age;    // of the work that comes with it; see sched_load_give
 } sched_ticket;
 
 // What a rank, or all ranks under a root, could give away.
