@@ -9,7 +9,7 @@ if(AMNO_SIMULATOR)
 endif()
 add_library(engine STATIC ${sources})
 target_compile_definitions(engine PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(engine PRIVATE strict PUBLIC netfmt Threads::Threads)
+target_link_libraries(engine PRIVATE strict m PUBLIC netfmt Threads::Threads)
 target_link_libraries(engine PUBLIC amno_machine scheduler PkgConfig::HWLOC PkgConfig::JANSSON)
 
 if(AMNO_SIMULATOR)

@@ -96,7 +96,8 @@ static double drive_in_turns(engine_rank *rank) {
         // The worker always gets a turn, or a root that is flooded with messages would sit on its work.
         const double deadline = now + rest;
         do {
-            if (!engine_worker_step(rank->workers[0]) && !rank->crew.has_rung && rest > 0) engine_nap(deadline - now);
+            const bool is_idle = !engine_worker_step(rank->workers[0]) && !rank->crew.has_rung;
+            if (is_idle && deadline - now >= ENGINE_SHORTEST_NAP) engine_nap(deadline - now);
             now = engine_now();
         } while (now < deadline && !rank->crew.has_rung);
     }

@@ -5,6 +5,9 @@
 
 typedef struct engine_rank engine_rank;
 
+// In seconds. A rank that has its core to itself waits out a shorter rest awake, since a sleep overruns by as much.
+#define ENGINE_SHORTEST_NAP 20e-6
+
 bool engine_has_threads(void);
 
 // Seconds, on a clock that never goes back.

@@ -215,7 +215,7 @@ static void await_discarding(engine_post *post, MPI_Request *request) {
         discard_arrivals(post);
         MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
         if (is_done) return;
-        engine_nap(engine_rest_after(engine_now() - start, false));
+        engine_nap(engine_rest_after(engine_now() - start));
     }
 }
 
@@ -237,7 +237,7 @@ void engine_post_drain(engine_post *post) {
     do discard_arrivals(post);
     while (post->world.size > 1 && is_anything_in_flight(post));
     while (post->requests.count > 0) {
-        engine_nap(engine_rest_after(0, false));
+        engine_nap(engine_rest_after(0));
         engine_post_advance(post);
     }
 }

@@ -5,19 +5,28 @@
 
 #include <assert.h>
 #include <limits.h>
+#include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
 
-static const double SHORTEST_REST = 50e-6, SHORTEST_CHEAP_REST = 10e-6, LONGEST_REST = 10e-3, REST_FRACTION = 1.0 / 64;
+// In seconds, but for the last.
+static const double SHORTEST_REST = 50e-6, SHORTEST_TURN = 10e-6, LONGEST_REST = 10e-3, POLL_COST = 1e-6,
+                    REST_FRACTION = 1.0 / 64;
 
-double engine_rest_after(double quiet_seconds, bool is_cheap) {
-    const double rest = quiet_seconds * REST_FRACTION;
-    const double shortest = is_cheap ? SHORTEST_CHEAP_REST : SHORTEST_REST;
-    if (rest < shortest) return shortest;
-    return rest < LONGEST_REST ? rest : LONGEST_REST;
+static double rest_at_least(double shortest, double quiet_seconds) {
+    return fmin(fmax(shortest, quiet_seconds * REST_FRACTION), LONGEST_REST);
+}
+
+double engine_rest_after(double quiet_seconds) {
+    return rest_at_least(SHORTEST_REST, quiet_seconds);
+}
+
+// If messages come as far apart as the present silence, this square root makes polls cost what senders wait.
+double engine_turn_after(double quiet_seconds, bool is_working) {
+    return rest_at_least(is_working ? sqrt(2 * POLL_COST * quiet_seconds) : SHORTEST_TURN, quiet_seconds);
 }
 
 bool engine_world_open(engine_world *world) {
@@ -66,7 +75,7 @@ static uint64_t broadcast_number(uint64_t number) {
     for (int is_done = 0;;) {
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
         if (is_done) return number;
-        engine_nap(engine_rest_after(engine_now() - start, false));
+        engine_nap(engine_rest_after(engine_now() - start));
     }
 }
 

@@ -30,5 +30,7 @@ uint64_t engine_add_up(const engine_world *world, uint64_t number);
 // Replaces rank 0's buffer by those of all ranks, end to end. For short ones.
 void engine_gather(const engine_world *world, netfmt_buffer *buffer);
 
-// How long to leave between polls, given how long nothing has been heard. With `is_cheap`, a poll interrupts no worker.
-double engine_rest_after(double quiet_seconds, bool is_cheap);
+// How long to leave between polls, given how long nothing has been heard.
+double engine_rest_after(double quiet_seconds);
+// The same for a rank whose one thread polls between slices of work, which costs far less than waking a thread.
+double engine_turn_after(double quiet_seconds, bool is_working);

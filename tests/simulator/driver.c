@@ -64,7 +64,8 @@ static void work_until(engine_rank *rank, double deadline, const rates *rate) {
         const double before = cost_of_work(worker, rate);
         const bool can_go_on = engine_worker_step(worker);
         uncharged += cost_of_work(worker, rate) - before + rate->substitution;
-        if (!can_go_on && !rank->crew.has_rung && uncharged < deadline) uncharged = deadline + rate->waking;
+        if (can_go_on || rank->crew.has_rung || uncharged >= deadline) continue;
+        uncharged = deadline + (deadline - uncharged >= ENGINE_SHORTEST_NAP ? rate->waking : 0);
     } while (uncharged < deadline && !rank->crew.has_rung);
 }
 
