@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.16)
 project(amno VERSION 0.1.0 LANGUAGES C)
 
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "amno needs a 64-bit target")
+endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -38,6 +42,9 @@ add_subdirectory(netfmt)
 add_subdirectory(amno)
 add_subdirectory(scheduler)
 add_subdirectory(engine)
+if(NOT AMNO_SIMULATOR)
+  add_subdirectory(packaging)
+endif()
 
 if(AMNO_TESTS)
   enable_testing()

@@ -7,7 +7,7 @@ build_packages=(
     libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libglpk-dev
 )
 test_packages=(
-    libcmocka-dev python3 procps graphviz
+    libcmocka-dev python3 procps graphviz groff-base
 )
 cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux
