@@ -87,7 +87,17 @@ static bool read_number(task_reader *self, column c, double least, double most, 
            *number <= most && (c == SECONDS || *number == (double)(int64_t)*number);
 }
 
+// Where the comma is the decimal sign, as semicolons suggest, 1.240 is over a thousand.
+static bool may_group_thousands(const task_reader *self, column c) {
+    const netfmt_bytes cell = cell_of(self, c);
+    return self->separator == ';' && cell.length > 4 && cell.length < 8 && cell.data[cell.length - 4] == '.' &&
+           cell.data[0] != '0';
+}
+
 static bool read_task(task_reader *self, sched_task *task, int64_t *priority) {
+    for (column c = SECONDS; c <= PRIORITY; c++)
+        if (may_group_thousands(self, c))
+            return refuse_cell(self, c, "a number that has one reading, such as 1240 or 1,240");
     double seconds = -1, nodes = 1, rank = 0;
     if (!read_number(self, SECONDS, 0, LONGEST_TASK, &seconds))
         return refuse_cell(self, SECONDS, "a number from 0 to 1000000000, such as 90 or 2.5");

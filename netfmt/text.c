@@ -127,8 +127,9 @@ static void report_bad_bytes(const netfmt_source *source, size_t offset, const c
     for (const uint8_t *stop; (stop = netfmt_line_stop(line, bad)) < bad; number++) line = netfmt_next_line(stop, bad);
     netfmt_buffer message = {0};
     netfmt_put_format(&message,
-                      "this line is not %s text; save the file as UTF-8, or name its encoding, as in "
+                      "this line %sis not %s text; save the file as UTF-8, or name its encoding, as in "
                       "--encoding cp1251 or --encoding utf-16%c",
+                      offset < source->text.length && *bad == 0 ? "has a zero byte, and so " : "",
                       encoding ? encoding : "UTF-8", 0);
     netfmt_put_diagnostic_in(out, source, number, 1 + netfmt_count_characters(line, bad), "error",
                              (const char *)message.items);

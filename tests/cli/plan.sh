@@ -45,6 +45,9 @@ for nodes in 0 1.5; do refused "'nodes' must hold a whole number" "a,1,$nodes"; 
 printf 'name,seconds\na,1\nb,2\nTotal,3' >summed.csv
 expect_status 0 "$amno" plan summed.csv --nodes 2
 expect_contains stderr "summed.csv:4:1: warning: this row looks like the sum"
+printf 'name;seconds\na;0.125\nb;1.240' >grouped.csv
+expect_status 1 "$amno" plan grouped.csv --nodes 2
+expect_contains stderr "grouped.csv:3:1: error: the column 'seconds' must hold a number that has one reading"
 echo a,1 >bare.csv
 expect_status 1 "$amno" plan bare.csv --nodes 2
 expect_contains stderr "no row is a header"
