@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Callable
 
 import data
+from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
 
@@ -221,4 +222,5 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "beats": beats,
     "beats-on-ranks": beats_on_ranks,
     "dumps": dumps,
+    "loading": loading,
 }
