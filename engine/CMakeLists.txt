@@ -8,6 +8,8 @@ if(AMNO_SIMULATOR)
   list(TRANSFORM sources REPLACE "/engine/driver\\.c$" "/tests/simulator/driver.c")
 endif()
 add_library(engine STATIC ${sources})
+# GCC takes MPICH's MPI_STATUSES_IGNORE, which is the address 1, for an array with no room.
+set_source_files_properties(post.c PROPERTIES COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 target_compile_definitions(engine PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PRIVATE strict m PUBLIC netfmt Threads::Threads)
 target_link_libraries(engine PUBLIC amno_machine scheduler PkgConfig::HWLOC PkgConfig::JANSSON)

@@ -24,3 +24,12 @@ bench_packages=(
 fuzz_packages=(
     clang libclang-rt-dev
 )
+coverage_packages=(
+    gcovr
+)
+other_build_packages=(
+    clang mpich libmpich-dev
+)
+cross_packages=(
+    gcc-s390x-linux-gnu libc6-dev-s390x-cross qemu-user
+)

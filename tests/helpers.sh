@@ -29,7 +29,9 @@ skip() {
 
 # on_ranks N ARGUMENTS...: amno under mpirun. Open MPI leaks, so leaks are checked only in runs without it.
 on_ranks() {
-    ASAN_OPTIONS=detect_leaks=0 timeout -k 5 200 mpirun -q --oversubscribe --stdin none -n "$1" "$amno" "${@:2}"
+    local launcher
+    read -ra launcher <<<"${AMNO_TEST_LAUNCHER:-mpirun -q --oversubscribe --stdin none}"
+    ASAN_OPTIONS=detect_leaks=0 timeout -k 5 200 "${launcher[@]}" -n "$1" "$amno" "${@:2}"
 }
 
 # expect_equal WHAT EXPECTED FOUND
