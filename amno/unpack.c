@@ -1,4 +1,5 @@
 // Reading a bundle. Its groups become the stepper's agendas, and each element then finds its own compiled direction.
+#include "amno/cycle.h"
 #include "amno/fork.h"
 #include "amno/heap.h"
 #include "amno/image.h"
@@ -11,6 +12,7 @@ typedef struct {
     amno_machine *machine;
     amno_decoder decoder;
     amno_values groups;
+    amno_values bound;   // what points were bound to, if that may close a cycle
     amno_value joined;   // the goal whose fork this is, or zero
     amno_value unforked; // the goals of the last group, from `place` on
     uint64_t place;
@@ -140,6 +142,7 @@ static void get_binding(unpacker *unpack) {
     const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
     if (unpack->decoder.reader.failed) return;
     const amno_value point = unpack->decoder.points.items[number];
+    if (amno_is_compound(value) && !amno_is_surely_known(value)) NETFMT_PUSH(unpack->bound, value);
     if (amno_resolve(point) != point || value == point)
         netfmt_reader_fail(&unpack->decoder.reader);
     else
@@ -169,8 +172,11 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
         if (record == AMNO_RECORD_FORK) get_fork(&unpack);
         if (record == AMNO_RECORD_PARCEL) get_parcel(&unpack);
     }
+    // Once, since a check of each binding could walk the same terms again and again.
+    if (!reader->failed && amno_has_cycle(&unpack.bound)) netfmt_reader_fail(reader);
     amno_clear_decoder(&unpack.decoder);
     free(unpack.groups.items);
+    free(unpack.bound.items);
     if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
     machine->choice = machine->choices + before;
     netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");

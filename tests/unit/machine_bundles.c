@@ -1,6 +1,8 @@
 // Bundles that are cut short, machines that run out of memory, and division by constants.
 #include "amno/amno.h"
+#include "amno/pack.h"
 #include "netfmt/flogol/flogol.h"
+#include "netfmt/token.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -59,6 +61,29 @@ static void a_bundle_cut_anywhere_is_refused(void **state) {
     }
     free(saved.items);
     amno_machine_free(machine);
+    unload(program);
+}
+
+// The query's point 0 is bound to [p1|p1], and point 1 to [p|p] for each p in turn.
+static void a_bundle_whose_bindings_close_a_cycle_is_refused(void **state) {
+    (void)state;
+    const loaded program = load("QUERY = {: 1};");
+    for (uint8_t inmost = 0; inmost <= 2; inmost++) {
+        netfmt_buffer bundle = {0};
+        netfmt_put(&bundle, (const uint8_t[]){1, 0, 0, AMNO_RECORD_QUERY}, 4);
+        netfmt_put_token(&bundle, NETFMT_TOKEN_POINT, 0);
+        for (uint8_t point = 0; point <= 1; point++) {
+            netfmt_put(&bundle, (const uint8_t[]){AMNO_RECORD_BIND, point}, 2);
+            netfmt_put_token(&bundle, NETFMT_TOKEN_CONSTRUCTOR, NETFMT_LCONS);
+            for (int child = 0; child < 2; child++) netfmt_put_token(&bundle, NETFMT_TOKEN_POINT, point ? inmost : 1);
+        }
+        netfmt_put(&bundle, (const uint8_t[]){AMNO_RECORD_NET, 1}, 2);
+        amno_machine *machine = amno_machine_new(program.program, NULL);
+        amno_give(machine, netfmt_bytes_of(&bundle));
+        assert_int_equal(run(machine, INT32_MAX), inmost == 2 ? AMNO_IDLE : AMNO_ERROR);
+        amno_machine_free(machine);
+        free(bundle.items);
+    }
     unload(program);
 }
 
@@ -132,6 +157,7 @@ static void division_by_a_constant_is_exact(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_bundle_cut_anywhere_is_refused),
+                                       cmocka_unit_test(a_bundle_whose_bindings_close_a_cycle_is_refused),
                                        cmocka_unit_test(a_machine_out_of_memory_loses_nothing),
                                        cmocka_unit_test(a_split_and_a_save_at_any_moment_lose_nothing),
                                        cmocka_unit_test(division_by_a_constant_is_exact)};
