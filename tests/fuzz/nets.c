@@ -1,19 +1,38 @@
-// Any bytes as a bundle of packed nets: the machine refuses them or runs them. The first byte picks the strategy.
+// Any bytes as a bundle of packed nets, or as the parcel of a fork: the machine refuses them or runs them. The first
+// byte says which, and picks the grammar and the strategy.
 #include "netfmt/text.h"
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
 
-// It is stored encoded, as the corpus names its relations by their numbers. Its source is tests/fixtures/search.flg.
-static const netfmt_grammar *fixed_grammar(void) {
-    static const netfmt_grammar *grammar;
-    if (grammar) return grammar;
+enum { IS_PARCEL = 0x80, HAS_FORKS = 0x40, STRATEGY_BITS = 0x3F };
+
+// They are stored encoded, as the corpus names their relations by number. Their sources are in tests/fixtures/.
+static const netfmt_grammar *fixed_grammar(bool has_forks) {
+    static const netfmt_grammar *grammars[2];
+    if (grammars[has_forks]) return grammars[has_forks];
     netfmt_buffer bytes = {0};
-    const bool is_read = netfmt_read_file("tests/fuzz/grammar/search.bin", &bytes);
+    const bool is_read =
+        netfmt_read_file(has_forks ? "tests/fuzz/grammar/forks.bin" : "tests/fuzz/grammar/search.bin", &bytes);
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&bytes));
-    grammar = netfmt_grammar_decode(&reader);
-    assert(is_read && grammar);
+    grammars[has_forks] = netfmt_grammar_decode(&reader);
+    assert(is_read && grammars[has_forks]);
     free(bytes.items);
-    return grammar;
+    return grammars[has_forks];
+}
+
+// Whatever it holds, a parcel that is recalled comes home.
+static void run_parcel(amno_program *program, netfmt_bytes parcel) {
+    amno_budget budget = {FUZZ_MEMORY};
+    amno_machine *machine = amno_machine_new(program, &budget);
+    amno_take_fork(machine, parcel);
+    amno_event event = amno_run(machine, &(int64_t){FUZZ_FUEL});
+    if (event.kind != AMNO_RETURNED) {
+        amno_recall(machine);
+        event = amno_run(machine, &(int64_t){FUZZ_FUEL});
+    }
+    assert(event.kind == AMNO_RETURNED);
+    amno_machine_free(machine);
+    assert(budget.remaining == FUZZ_MEMORY);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -22,13 +41,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {.collect_always = true}, {.trace = true},          {.goal = AMNO_MINIMIZE},
     };
     enum { STRATEGY_COUNT = sizeof strategies / sizeof *strategies };
-    static amno_program *programs[STRATEGY_COUNT];
+    static amno_program *programs[2][STRATEGY_COUNT];
     if (size == 0) return 0;
-    const size_t strategy = data[0] % STRATEGY_COUNT;
-    if (!programs[strategy]) programs[strategy] = amno_program_new(fixed_grammar(), &strategies[strategy]);
+    const size_t strategy = (data[0] & STRATEGY_BITS) % STRATEGY_COUNT;
+    const bool has_forks = data[0] & HAS_FORKS;
+    const netfmt_grammar *grammar = fixed_grammar(has_forks);
+    amno_program **program = &programs[has_forks][strategy];
+    if (!*program) *program = amno_program_new(grammar, &strategies[strategy]);
+    const netfmt_bytes input = {data + 1, size - 1};
     netfmt_buffer bundles = {0};
-    netfmt_put_bytes(&bundles, (netfmt_bytes){data + 1, size - 1});
-    run_bundles(fixed_grammar(), programs[strategy], netfmt_bytes_of(&bundles));
+    netfmt_put_bytes(&bundles, input);
+    if (data[0] & IS_PARCEL)
+        run_parcel(*program, input);
+    else
+        run_bundles(grammar, *program, netfmt_bytes_of(&bundles));
     free(bundles.items);
     return 0;
 }

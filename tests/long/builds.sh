@@ -50,7 +50,8 @@ big-endian() {
     unpack_foreign_libraries "$system"
     # The loader's own link is absolute.
     ln -sfr "$system/lib/$target/ld64.so.1" "$system/lib/ld64.so.1"
-    PKG_CONFIG_SYSROOT_DIR=$system PKG_CONFIG_LIBDIR=$libraries/pkgconfig configure "$folder" \
+    local -x PKG_CONFIG_SYSROOT_DIR=$system PKG_CONFIG_LIBDIR=$libraries/pkgconfig
+    configure "$folder" \
         -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=s390x -DCMAKE_C_COMPILER=$target-gcc -DAMNO_WERROR=ON \
         -DCMAKE_C_FLAGS="-isystem $system/usr/include -isystem $system/usr/include/$target" \
         -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link=$libraries:$system/lib/$target" -DCMAKE_PREFIX_PATH="$system/usr" \
