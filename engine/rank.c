@@ -115,8 +115,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     engine_crew_init(&rank->crew, setup->world->rank, count, setup->program, &rank->budget, wanted);
     if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
 
-    const engine_worker_setup hiring = {
-        &rank->crew, job, setup->world, setup->program, rank->set, setup->split_every, setup->fork_every};
+    const engine_worker_setup hiring = {&rank->crew, job, setup->world, setup->program, rank->set, setup->forcing};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 

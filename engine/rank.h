@@ -33,9 +33,9 @@ typedef struct {
     const engine_placement *placement;
     const engine_job *job;
     amno_program *program;
-    engine_keeper *keeper;           // NULL but at rank 0; it need not be ready before the first step
-    int64_t split_every, fork_every; // see engine_worker_setup
-    bool polls_always;               // for tests: as often as just after a message
+    engine_keeper *keeper; // NULL but at rank 0; it need not be ready before the first step
+    engine_forcing forcing;
+    bool polls_always; // for tests: as often as just after a message
 } engine_rank_setup;
 
 // All that the setup points to must outlive the rank, which must not move.

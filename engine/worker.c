@@ -55,8 +55,10 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
         (engine_roster){.crew = setup->crew, setup->program, &worker->counters, {setup->crew->rank, index}};
     worker->is_shared = setup->crew->size > 1 || setup->world->size > 1;
     worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
-    if (setup->split_every) worker->slice = setup->split_every;
-    if (setup->fork_every) worker->slice = setup->fork_every;
+    const engine_forcing *forcing = &setup->forcing;
+    if (forcing->split_every) worker->slice = forcing->split_every;
+    if (forcing->fork_every) worker->slice = forcing->fork_every;
+    if (forcing->stop_after && forcing->stop_after < worker->slice) worker->slice = forcing->stop_after;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
@@ -243,12 +245,15 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
     return true;
 }
 
-static void force_gifts(engine_worker *worker) {
+static void force_events(engine_worker *worker) {
+    const engine_forcing *forcing = &worker->setup.forcing;
+    if (forcing->stop_after && worker->counters.fuel >= (uint64_t)forcing->stop_after)
+        engine_crew_stop(worker->setup.crew, SCHED_TIME);
     netfmt_buffer work = {0};
-    if (worker->setup.split_every && engine_roster_split(&worker->roster, true, &work))
+    if (forcing->split_every && engine_roster_split(&worker->roster, true, &work))
         engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
     work.count = 0;
-    if (worker->setup.fork_every && engine_roster_fork(&worker->roster, true, &work))
+    if (forcing->fork_every && engine_roster_fork(&worker->roster, true, &work))
         engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
     free(work.items);
 }
@@ -296,7 +301,7 @@ static void work_a_slice(engine_worker *worker) {
     judge(worker, &worker->gift, has_ended, &crew->brief_gifts);
     judge(worker, &worker->remainder, has_ended, &crew->brief_remainders);
     if (worker->batch_count > 0 && is_delivery_due(worker)) deliver(worker);
-    if (!has_ended) force_gifts(worker);
+    if (!has_ended) force_events(worker);
 }
 
 bool engine_worker_step(engine_worker *worker) {

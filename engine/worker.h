@@ -5,6 +5,11 @@
 
 typedef struct engine_worker engine_worker;
 
+// For tests, in fuel; 0 means never.
+typedef struct {
+    int64_t split_every, fork_every, stop_after;
+} engine_forcing;
+
 // All of it must outlive the workers.
 typedef struct {
     engine_crew *crew;
@@ -12,7 +17,7 @@ typedef struct {
     const engine_world *world;
     amno_program *program;
     engine_answer_set *set;
-    int64_t split_every, fork_every; // for tests: the fuel between forced splits or forks, or 0
+    engine_forcing forcing;
 } engine_worker_setup;
 
 engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);
