@@ -6,21 +6,12 @@ from typing import Callable
 import data
 from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
+from parallel import forks, on_ranks, two_workers
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
 
 MILLION = 1_000_000
 # The lengths of the shortest Golomb rulers, by their number of marks.
 SHORTEST_RULERS = {7: 25, 8: 34, 9: 44, 10: 55, 11: 72}
-
-
-def sorted_hash(count: int) -> int:
-    numbers = [42]
-    for _ in range(count):
-        numbers.append(numbers[-1] * 48271 % 2147483647)
-    result = 0
-    for number in sorted(numbers[1:]):
-        result = (result * 31 + number) % 1000000007
-    return result
 
 
 def sum_up_to(count: int) -> int:
@@ -30,7 +21,7 @@ def sum_up_to(count: int) -> int:
 def growth(suite: Suite) -> None:
     """Processor time and memory at a size, and at ten times that size"""
     programs: list[tuple[str, int, Callable[[int], int]]] = [
-        ("core/qsort", 200_000, sorted_hash),
+        ("core/qsort", 200_000, data.sorted_hash),
         ("features/deep", MILLION, sum_up_to),
         ("features/open_list", MILLION, sum_up_to),
         ("features/edges", MILLION, sum_up_to),
@@ -181,9 +172,7 @@ def beats(suite: Suite) -> None:
 def beats_on_ranks(suite: Suite) -> None:
     """The shortest Golomb ruler of 11 marks on one worker, and in the median of five runs on 8 ranks"""
     alone = ruler(suite, 11)
-    spread = replace(alone, arguments=["mpirun", "--oversubscribe", "-n", "8", *alone.arguments],
-                     environment={"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"})
-    (one,), (eight,) = measure([alone], suite.folder, 1), measure([spread], suite.folder, 5)
+    (one,), (eight,) = measure([alone], suite.folder, 1), measure([on_ranks(alone, 8)], suite.folder, 5)
     print_row("", "substitutions", "wall s", "/ one worker")
     print_work("one worker", one, one)
     print_work("8 ranks", eight, one)
@@ -223,4 +212,6 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "beats-on-ranks": beats_on_ranks,
     "dumps": dumps,
     "loading": loading,
+    "forks": forks,
+    "two-workers": two_workers,
 }

@@ -60,7 +60,7 @@ class Trial:
 
     def leg(self, arguments: Sequence[str], stop_after: int) -> Outcome:
         variables = {"AMNO_TEST_STOP_AFTER": str(stop_after)}
-        for name, trait in (("SPLIT_EVERY", "forced splits"), ("FORK_EVERY", "forced forks"), ("COLLECT", "collecting")):
+        for name, trait in (("SPLIT_EVERY", "forced splits"), ("FORK_EVERY", "forced forks"), ("COLLECT", "collects")):
             if self.random.random() < 0.5:
                 variables[f"AMNO_TEST_{name}"] = str(self.random.choice([1, 2, 5, 17]))
                 self.traits.add(trait)
