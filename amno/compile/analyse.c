@@ -29,30 +29,68 @@ static amno_relation *relation_at(const amno_program *program, uint32_t number) 
     return &program->relations[AMNO_FIRST_RELATION + number];
 }
 
-static bool inspects_point(const amno_program *program, const netfmt_element *element, uint32_t place) {
-    if (element->kind == NETFMT_CALL) return relation_at(program, element->id)->inspects[place];
-    return element->kind == NETFMT_SYSTEM || (element->kind != NETFMT_DIFFERENCE && place == element->inputs);
+// Flags, and those that each sets in turn. Within a cycle of relations, a callee's flags may not be settled yet.
+typedef struct {
+    bool *flag;
+    size_t next; // from 1
+} consequence;
+
+typedef struct {
+    amno_hash_map first; // for a flag that is not set, the place of its newest consequence, from 1
+    NETFMT_VECTOR(consequence) consequences;
+    NETFMT_VECTOR(bool *) pending;
+    netfmt_arena arena;
+} implications;
+
+static void set_flag(implications *known, bool *flag) {
+    NETFMT_PUSH(known->pending, flag);
+    while (known->pending.count) {
+        flag = known->pending.items[--known->pending.count];
+        size_t at = *flag ? 0 : amno_hash_get(&known->first, amno_tagged(flag, 0));
+        for (*flag = true; at; at = known->consequences.items[at - 1].next)
+            NETFMT_PUSH(known->pending, known->consequences.items[at - 1].flag);
+    }
 }
 
-// True if it found a point that was not known to be inspected.
-static bool find_inspected(const amno_program *program, amno_relation *relation) {
-    bool changed = false;
-    for (uint32_t number = 0; relation->kind == AMNO_RULES && number < relation->source->rule_count; number++) {
-        const netfmt_rule *rule = &relation->source->rules[number];
-        bool *inspected = netfmt_allocate(rule->point_count, sizeof *inspected);
-        for (const netfmt_element *element = rule->elements; element < rule->elements + rule->element_count;
-             element++) {
-            relation->has_choice |= element->kind == NETFMT_SYSTEM && element->id == NETFMT_RANGE;
-            for (uint32_t place = 0; place < element->inputs + element->outputs; place++)
-                inspected[element->points[place]] |= inspects_point(program, element, place);
+static void imply(implications *known, const bool *cause, bool *effect, bool is_settled) {
+    if (*cause) set_flag(known, effect);
+    if (*cause || is_settled) return;
+    uint64_t *first = amno_hash_slot(&known->first, amno_tagged(cause, 0));
+    NETFMT_PUSH(known->consequences, (consequence){effect, *first});
+    *first = known->consequences.count;
+}
+
+static void find_inspected(const amno_program *program, amno_relation *relation, const netfmt_rule *rule,
+                           implications *known) {
+    bool *inspected = netfmt_arena_allocate(&known->arena, rule->point_count, sizeof *inspected), is_settled = true;
+    for (const netfmt_element *element = rule->elements; element < rule->elements + rule->element_count; element++) {
+        const amno_relation *callee = element->kind == NETFMT_CALL ? relation_at(program, element->id) : NULL;
+        relation->has_choice |= element->kind == NETFMT_SYSTEM && element->id == NETFMT_RANGE;
+        is_settled &= !callee || callee->component != relation->component;
+        for (uint32_t place = 0; place < element->inputs + element->outputs; place++) {
+            bool *flag = &inspected[element->points[place]];
+            if (callee)
+                imply(known, &callee->inspects[place], flag, callee->component != relation->component);
+            else
+                *flag |=
+                    element->kind == NETFMT_SYSTEM || (element->kind != NETFMT_DIFFERENCE && place == element->inputs);
         }
-        for (uint32_t place = 0; place < relation->count; place++) {
-            changed |= inspected[rule->head[place]] && !relation->inspects[place];
-            relation->inspects[place] |= inspected[rule->head[place]];
-        }
-        free(inspected);
     }
-    return changed;
+    for (uint32_t place = 0; place < relation->count; place++)
+        imply(known, &inspected[rule->head[place]], &relation->inspects[place], is_settled);
+}
+
+static void find_all_inspected(const amno_program *program, const uint32_t *members, size_t count) {
+    implications known = {0};
+    for (size_t i = count; i-- > 0;) {
+        amno_relation *relation = relation_at(program, members[i]);
+        for (uint32_t rule = 0; relation->kind == AMNO_RULES && rule < relation->source->rule_count; rule++)
+            find_inspected(program, relation, &relation->source->rules[rule], &known);
+    }
+    amno_hash_clear(&known.first);
+    free(known.consequences.items);
+    free(known.pending.items);
+    netfmt_arena_free(&known.arena);
 }
 
 static bool is_part_of(const amno_net *rule, uint32_t part, uint32_t whole) {
@@ -147,11 +185,7 @@ static void analyse_component(amno_program *program, const call_graph *graph, co
             relation->has_choice |= callee->has_choice;
         }
     }
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (size_t i = count; i-- > 0;) changed |= find_inspected(program, relation_at(program, members[i]));
-        changed &= relation_at(program, members[0])->on_cycle;
-    }
+    find_all_inspected(program, members, count);
     for (size_t i = 0; i < count; i++)
         if (relation_at(program, members[i])->kind == AMNO_RULES)
             normalize_rules(program, relation_at(program, members[i]));

@@ -10,8 +10,14 @@
 // For each relation, besides the one whose points are all `any`.
 enum { MOST_DIRECTIONS = 24 };
 
+typedef NETFMT_VECTOR(amno_draft *) draft_list;
+
+// A draft is queued by the bits in the length of its last plan, and the shortest go first. So a relation of many rules
+// waits until its many callees have settled, and is not planned again for each.
+enum { QUEUE_COUNT = 64 };
+
 typedef struct amno_compilation {
-    NETFMT_VECTOR(amno_draft *) drafts, queue;
+    draft_list drafts, queues[QUEUE_COUNT];
 } amno_compilation;
 
 static bool has_modes(const amno_direction *direction, const uint8_t *modes, uint32_t count) {
@@ -35,7 +41,14 @@ static amno_direction *find_direction(amno_direction *list, const uint8_t *modes
 static void enqueue(amno_draft *draft) {
     if (!draft || draft->queued) return;
     draft->queued = true;
-    NETFMT_PUSH(draft->compilation->queue, draft);
+    draft_list *queue = &draft->compilation->queues[63 - __builtin_clzll(draft->steps.count + 1)];
+    NETFMT_PUSH(*queue, draft);
+}
+
+static amno_draft *dequeue(amno_compilation *compilation) {
+    for (draft_list *queue = compilation->queues; queue < compilation->queues + QUEUE_COUNT; queue++)
+        if (queue->count) return queue->items[--queue->count];
+    return NULL;
 }
 
 static amno_direction *find_or_add(amno_program *program, amno_compilation *compilation, uint32_t operation,
@@ -131,27 +144,29 @@ static bool calls(const amno_draft *draft, const amno_direction *callee) {
 }
 
 // Another greatest fixpoint: a direction that is not determinate spoils its callers.
-static void find_determinate(amno_compilation *compilation) {
+static void find_determinate(const amno_compilation *compilation) {
+    draft_list spoilt = {0};
     for (size_t i = 0; i < compilation->drafts.count; i++) {
         amno_draft *draft = compilation->drafts.items[i];
         draft->direction->determinate = seems_determinate(draft);
-        if (!draft->direction->determinate) NETFMT_PUSH(compilation->queue, draft);
+        if (!draft->direction->determinate) NETFMT_PUSH(spoilt, draft);
     }
-    while (compilation->queue.count) {
-        const amno_direction *callee = compilation->queue.items[--compilation->queue.count]->direction;
+    while (spoilt.count) {
+        const amno_direction *callee = spoilt.items[--spoilt.count]->direction;
         for (size_t i = 0; i < callee->callers.count; i++) {
             amno_direction *caller = callee->callers.items[i];
             if (!caller->determinate || !calls(caller->draft, callee)) continue;
             caller->determinate = false;
-            NETFMT_PUSH(compilation->queue, caller->draft);
+            NETFMT_PUSH(spoilt, caller->draft);
         }
     }
+    free(spoilt.items);
 }
 
 static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
     amno_compilation compilation = {0};
     const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
-    while (compilation.queue.count) plan(compilation.queue.items[--compilation.queue.count]);
+    for (amno_draft *draft = NULL; (draft = dequeue(&compilation));) plan(draft);
     find_determinate(&compilation);
     for (size_t i = 0; i < compilation.drafts.count; i++) {
         amno_mark_forks(compilation.drafts.items[i]);
@@ -169,7 +184,7 @@ static const amno_direction *compile(amno_program *program, uint32_t operation, 
         free(compilation.drafts.items[i]);
     }
     free(compilation.drafts.items);
-    free(compilation.queue.items);
+    for (size_t i = 0; i < QUEUE_COUNT; i++) free(compilation.queues[i].items);
     return wanted;
 }
 
