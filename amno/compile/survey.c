@@ -35,8 +35,9 @@ typedef struct {
     choice_port **own_ports; // for each turn of a choice
 } scope;
 
+// Many facts may be a table that has a parent too.
 static bool is_choice(const amno_relation *relation) {
-    return relation->source && relation->source->parent != NETFMT_NONE;
+    return relation->kind == AMNO_RULES && relation->source->parent != NETFMT_NONE;
 }
 
 static const char *keep_text(const surveyor *work, netfmt_buffer *text) {

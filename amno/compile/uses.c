@@ -33,7 +33,8 @@ static uint64_t count_operators(const netfmt_grammar *grammar, const netfmt_rule
         const netfmt_element *element = &rule->elements[i];
         count += element->kind != NETFMT_CONSTRUCTOR && element->kind != NETFMT_LITERAL;
         const netfmt_relation *callee = element->kind == NETFMT_CALL ? &grammar->relations.items[element->id] : NULL;
-        for (uint32_t at = 0; callee && callee->parent != NETFMT_NONE && at < callee->rule_count; at++)
+        const bool is_choice = callee && callee->kind == NETFMT_RULES && callee->parent != NETFMT_NONE;
+        for (uint32_t at = 0; is_choice && at < callee->rule_count; at++)
             count += count_operators(grammar, &callee->rules[at]);
     }
     return count;

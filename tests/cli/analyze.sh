@@ -70,6 +70,11 @@ for file in "$program" "$scratch/library.flg"; do
     expect_equal 'headings' 'Unused(known:fresh)' "$(grep -o '^[A-Z][^ ]*)' "$scratch/stdout")"
 done
 
+# Many facts among rules, or as alternatives, are a table and stay one operator.
+expect_status 0 "$amno" analyze "$root/tests/cases/front/facts_among_rules.flg"
+expect_status 0 "$amno" analyze "$program" -q "{: ($(seq -s'|' 3000))}"
+expect_equal 'lines for a table' 3 "$(wc -l <"$scratch/stdout")"
+
 # A user's text stays text.
 query='{: Keep(1,"<b>&amp;\\N\"]; x [\n"),Keep(1,"\u{FFFF}")}'
 expect_status 0 "$amno" analyze "$program" -q "$query" --format json
