@@ -5,6 +5,7 @@
 #include "amno/normalize.h"
 #include "amno/system.h"
 #include "amno/walk.h"
+#include "netfmt/integer.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
@@ -178,8 +179,7 @@ static void read_goal_value(const amno_program *program, netfmt_bytes answer, mp
         mpz_set_si(value, netfmt_unzigzag(token.payload));
         return;
     }
-    mpz_import(value, token.bytes.length, -1, 1, 0, 0, token.bytes.data);
-    if (token.payload == NETFMT_NEGATIVE) mpz_neg(value, value);
+    netfmt_import_integer(value, token.payload == NETFMT_NEGATIVE, token.bytes);
 }
 
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer) {

@@ -2,6 +2,7 @@
 
 #include "amno/heap.h"
 #include "amno/image.h"
+#include "netfmt/integer.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
@@ -76,12 +77,9 @@ void amno_put_box(netfmt_buffer *out, const amno_box *box) {
     }
     amno_integer_view view;
     const mpz_srcptr integer = amno_view_integer(&view, amno_tagged(box, AMNO_BOX));
-    const size_t length = (mpz_sizeinbase(integer, 2) + 7) / 8;
     netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, box->kind == AMNO_POSITIVE ? NETFMT_POSITIVE : NETFMT_NEGATIVE);
-    netfmt_put_unsigned(out, length);
-    NETFMT_RESERVE(*out, length);
-    mpz_export(out->items + out->count, NULL, -1, 1, 0, 0, integer);
-    out->count += length;
+    netfmt_put_unsigned(out, netfmt_magnitude_length(integer));
+    netfmt_put_magnitude(out, integer);
 }
 
 int32_t amno_compare_atomic(amno_value left, amno_value right) {

@@ -1,10 +1,10 @@
 #include "amno/coder.h"
 
 #include "amno/box.h"
+#include "netfmt/text.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 
 enum { BYTES_BETWEEN_CHECKS = 1 << 20 };
 
@@ -71,13 +71,7 @@ void amno_clear_encoder(amno_encoder *encoder) {
 }
 
 static bool is_well_formed(uint64_t kind, netfmt_bytes bytes) {
-    if (kind == NETFMT_STRING) {
-        int32_t character = 0;
-        ptrdiff_t length = 1;
-        for (size_t at = 0; at < bytes.length && length > 0; at += (size_t)length)
-            length = utf8proc_iterate(bytes.data + at, (ptrdiff_t)(bytes.length - at), &character);
-        return length > 0;
-    }
+    if (kind == NETFMT_STRING) return netfmt_utf8_prefix(bytes) == bytes.length;
     return (kind == NETFMT_POSITIVE || kind == NETFMT_NEGATIVE) && bytes.length >= sizeof(int64_t) &&
            bytes.data[bytes.length - 1] != 0;
 }

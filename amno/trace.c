@@ -1,7 +1,8 @@
 #include "amno/trace.h"
 
 #include "amno/box.h"
-#include "netfmt/answer_text.h"
+#include "netfmt/answer_string.h"
+#include "netfmt/integer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,8 +16,7 @@ static void put_box(amno_value value, netfmt_buffer *out) {
         netfmt_put_quoted(out, (netfmt_bytes){(const uint8_t *)box->data, box->length});
     } else if (box->kind != AMNO_IMAGE && box->length <= LONGEST_TERM) {
         amno_integer_view view;
-        char digits[4 * LONGEST_TERM];
-        netfmt_put_text(out, mpz_get_str(digits, 10, amno_view_integer(&view, value)));
+        netfmt_put_integer(out, amno_view_integer(&view, value));
     } else {
         netfmt_put_text(out, "…");
     }

@@ -3,7 +3,6 @@
 #include "engine/console.h"
 #include "engine/plan_tasks.h"
 #include "netfmt/answer_string.h"
-#include "netfmt/answer_text.h"
 #include "netfmt/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "engine/shell.h"
 
-#include "netfmt/answer_string.h"
+#include "netfmt/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "engine/show_recode.h"
 
-#include "netfmt/answer_string.h"
+#include "netfmt/text.h"
 
 #include <assert.h>
 #include <errno.h>

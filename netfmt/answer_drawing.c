@@ -1,6 +1,6 @@
 #include "netfmt/answer_drawing.h"
 
-#include "netfmt/answer_string.h"
+#include "netfmt/text.h"
 #include "netfmt/token.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "netfmt/answer_module.h"
 
+#include "netfmt/interner.h"
 #include "netfmt/token.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ enum { DEEPEST_PIECE = 500 };
 struct netfmt_module {
     netfmt_signature signature;
     bool *declared; // for each constructor
-    NETFMT_VECTOR(const char *) names;
+    netfmt_interner names;
     bool has_rules;
 };
 
@@ -29,7 +30,7 @@ netfmt_module *netfmt_module_begin(netfmt_signature signature, netfmt_buffer *ou
     module->signature = signature;
     module->declared = netfmt_allocate(signature.constructor_count, sizeof *module->declared);
     module->declared[NETFMT_NIL] = module->declared[NETFMT_LCONS] = true;
-    NETFMT_PUSH(module->names, RELATION);
+    (void)netfmt_intern(&module->names, RELATION, strlen(RELATION));
     netfmt_put_text(out, OPENING);
     return module;
 }
@@ -37,13 +38,11 @@ netfmt_module *netfmt_module_begin(netfmt_signature signature, netfmt_buffer *ou
 // A program of several files can have two constructors of one name, but one file cannot.
 static bool declare(netfmt_module *module, size_t index, netfmt_buffer *out, netfmt_buffer *error) {
     const netfmt_constructor constructor = module->signature.constructors[index];
-    for (size_t i = 0; i < module->names.count; i++) {
-        if (strcmp(module->names.items[i], constructor.name) != 0) continue;
+    if (!netfmt_intern_is_new(&module->names, constructor.name, strlen(constructor.name))) {
         netfmt_put_format(error, "no module can hold these answers: the name %s would have two meanings",
                           constructor.name);
         return false;
     }
-    NETFMT_PUSH(module->names, constructor.name);
     module->declared[index] = true;
     netfmt_put_format(out, DECLARATION, constructor.inputs, constructor.name);
     return true;
@@ -123,6 +122,6 @@ void netfmt_module_end(netfmt_module *module, netfmt_buffer *out) {
     }
     netfmt_put_text(out, CLOSING);
     free(module->declared);
-    free(module->names.items);
+    netfmt_interner_free(&module->names);
     free(module);
 }

@@ -1,23 +1,12 @@
 #include "netfmt/answer_string.h"
 
-#include "netfmt/answer_text.h"
 #include "netfmt/text.h"
 
+#include <csv.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
 enum { SHORT_STRING = 256 };
-
-int32_t netfmt_take_character(netfmt_bytes *text) {
-    if (text->length == 0) return -1;
-    int32_t character = text->data[0];
-    const utf8proc_ssize_t size =
-        character < 0x80 ? 1 : utf8proc_iterate(text->data, (utf8proc_ssize_t)text->length, &character);
-    if (size <= 0) return -1;
-    text->data += size;
-    text->length -= (size_t)size;
-    return character;
-}
 
 static bool is_utf8(netfmt_bytes string) {
     return netfmt_utf8_prefix(string) == string.length;
@@ -143,16 +132,12 @@ static bool looks_like_formula(netfmt_bytes string) {
 }
 
 void netfmt_put_csv_quoted(netfmt_buffer *out, const char *prefix, netfmt_bytes text) {
-    NETFMT_PUSH(*out, '"');
-    netfmt_put_text(out, prefix);
-    NETFMT_RESERVE(*out, 2 * text.length + 1);
-    uint8_t *at = out->items + out->count;
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.data[i] == '"') *at++ = '"';
-        *at++ = text.data[i];
-    }
-    *at++ = '"';
-    out->count = (size_t)(at - out->items);
+    // libcsv writes nothing for a null pointer, and its opening quote makes way for the prefix.
+    const size_t room = 2 * text.length + 2, skipped = strlen(prefix);
+    NETFMT_RESERVE(*out, skipped + room);
+    uint8_t *cell = out->items + out->count;
+    out->count += skipped + csv_write(cell + skipped, room, text.length ? (const void *)text.data : "", text.length);
+    for (size_t i = 0; i <= skipped; i++) cell[i] = i ? (uint8_t)prefix[i - 1] : '"';
 }
 
 bool netfmt_put_csv_string(netfmt_buffer *out, netfmt_bytes string) {

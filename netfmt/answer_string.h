@@ -3,9 +3,8 @@
 
 #include "netfmt/bytes.h"
 
-// Takes one character off the front. -1, taking nothing, if the text is empty or does not begin with UTF-8.
-int32_t netfmt_take_character(netfmt_bytes *text);
-
+// As S-FLOGOL writes it, with its quotes.
+bool netfmt_put_quoted(netfmt_buffer *out, netfmt_bytes string);
 bool netfmt_put_json_string(netfmt_buffer *out, netfmt_bytes string);
 // Always in quotes, and with an apostrophe in front if a spreadsheet would take it for a formula.
 bool netfmt_put_csv_string(netfmt_buffer *out, netfmt_bytes string);

@@ -1,6 +1,7 @@
 #include "netfmt/answer_text.h"
 
 #include "netfmt/answer_string.h"
+#include "netfmt/integer.h"
 #include "netfmt/token.h"
 
 #include <gmp.h>
@@ -75,12 +76,9 @@ static inline void put_small(netfmt_buffer *out, int64_t number) {
 
 static bool put_big(netfmt_printer *printer, bool negative, netfmt_bytes magnitude, netfmt_buffer *out) {
     if (magnitude.length == 0 || magnitude.data[magnitude.length - 1] == 0) return false;
-    mpz_import(printer->integer, magnitude.length, -1, 1, 0, 0, magnitude.data);
-    if (negative) mpz_neg(printer->integer, printer->integer);
-    if (mpz_cmp_si(printer->integer, NETFMT_SMALL_MIN) >= 0 && mpz_cmp_si(printer->integer, NETFMT_SMALL_MAX) <= 0)
-        return false;
-    NETFMT_RESERVE(*out, mpz_sizeinbase(printer->integer, 10) + 2);
-    out->count += strlen(mpz_get_str((char *)out->items + out->count, 10, printer->integer));
+    netfmt_import_integer(printer->integer, negative, magnitude);
+    if (netfmt_is_small_integer(printer->integer)) return false;
+    netfmt_put_integer(out, printer->integer);
     return true;
 }
 

@@ -31,6 +31,3 @@ bool netfmt_put_answer(netfmt_printer *printer, netfmt_bytes answer, netfmt_buff
 // Reads one value and appends it as S-FLOGOL, whatever the printer's format. Point n prints as x(n+1), in any order.
 // False, with nothing appended, if the bytes are malformed.
 bool netfmt_put_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out);
-
-// Appends a string as S-FLOGOL writes it, with its quotes. False, with nothing appended, if it is not UTF-8.
-bool netfmt_put_quoted(netfmt_buffer *out, netfmt_bytes string);

@@ -1,5 +1,5 @@
-#include "netfmt/answer_string.h"
 #include "netfmt/dump_block.h"
+#include "netfmt/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 #include "netfmt/literals.h"
 
-#include "netfmt/answer_text.h"
+#include "netfmt/answer_string.h"
+#include "netfmt/integer.h"
 
 #include <stdlib.h>
 
@@ -18,14 +19,10 @@ netfmt_literal netfmt_pool_add(netfmt_pool *pool, netfmt_constant constant) {
 }
 
 netfmt_literal netfmt_pool_add_integer(netfmt_pool *pool, const mpz_t integer) {
-    if (mpz_cmp_si(integer, NETFMT_SMALL_MIN) >= 0 && mpz_cmp_si(integer, NETFMT_SMALL_MAX) <= 0)
-        return 2 * mpz_get_si(integer);
-    size_t length = (mpz_sizeinbase(integer, 2) + 7) / 8;
+    if (netfmt_is_small_integer(integer)) return 2 * mpz_get_si(integer);
     pool->scratch.count = 0;
-    NETFMT_RESERVE(pool->scratch, 1 + length);
-    pool->scratch.items[0] = mpz_sgn(integer) < 0 ? NETFMT_NEGATIVE : NETFMT_POSITIVE;
-    mpz_export(pool->scratch.items + 1, &length, -1, 1, 0, 0, integer);
-    pool->scratch.count = 1 + length;
+    NETFMT_PUSH(pool->scratch, mpz_sgn(integer) < 0 ? NETFMT_NEGATIVE : NETFMT_POSITIVE);
+    netfmt_put_magnitude(&pool->scratch, integer);
     return add_scratch(pool);
 }
 
@@ -56,8 +53,7 @@ bool netfmt_pool_is_string(const netfmt_pool *pool, netfmt_literal literal) {
 }
 
 static void import_integer(mpz_t integer, netfmt_constant constant) {
-    mpz_import(integer, constant.bytes.length, -1, 1, 0, 0, constant.bytes.data);
-    if (constant.kind == NETFMT_NEGATIVE) mpz_neg(integer, integer);
+    netfmt_import_integer(integer, constant.kind == NETFMT_NEGATIVE, constant.bytes);
 }
 
 void netfmt_pool_get_integer(const netfmt_pool *pool, netfmt_literal literal, mpz_t integer) {
@@ -81,7 +77,6 @@ void netfmt_put_constant(netfmt_buffer *out, netfmt_constant constant) {
     mpz_t integer;
     mpz_init(integer);
     import_integer(integer, constant);
-    NETFMT_RESERVE(*out, mpz_sizeinbase(integer, 10) + 2);
-    out->count += strlen(mpz_get_str((char *)out->items + out->count, 10, integer));
+    netfmt_put_integer(out, integer);
     mpz_clear(integer);
 }

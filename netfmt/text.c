@@ -35,6 +35,17 @@ const char *netfmt_read_failure(int error) {
     return error == EFBIG ? "it is over the limit of 2 GB for a source or a table" : strerror(error);
 }
 
+int32_t netfmt_take_character(netfmt_bytes *text) {
+    if (text->length == 0) return -1;
+    int32_t character = text->data[0];
+    const utf8proc_ssize_t size =
+        character < 0x80 ? 1 : utf8proc_iterate(text->data, (utf8proc_ssize_t)text->length, &character);
+    if (size <= 0) return -1;
+    text->data += size;
+    text->length -= (size_t)size;
+    return character;
+}
+
 size_t netfmt_utf8_prefix(netfmt_bytes bytes) {
     size_t at = 0;
     while (at < bytes.length) {

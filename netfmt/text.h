@@ -15,6 +15,9 @@ const char *netfmt_read_failure(int error);
 // If it is not text in that encoding, appends an error about the file `name` and gives false.
 bool netfmt_decode_text(netfmt_buffer *text, const char *encoding, const char *name, netfmt_buffer *diagnostics);
 
+// Takes one character off the front. -1, taking nothing, if the text is empty or does not begin with UTF-8.
+int32_t netfmt_take_character(netfmt_bytes *text);
+
 // The length of the longest beginning of `bytes` that is UTF-8.
 size_t netfmt_utf8_prefix(netfmt_bytes bytes);
 

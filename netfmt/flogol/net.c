@@ -79,7 +79,7 @@ static uint32_t renumber(numbering *points, uint32_t point) {
 }
 
 // Graphs joined in one net may use one name for different points; only the first keeps it. A name that starts with
-// `_` is dropped, as net_text.h writes unnamed points that way.
+// `_` is dropped, as it stands for a point that has no name.
 static const char *const *name_points(flogol_compiler *compiler, const flogol_net *net, const flogol_points *points) {
     netfmt_arena *arena = &compiler->grammar->arena;
     const char **names = NULL;

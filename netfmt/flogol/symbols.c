@@ -84,7 +84,8 @@ void flogol_add_use(flogol_compiler *compiler, const flogol_module *user, uint32
     record_use(compiler, (uint32_t[]){user->id, BY_NUMBER, used->id}, used);
 }
 
-flogol_module *flogol_used_module(const flogol_compiler *compiler, const flogol_module *user, uint32_t name) {
+// NULL unless `user` uses a module by that name.
+static flogol_module *used_module(const flogol_compiler *compiler, const flogol_module *user, uint32_t name) {
     return recorded_use(compiler, (uint32_t[]){user->id, BY_NAME, name});
 }
 
@@ -155,7 +156,7 @@ static flogol_symbol *look_up_qualified(flogol_compiler *compiler, const flogol_
                                         const flogol_module *user) {
     const uint32_t qualifier = reference->reference.module, name = reference->reference.name;
     const char *module_name = flogol_spelling(compiler, qualifier);
-    const flogol_module *module = flogol_used_module(compiler, user, qualifier);
+    const flogol_module *module = used_module(compiler, user, qualifier);
     if (!module && (qualifier == user->declared_name || qualifier == user->name)) module = user;
     flogol_symbol *symbol = module ? flogol_find_symbol(compiler, module, name) : NULL;
     if (symbol && (module == user || !symbol->is_private)) return symbol;

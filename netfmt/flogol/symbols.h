@@ -12,8 +12,6 @@ void flogol_add_system_symbols(flogol_compiler *compiler);
 
 // Records that `user` says USE `name`, which is the module `used`.
 void flogol_add_use(flogol_compiler *compiler, const flogol_module *user, uint32_t name, flogol_module *used);
-// NULL unless `user` uses a module by that name.
-flogol_module *flogol_used_module(const flogol_compiler *compiler, const flogol_module *user, uint32_t name);
 
 // What a NODE_NAME that is no parameter refers to. NULL after an error.
 flogol_symbol *flogol_look_up(flogol_compiler *compiler, const flogol_node *reference, const flogol_scope *scope);

@@ -1,7 +1,7 @@
 // Any bytes as an encoded grammar. One that the decoder accepts survives a round trip, prints, compiles and runs.
-#include "netfmt/net_text.h"
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
+#include "tests/net_text.h"
 
 static netfmt_grammar *decode(netfmt_bytes bytes) {
     netfmt_reader reader = netfmt_reader_of(bytes);
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(copy);
     netfmt_grammar_encode(copy, &second);
     assert(first.count == second.count && memcmp(first.items, second.items, first.count) == 0);
-    netfmt_put_grammar(&second, grammar);
+    put_grammar_text(&second, grammar);
     run_query(grammar);
     netfmt_grammar_free(copy);
     netfmt_grammar_free(grammar);

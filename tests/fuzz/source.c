@@ -1,8 +1,8 @@
 // Any text either compiles to a grammar that the decoder accepts and the machine runs, or gets an error.
 #include "netfmt/flogol/flogol.h"
-#include "netfmt/net_text.h"
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
+#include "tests/net_text.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static void check_grammar(const netfmt_grammar *grammar) {
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&bytes));
     netfmt_grammar *copy = netfmt_grammar_decode(&reader);
     assert(copy && netfmt_remaining(&reader) == 0);
-    netfmt_put_grammar(&bytes, copy);
+    put_grammar_text(&bytes, copy);
     run_query(copy);
     netfmt_grammar_free(copy);
     free(bytes.items);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "netfmt/flogol/flogol.h"
-#include "netfmt/net_text.h"
+#include "tests/net_text.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -44,7 +44,7 @@ static inline void unload(loaded program) {
 // The caller frees it.
 static inline char *text_of(const netfmt_grammar *grammar) {
     netfmt_buffer text = {0};
-    netfmt_put_grammar(&text, grammar);
+    put_grammar_text(&text, grammar);
     return as_string(&text);
 }
 

@@ -1,11 +1,11 @@
-#include "netfmt/net_text.h"
+#include "tests/net_text.h"
 
 #include "netfmt/literals.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-void netfmt_put_relation_name(netfmt_buffer *out, const netfmt_grammar *grammar, uint32_t relation) {
+static void put_relation_name(netfmt_buffer *out, const netfmt_grammar *grammar, uint32_t relation) {
     const netfmt_relation *named = &grammar->relations.items[relation];
     if (named->parent == NETFMT_NONE)
         netfmt_put_text(out, named->name);
@@ -47,7 +47,7 @@ static void put_arguments(netfmt_buffer *out, const netfmt_rule *rule, const net
     netfmt_put_text(out, ")");
 }
 
-void netfmt_put_element(netfmt_buffer *out, const netfmt_grammar *grammar, const netfmt_rule *rule,
+static void put_element(netfmt_buffer *out, const netfmt_grammar *grammar, const netfmt_rule *rule,
                         const netfmt_element *element) {
     switch (element->kind) {
     case NETFMT_LITERAL: put_literal(out, grammar, element->literal); break;
@@ -57,7 +57,7 @@ void netfmt_put_element(netfmt_buffer *out, const netfmt_grammar *grammar, const
         put_arguments(out, rule, element);
         break;
     case NETFMT_CALL:
-        netfmt_put_relation_name(out, grammar, element->id);
+        put_relation_name(out, grammar, element->id);
         put_arguments(out, rule, element);
         break;
     case NETFMT_SYSTEM: {
@@ -86,7 +86,7 @@ static void put_row(netfmt_buffer *out, const netfmt_grammar *grammar, const net
     netfmt_put_text(out, table->outputs ? "}" : ":}");
 }
 
-void netfmt_put_rule(netfmt_buffer *out, const netfmt_grammar *grammar, uint32_t relation, uint32_t rule) {
+static void put_rule(netfmt_buffer *out, const netfmt_grammar *grammar, uint32_t relation, uint32_t rule) {
     const netfmt_relation *owner = &grammar->relations.items[relation];
     if (owner->kind == NETFMT_TABLE) {
         put_row(out, grammar, owner, rule);
@@ -102,24 +102,24 @@ void netfmt_put_rule(netfmt_buffer *out, const netfmt_grammar *grammar, uint32_t
     }
     for (uint32_t i = 0; i < net->element_count; i++) {
         netfmt_put_text(out, i ? " & " : " ? ");
-        netfmt_put_element(out, grammar, net, &net->elements[i]);
+        put_element(out, grammar, net, &net->elements[i]);
     }
     netfmt_put_text(out, "}");
 }
 
-void netfmt_put_grammar(netfmt_buffer *out, const netfmt_grammar *grammar) {
+void put_grammar_text(netfmt_buffer *out, const netfmt_grammar *grammar) {
     for (uint32_t id = 0; id < grammar->relations.count; id++) {
         const netfmt_relation *relation = &grammar->relations.items[id];
         if (relation->kind != NETFMT_RULES && relation->kind != NETFMT_TABLE) {
             netfmt_put_format(out, "// (%u:%u) %s searches ", relation->inputs, relation->outputs, relation->name);
-            netfmt_put_relation_name(out, grammar, relation->searched);
+            put_relation_name(out, grammar, relation->searched);
             netfmt_put_text(out, "\n");
             continue;
         }
         for (uint32_t rule = 0; rule < relation->rule_count; rule++) {
-            netfmt_put_relation_name(out, grammar, id);
+            put_relation_name(out, grammar, id);
             netfmt_put_text(out, " = ");
-            netfmt_put_rule(out, grammar, id, rule);
+            put_rule(out, grammar, id, rule);
             netfmt_put_text(out, ";\n");
         }
     }
