@@ -77,7 +77,8 @@ static bool is_well_formed(uint64_t kind, netfmt_bytes bytes) {
 }
 
 // A compound comes back with no children yet.
-static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, bool *is_open) {
+// `place` is the cell that the value is for, or NULL. A new point lives there, so binding it leaves no indirection.
+static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, const amno_value *place, bool *is_open) {
     const netfmt_token token = netfmt_get_token(&decoder->reader);
     const uint64_t payload = token.payload;
     switch (token.kind) {
@@ -90,7 +91,8 @@ static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, boo
         return header;
     }
     case NETFMT_TOKEN_POINT:
-        if (payload == decoder->points.count) NETFMT_PUSH(decoder->points, amno_new_point(&machine->top));
+        if (payload == decoder->points.count)
+            NETFMT_PUSH(decoder->points, place ? amno_tagged(place, AMNO_POINT) : amno_new_point(&machine->top));
         if (payload < decoder->points.count) return decoder->points.items[payload];
         break;
     case NETFMT_TOKEN_CONSTANT:
@@ -110,13 +112,19 @@ static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, boo
 // The stack holds, for each open compound, its value, how many children it has so far, and its number.
 enum { OPEN_VALUE, OPEN_FILLED, OPEN_NUMBER, OPEN_SIZE };
 
+static const amno_value *next_place(const amno_values *stack) {
+    if (stack->count == 0) return NULL;
+    const amno_value *open = stack->items + stack->count - OPEN_SIZE;
+    return amno_children(open[OPEN_VALUE]) + open[OPEN_FILLED];
+}
+
 amno_value amno_decode(amno_machine *machine, amno_decoder *decoder) {
     amno_values *stack = &machine->coder_stack;
     size_t owed = 0; // children of open compounds, each of which takes a byte at least
     stack->count = 0;
     for (;;) {
         bool is_open = false;
-        amno_value value = decode_token(machine, decoder, &is_open);
+        amno_value value = decode_token(machine, decoder, next_place(stack), &is_open);
         owed -= owed > 0;
         if (is_open && (owed += amno_header_size(value)) > netfmt_remaining(&decoder->reader))
             netfmt_reader_fail(&decoder->reader);

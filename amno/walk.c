@@ -59,7 +59,11 @@ static amno_value scan(amno_machine *machine, amno_value *place, scan_request *r
         }
         const amno_value value = amno_resolve(*cell);
         if (amno_is_surely_known(value)) {
-            if (!term) *cell = value;
+            // Compiled code is slow on a value behind a bound point.
+            if (!term)
+                *cell = value;
+            else if (*cell != value)
+                amno_store(machine, cell, value);
             cell++;
         } else if (amno_is_point(value)) {
             if (request->points) {
