@@ -25,6 +25,10 @@ SHAPES: Mapping[str, tuple[int, Callable[[int], Mapping[str, str]]]] = {
     "relations": (5000, lambda n: alone(each("R$ = {x : R^(x+1)};\n", n) + f"R{n} = {{x : x}}; QUERY = {{: R0(0)}};")),
     "rules": (5000, lambda n: alone(each("R = {^,x : x+^};\n", n) + f"QUERY = {{: R({n},0)}};")),
     "guarded rules": (5000, lambda n: alone(each("R = {x : x ? x>$ & x<=^};\n", n) + f"QUERY = {{: R({n})}};")),
+    "rules with callees": (2000, lambda n: alone(each("G$ = {0 : _} | {1 : ^}; R = {^,x : G$(x)};\n", n)
+                                                 + f"QUERY = {{: R({n},1)}};")),
+    "two-way cycle": (2000, lambda n: alone(each("(1:1) F^ = {x : F$(x) ? x<0} | {x : G^(x)}; G$ = {x : F^(x)};\n", n)
+                                            + f"F0 = {{x : F1(x)}}; G{n} = {{0 : {n}}}; QUERY = {{: F0(0)}};")),
     "facts": (50000, lambda n: alone(each('R = {"k^" : ^};\n', n) + f'QUERY = {{: R("k{n}")}};')),
     "table rows": (100000, lambda n: {"t.csv": each("k^,^\n", n),
                                       "main.flg": f'R = CSV "t.csv" {{1:2}}; QUERY = {{: R("k{n}")}};'}),
