@@ -8,7 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$root"
 
-# check_alone AMNO. The stored files were written on x86-64.
+# check_alone AMNO CASES... The stored files were written on x86-64.
 check_alone() {
     "$1" --version
     "$1" show tests/fixtures/format1.dump --sort | cmp - tests/fixtures/values.txt
@@ -17,7 +17,7 @@ check_alone() {
     "$1" tests/fixtures/values.flg -o "$scratch/values.dump" --force
     cmp <(python3 tests/read_dump.py "$scratch/values.dump" | sort) \
         <(python3 tests/read_dump.py tests/fixtures/format1.dump | sort)
-    bash tests/run_cases.sh "$1" one_worker tests/cases
+    bash tests/run_cases.sh "$1" one_worker "${@:2}"
 }
 
 other() {
@@ -26,7 +26,7 @@ other() {
     configure "$folder" -DCMAKE_C_COMPILER=clang -DMPI_C_COMPILER=mpicc.mpich -DAMNO_GLPK=OFF -DAMNO_WERROR=ON
     build "$folder"
     ldd "$folder/bin/amno" | grep -E 'mpi|glpk' | awk '{ print $1 }' | cmp - <(echo libmpich.so.12)
-    check_alone "$folder/bin/amno"
+    check_alone "$folder/bin/amno" tests/cases
     AMNO_TEST_LAUNCHER='mpirun.mpich -hosts 127.0.0.1 -iface lo' UCX_TLS=self,sm \
         bash tests/run_cases.sh "$folder/bin/amno" three_ranks jobs
 }
@@ -45,7 +45,7 @@ unpack_foreign_libraries() {
 
 big-endian() {
     install_missing "${build_packages[@]}" python3 "${cross_packages[@]}"
-    local folder=$scratch/build system=$scratch/s390x target=s390x-linux-gnu
+    local folder=$scratch/build system=$scratch/s390x target=s390x-linux-gnu cases
     local libraries=$system/usr/lib/$target
     unpack_foreign_libraries "$system"
     # The loader's own link is absolute.
@@ -60,7 +60,9 @@ big-endian() {
     build "$folder" amno
     printf '#!/bin/bash\nexec qemu-s390x -L %q %q "$@"\n' "$system" "$folder/bin/amno" >"$scratch/amno"
     chmod +x "$scratch/amno"
-    check_alone "$scratch/amno"
+    # The emulator's own memory would count towards these limits.
+    mapfile -t cases < <(grep -rL --include='*.flg' -- '--memory-limit 8M' tests/cases)
+    check_alone "$scratch/amno" "${cases[@]}"
 }
 
 (($#)) || set -- other big-endian
