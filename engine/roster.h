@@ -37,6 +37,8 @@ typedef struct {
 
 // Work is a bundle or a fork.
 bool engine_is_fork(netfmt_bytes work);
+// The fuel that moving each of a bundle's nets costs. Zero for a fork, whose owner keeps its own accounts.
+uint64_t engine_cost_of_a_net(netfmt_bytes work);
 
 void engine_roster_free(engine_roster *roster);
 

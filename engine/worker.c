@@ -19,7 +19,7 @@ static const double BATCH_SECONDS = 0.005;
 // Whether the work after a split was worth it, which shows when the next slice or the work has ended.
 typedef struct {
     bool is_open;
-    uint64_t since; // fuel
+    uint64_t since, cost; // in fuel
 } trial;
 
 struct engine_worker {
@@ -89,14 +89,15 @@ static void give(engine_worker *worker, netfmt_buffer *work, bool joins) {
     free(work->items);
 }
 
-static void open_trial(const engine_worker *worker, trial *test) {
-    *test = (trial){true, worker->counters.fuel};
+static void open_trial(const engine_worker *worker, trial *test, uint64_t cost) {
+    *test = (trial){true, worker->counters.fuel, cost};
 }
 
 static void judge(const engine_worker *worker, trial *test, bool has_ended, _Atomic uint32_t *streak) {
-    if (!test->is_open || (!has_ended && worker->counters.fuel - test->since < SHARED_SLICE)) return;
+    const uint64_t lasted = worker->counters.fuel - test->since, gain = lasted > test->cost ? lasted - test->cost : 0;
+    if (!test->is_open || (!has_ended && gain < SHARED_SLICE)) return;
     test->is_open = false;
-    atomic_store(streak, sched_streak_after(atomic_load(streak), worker->counters.fuel - test->since));
+    atomic_store(streak, sched_streak_after(atomic_load(streak), gain));
 }
 
 static uint64_t microseconds_since_change(engine_worker *worker) {
@@ -112,8 +113,8 @@ static bool enter(engine_worker *worker) {
     if (worker->is_stalled) worker->counters.stalled += waited;
     worker->is_running = true;
     if (!bundle.items) return true;
+    open_trial(worker, &worker->gift, engine_cost_of_a_net(netfmt_bytes_of(&bundle)));
     give(worker, &bundle, false);
-    open_trial(worker, &worker->gift);
     return true;
 }
 
@@ -216,7 +217,8 @@ static bool is_rested(const engine_worker *worker) {
     const engine_crew *crew = worker->setup.crew;
     const uint32_t gifts = atomic_load_explicit(&crew->brief_gifts, memory_order_relaxed);
     const uint32_t remainders = atomic_load_explicit(&crew->brief_remainders, memory_order_relaxed);
-    return worker->counters.fuel - worker->last_split >= sched_rest_after(gifts > remainders ? gifts : remainders);
+    const uint64_t rest = sched_rest_after(gifts > remainders ? gifts : remainders);
+    return worker->counters.fuel - worker->last_split >= rest * (1 + worker->remainder.cost / SHARED_SLICE);
 }
 
 static void publish_spare(engine_worker *worker) {
@@ -235,12 +237,13 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
     netfmt_buffer bundle = {0};
     const bool has_split =
         engine_roster_split(&worker->roster, false, &bundle) || engine_roster_fork(&worker->roster, false, &bundle);
+    const uint64_t cost = engine_cost_of_a_net(netfmt_bytes_of(&bundle));
     engine_crew_settle(crew, &bundle);
     free(bundle.items);
     worker->was_refused = !has_split;
     if (!has_split) return false;
     worker->last_split = worker->counters.fuel;
-    open_trial(worker, &worker->remainder);
+    open_trial(worker, &worker->remainder, cost);
     publish_spare(worker);
     return true;
 }
