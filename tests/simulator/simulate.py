@@ -15,6 +15,7 @@ RANKS_PER_HOST = 32
 MESSAGE_SECONDS = 1e-6  # at each end
 WAKING_SECONDS = 20e-6  # by which an idle rank oversleeps
 SAMPLE_SECONDS = 2
+LEAST_SAMPLE_BYTES = 1 << 20
 SPLIT_EVERY = 2048  # the engine's slice of fuel
 
 # A route between two hosts crosses two links.
@@ -78,9 +79,11 @@ def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
     plain = run(sample, folder, {})
     substitution = searching_seconds(plain) / max(plain["substitutions"], 1)
     split = run(sample, folder, {"AMNO_TEST_SPLIT_EVERY": str(SPLIT_EVERY)})
+    if split["splits"] < plain["substitutions"] / SPLIT_EVERY / 10:  # it has few alternatives, so forks will travel
+        split = run(sample, folder, {"AMNO_TEST_FORK_EVERY": str(SPLIT_EVERY)})
     extra = searching_seconds(split) - substitution * split["substitutions"]
-    # Noise can hide the cost, so a byte is never cheaper than a substitution.
-    packed_byte = max(extra / max(split["bytes_packed"], 1), substitution)
+    # Noise can hide the cost, so a byte is never cheaper than a substitution; with few bytes, noise is all there is.
+    packed_byte = max(extra / max(split["bytes_packed"], LEAST_SAMPLE_BYTES), substitution)
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     # The cost of a poll matters where polls are frequent, so that is where it is measured.
     launcher = ["mpirun", "-q", "--oversubscribe", "-n", "2"]
