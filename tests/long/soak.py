@@ -102,10 +102,12 @@ class Trial:
         if "amno: stopped" in last.stderr:
             self.traits.add("did not end, in an order of its own")
             return "no end" if self.must_end() else None
-        if last.returncode not in (0, expected.returncode):
-            return f"status {last.returncode}, not {expected.returncode}\n{last.stderr}"
-        # How far an image gets before it meets an undecided net is a machine's choice.
-        if expected.returncode == INCOMPLETE and re.search("Closure|Distance", text):
+        # A machine may give up on a net as soon as an inner search is undecided, and an image may get any way by then.
+        is_partial = "reference: an image was partial" in expected.stderr
+        may_give_up = is_partial or "reference: an inner search was undecided" in expected.stderr
+        if last.returncode not in (0, INCOMPLETE if may_give_up else expected.returncode):
+            return f"status {last.returncode}, not {expected.returncode}\n{last.stderr[-300:]}"
+        if is_partial:
             return None
         return None if sorted(answers.splitlines()) == sorted(expected.stdout.splitlines()) else "wrong answers"
 

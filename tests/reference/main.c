@@ -23,6 +23,8 @@ int main(int count, char **arguments) {
     reference_result result = reference_run(grammar, WORK);
     for (size_t i = 0; result.finished && i < result.lines.count; i++)
         if (all || i == 0 || strcmp(result.lines.items[i - 1], result.lines.items[i]) != 0) puts(result.lines.items[i]);
+    if (result.inner_undecided) fputs("reference: an inner search was undecided\n", stderr);
+    if (result.image_was_partial) fputs("reference: an image was partial\n", stderr);
     reference_free_lines(&result.lines);
     netfmt_grammar_free(grammar);
     if (!result.finished) return 4;
