@@ -75,7 +75,7 @@ static uint64_t more_in(const amno_machine *machine, size_t place) {
 // Only the oldest choice is looked into, which keeps this cheap; that is where a search has its long range.
 uint64_t amno_spare(const amno_machine *machine) {
     const size_t choices = outer_choices(machine), all = choices + has_current_net(machine) + machine->pool.count;
-    if (all < 2 || machine->next == AMNO_STOPPED || machine->errand.is_on) return 0;
+    if (all == 0 || machine->next == AMNO_STOPPED || machine->errand.is_on) return 0;
     return all - 1 + (choices ? more_in(machine, 1) : 0);
 }
 
@@ -106,7 +106,8 @@ static void remove_given(amno_machine *machine, share *shares, size_t count) {
 
 // Every second choice goes. In a tree that narrows, the older half would be all but a sliver of the work.
 static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buffer *out) {
-    const size_t available = outer_choices(machine) - !has_current_net(machine);
+    // With no current net the newest choice stays, but a range that is the only one can still be halved.
+    const size_t choices = outer_choices(machine), available = choices - (!has_current_net(machine) && choices > 1);
     const size_t wanted = (available + 1) / 2 < most_bytes ? (available + 1) / 2 : most_bytes;
     share *shares = netfmt_allocate(wanted, sizeof *shares);
     amno_choice *nets = netfmt_allocate(wanted, sizeof *nets);

@@ -50,10 +50,34 @@ static void the_members_of_a_range_count_as_alternatives(void **state) {
     check_first_split("tests/bench/core/uts.flg", "N=2000", 1000);
 }
 
+static void a_range_is_split_between_two_of_its_answers(void **state) {
+    (void)state;
+    netfmt_buffer bytes = {0};
+    const netfmt_flogol_request request = {.path = "jobs/queens.flg", .query = "{: 1..1000}"};
+    netfmt_grammar *grammar = netfmt_flogol_load(&request, &bytes);
+    assert_non_null(grammar);
+    amno_program *program = amno_program_new(grammar, &(amno_options){0});
+    amno_machine *machine = amno_machine_new(program, NULL);
+    bytes.count = 0;
+    amno_pack_query(program, &bytes);
+    amno_give(machine, netfmt_bytes_of(&bytes));
+    int64_t fuel = INT64_MAX;
+    assert_int_equal(amno_run(machine, &fuel).kind, AMNO_ANSWER);
+    assert_true(amno_split(machine, false, &bytes));
+    uint32_t kept = 0;
+    while (amno_run(machine, &fuel).kind == AMNO_ANSWER) kept++;
+    assert_int_equal(kept, 500);
+    amno_machine_free(machine);
+    amno_program_free(program);
+    netfmt_grammar_free(grammar);
+    free(bytes.items);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tree_that_narrows_is_split_into_two_real_parts),
         cmocka_unit_test(the_members_of_a_range_count_as_alternatives),
+        cmocka_unit_test(a_range_is_split_between_two_of_its_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
