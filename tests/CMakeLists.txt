@@ -61,6 +61,10 @@ target_link_libraries(compare PRIVATE strict reference_machine amno_machine)
 amno_add_test(generated agree bash tests/compare/agree.sh $<TARGET_FILE:compare>)
 amno_add_test(generated faults bash tests/compare/faults.sh $<TARGET_FILE:compare>)
 
+add_executable(pieces long/pieces.c)
+target_link_libraries(pieces PRIVATE strict engine)
+amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)
+
 foreach(mode one_worker four_workers three_ranks strategies)
   amno_add_test(cases ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
   amno_add_test(jobs ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
