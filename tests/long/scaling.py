@@ -15,7 +15,7 @@ from typing import Any, Callable, Sequence
 ROOT = Path(__file__).resolve().parent.parent.parent
 AMNO = str(ROOT / "build/bin/amno")
 CORE = ROOT / "tests/bench/core"
-SIZES = {"queens": "N=14", "langford": "N=12", "uts": "N=150000"}
+SIZES = {"queens": "N=15", "langford": "N=13", "uts": "N=200000"}  # the least that take one worker 10 s
 
 Command = Sequence[str]
 
@@ -43,6 +43,7 @@ def seconds_for(*commands: Command, output: str = os.devnull) -> float:
 
 
 def summary_of(command: Command) -> dict[str, Any]:
+    Path("stats.json").unlink(missing_ok=True)
     subprocess.run([*command, "--stats-json", "stats.json"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     summary: dict[str, Any] = json.loads(Path("stats.json").read_text())
     return summary
@@ -71,16 +72,27 @@ def idle(_: int) -> None:
 
 
 def slow_pipe(_: int) -> None:
+    """The ranks write to the pipe themselves, since a launcher would take their output as fast as it comes."""
     Path("many.flg").write_text("QUERY = {: x,x*x,[x,x] ? x=1..10000000};")
-    command = [*on_ranks(4), "many.flg", "--all", "--stats-json", "stats.json"]
+    os.mkfifo("pipe")
+    *launcher, amno = on_ranks(4)
+    command = [*launcher, "sh", "-c", 'exec "$@" >pipe', "-", amno, "many.flg", "--all", "--stats-json", "stats.json"]
     lines = 0
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        while chunk := process.stdout.read(1 << 16):
+    with subprocess.Popen(command), open("pipe", "rb", buffering=0) as pipe:
+        while chunk := pipe.read(1 << 16):
             lines += chunk.count(b"\n")
             time.sleep(0.003)
-    peak = max(rank["peak_memory_bytes"] for rank in json.loads(Path("stats.json").read_text())["ranks"])
-    print(f"{lines} answers from 4 ranks into a slow pipe: {peak / 2**20:.0f} MB at most in a rank")
+    summary = json.loads(Path("stats.json").read_text())
+    peak = max(rank["peak_memory_bytes"] for rank in summary["ranks"])
+    print(f"{lines} answers from 4 ranks into a slow pipe: {peak / 2**20:.0f} MB at most in a rank;", end=" ")
+    print(f"limited by {summary['limited_by']}")
+
+
+def spread(_: int) -> None:
+    summary = summary_of([*on_ranks(64), str(ROOT / "jobs/queens.flg"), "-D", "N=14", "--count"])
+    shares = [rank["substitutions"] * 64 / summary["substitutions"] for rank in summary["ranks"]]
+    print(f"14 queens on 64 ranks: {summary['answers']} answers;", end=" ")
+    print(f"each rank made {min(shares):.2f} to {max(shares):.2f} of the mean substitutions")
 
 
 def dump(rounds: int) -> None:
@@ -104,6 +116,7 @@ MEASURES: dict[str, Callable[[int], None]] = {
     "uts": lambda rounds: throughput("uts", rounds),
     "idle": idle,
     "pipe": slow_pipe,
+    "spread": spread,
     "dump": dump,
     "checkpoints": checkpoints,
 }
