@@ -62,6 +62,13 @@ expect_status 3 "${stuck[@]}" twice.flg -q '{: ? Not[Spin](0)}' --count --all --
 expect_status 3 "${stuck[@]}" --resume inner -j 1 --time-limit 0.2
 expect_equal 'a leg that only started again' False "$(statistic 's["advanced"]')"
 
+# A checkpoint from the first release of format 1. It has counted some of the program's answers.
+expect_output 62 "$amno" "$root/tests/fixtures/search.flg" --count --all
+for ranks in 1 3; do
+    cp "$root/tests/fixtures/search.checkpoint" format1
+    expect_output 62 on_ranks $ranks --resume format1
+done
+
 # Files that are in the way.
 expect_status 1 "$amno" twice.flg -q Twice --count --all --checkpoint best
 expect_contains stderr '--force'

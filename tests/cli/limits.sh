@@ -34,6 +34,17 @@ for trial in '0 INT' '0 TERM' '3 USR1'; do
     stopped signal '{:1}'
 done
 
+# A rank that dies ends the job, whether it keeps the answers or is idle. No other rank is left running.
+for victim in 0 2; do
+    rm stdout
+    start_job 3 endless.flg
+    await test -s stdout
+    signal_rank KILL $victim
+    finish_job
+    expect_equal "the status after rank $victim died" 137 "$status"
+    expect_equal 'ranks left' 0 "$(ps -o stat= -p "$(cat pid.* | paste -sd,)" | grep -vc Z)"
+done
+
 mkfifo never.flg
 expect_status 3 timeout -k 5 100 "$amno" never.flg --time-limit 0.1
 expect_contains stderr 'while loading'

@@ -64,6 +64,16 @@ job=$("$amno" submit queens*.flg -o held.dump --nodes 3 --time 2h --dry-run -- -
 expect_output '3 2:00:00 a "#b\c' squeue --noheader --jobs="$job" --format='%D %l %k'
 scancel "$job"
 
+# A rank that dies ends the job, which is not requeued and keeps its checkpoint.
+job=$("$amno" submit queens*.flg -D N=18 -o killed.dump --nodes 3 -j 1 -- --parsable --nodelist=n1,n2,n3)
+await test -e killed.dump.checkpoint
+victim=$(scontrol listpids "$job.0" | awk '$4 == 0 {print $1}')
+kill -KILL "$victim"
+await has_left "$job"
+expect_job "$job" JobState=FAILED
+expect_job "$job" Restarts=0
+[[ -e killed.dump.checkpoint ]] || fail "the checkpoint is gone"
+
 cd "$scratch"
 mkdir jobs
 cp "$root/jobs/queens.flg" jobs

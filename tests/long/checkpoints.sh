@@ -1,6 +1,6 @@
 #!/bin/bash
-# Usage: tests/long/checkpoints.sh AMNO [legs] [closure] [kills]
-# Checkpoints at full size, which takes minutes. With no names it runs all three trials.
+# Usage: tests/long/checkpoints.sh AMNO [legs] [closure] [kills] [full_disk]
+# Checkpoints at full size, which takes minutes. With no names it runs every trial. The last needs namespaces.
 source "$(dirname "$0")/../helpers.sh"
 source "$root/tests/stopping.sh"
 cd "$scratch"
@@ -69,6 +69,32 @@ kills() {
     echo "$trial kills, $in_a_save of them with a draft on the disk, in $runs runs: nothing lost or repeated"
 }
 
+has_changed() { ! cmp -s "$1" "$2"; }
+
+# The checkpoint has a small disk to itself, which fills up between two saves.
+fill_disk() {
+    mkdir disk
+    mount -t tmpfs -o size=1m tmpfs disk
+    start_job 3 "$root/jobs/queens.flg" -D N=14 -o out.dump --checkpoint disk/saved --checkpoint-every 0.3
+    await test -e disk/saved
+    cp disk/saved first
+    await has_changed disk/saved first
+    while kill -0 "$job" 2>/dev/null; do cat /dev/zero >>disk/filler 2>/dev/null || sleep 0.01; done
+    finish_job
+    expect_equal 'the status on a full disk' 1 "$status"
+    expect_contains stderr 'cannot write the checkpoint disk/saved: No space left'
+    rm disk/filler
+    expect_status 0 on_ranks 2 --resume disk/saved
+    umount disk
+    expect_equal 'answers, and distinct answers' '365596 365596' \
+        "$("$amno" show out.dump --count) $("$amno" show out.dump --sort | uniq | wc -l)"
+    echo 'a save on a full disk failed, and the former checkpoint gave each answer once'
+}
+
+full_disk() {
+    unshare --map-root-user --mount bash "$root/tests/long/checkpoints.sh" "$amno" fill_disk
+}
+
 trials=("${@:2}")
-((${#trials[@]})) || trials=(legs closure kills)
+((${#trials[@]})) || trials=(legs closure kills full_disk)
 for name in "${trials[@]}"; do "$name"; done
