@@ -34,19 +34,20 @@ static inline amno_event_kind run_briefly(amno_machine *machine, const netfmt_gr
 // Runs the bundles, each written through netfmt_put_bytes; then splits, saves, and goes on in a second machine.
 static inline void run_bundles(const netfmt_grammar *grammar, amno_program *program, netfmt_bytes bundles) {
     amno_budget budget = {FUZZ_MEMORY};
-    amno_machine *first = amno_machine_new(program, &budget), *second = amno_machine_new(program, &budget);
+    amno_machine *first = amno_machine_new(program, &budget);
     give_each(first, bundles);
     if (run_briefly(first, grammar) != AMNO_ERROR) {
+        amno_machine *second = amno_machine_new(program, &budget);
         netfmt_buffer split = {0}, saved = {0};
         if (amno_split(first, true, &split)) amno_give(second, netfmt_bytes_of(&split));
         amno_save(first, &saved);
         give_each(second, netfmt_bytes_of(&saved));
         run_briefly(second, grammar);
+        amno_machine_free(second);
         free(split.items);
         free(saved.items);
     }
     amno_machine_free(first);
-    amno_machine_free(second);
     assert(budget.remaining == FUZZ_MEMORY);
 }
 
