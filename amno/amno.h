@@ -18,6 +18,7 @@ typedef struct {
     amno_select select;
     amno_goal goal;
     uint32_t goal_output; // from 0
+    uint32_t workers;     // in the whole job, or 0; it bounds how deep forks nest
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point

@@ -87,17 +87,18 @@ amno_event amno_run_errand(amno_machine *machine) {
     amno_errand *errand = &machine->errand;
     // Events that are due come first even then, but no more work is done.
     const int64_t fuel = machine->fuel;
-    if (errand->goes_home) machine->fuel = 0;
+    const bool rests = errand->goes_home;
+    if (rests) machine->fuel = 0;
     amno_event event = amno_next_event(machine);
     for (; event.kind == AMNO_WARNING; event = amno_next_event(machine)) {
         netfmt_put_unsigned(&errand->warnings, amno_pack_position(event.position) >> 3);
         netfmt_put_bytes(&errand->warnings, event.bytes);
     }
-    if (errand->goes_home) machine->fuel = fuel;
+    if (rests) machine->fuel = fuel;
     if (event.kind == AMNO_IDLE || is_at_end(machine)) return go_home(machine, AMNO_FINISHED);
     if (event.kind != AMNO_PAUSED && event.kind != AMNO_PARKED) return go_home(machine, AMNO_DECLINED);
     amno_sweep_forks(machine);
-    if (errand->goes_home)
-        return machine->forks.away ? (amno_event){.kind = AMNO_PARKED} : go_home(machine, AMNO_UNFINISHED);
+    if (errand->goes_home && machine->forks.away) return (amno_event){.kind = AMNO_PARKED};
+    if (errand->goes_home) return go_home(machine, errand->is_too_deep ? AMNO_TOO_DEEP : AMNO_UNFINISHED);
     return holds_too_much(machine) ? go_home(machine, AMNO_DECLINED) : event;
 }

@@ -14,8 +14,8 @@ enum {
     FORK_COST = 1024, // about what it takes to wake a thread, and to hear back
     COUNTS_APART = 1 << 13,
     MOST_COUNTED = 64, // in one agenda
-    // Each fork that waits holds a machine. One this deep goes home when it is asked to fork, and its owner forks.
-    DEEPEST = 48,
+    // A loop forks its rest again and again, and each fork that waits holds a machine. So a chain this long folds up.
+    DEPTH_FOR_A_WORKER = 16,
 };
 
 static int64_t credit_of(const amno_machine *machine) {
@@ -233,8 +233,9 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
     spend(machine, found.steps);
     // A try that runs out of bytes is not repeated until twice as many may be spent.
     forks->least_credit = found.is_too_long && credit > 0 ? 2 * credit : 0;
-    if (has_found && machine->errand.is_on && machine->errand.depth >= DEEPEST) {
-        machine->errand.goes_home = true;
+    if (has_found && machine->errand.is_on &&
+        machine->errand.depth > 2 + (uint64_t)DEPTH_FOR_A_WORKER * machine->program->options.workers) {
+        machine->errand.goes_home = machine->errand.is_too_deep = true;
         has_found = false;
     }
     if (has_found) send(machine, id, &found, out);

@@ -6,8 +6,14 @@
 
 #include "amno/machine.h"
 
-// Checkpoints store these.
-typedef enum { AMNO_UNFINISHED, AMNO_FINISHED, AMNO_DECLINED, AMNO_PARCEL_STATE_COUNT } amno_parcel_state;
+// Checkpoints store these. AMNO_TOO_DEEP is unfinished too, and goes on up to the first owner that is no fork.
+typedef enum {
+    AMNO_UNFINISHED,
+    AMNO_FINISHED,
+    AMNO_DECLINED,
+    AMNO_TOO_DEEP,
+    AMNO_PARCEL_STATE_COUNT
+} amno_parcel_state;
 
 // A fork as it travels, out or home. Its fields are written in this order, as numbers and then bytes.
 typedef struct {

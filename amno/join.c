@@ -205,8 +205,11 @@ bool amno_meet_fork(amno_machine *machine, amno_value goal) {
     release(machine, entry);
     const amno_parcel parcel = amno_read_parcel(netfmt_bytes_of(&bytes));
     const bool stands_in =
-        parcel.state == AMNO_FINISHED || (parcel.state == AMNO_UNFINISHED && amno_has_plain_outputs(machine, goal));
+        parcel.state == AMNO_FINISHED || (parcel.state != AMNO_DECLINED && amno_has_plain_outputs(machine, goal));
     if (stands_in) take_result(machine, goal, &parcel);
+    if (parcel.state == AMNO_TOO_DEEP && machine->errand.is_on) {
+        machine->errand.goes_home = machine->errand.is_too_deep = true;
+    }
     free(bytes.items);
     return stands_in;
 }

@@ -88,7 +88,7 @@ typedef struct {
 
 // The fork that a machine is doing for another.
 typedef struct {
-    bool is_on, goes_home;
+    bool is_on, goes_home, is_too_deep;
     uint64_t depth, began, next_weighing;
     size_t input_bytes;
     netfmt_buffer warnings;

@@ -73,6 +73,7 @@ static void start_rank(run_state *run) {
     engine_place(&run->placement, run->world, options->trace ? 1 : (uint32_t)options->threads);
     amno_options machine = engine_machine_options(&job->settings);
     machine.trace = options->trace;
+    machine.workers = (uint32_t)run->placement.job_workers;
     machine.collect_always = number_in("AMNO_TEST_COLLECT");
     run->program = amno_program_new(job->grammar, &machine);
     const bool is_top = run->world->rank == 0;

@@ -14,6 +14,7 @@ Long = 5000000;
 
 QUERY = {: Fibonacci(N)};
 Repeated = {: Fibonacci(24+x%2) ? x=1..4};
+Loop = {n : IF n=0 THEN [] ELSE [Burn(50000)+n|@(n-1)] END};
 Cancelled = {: x ? Burn(Long)=1 & x=Spin(0)} | {: 7};
 Unneeded = {: x,y ? Burn(Long)=1 & x=Grow(0,[]) & y=Divide(9)} | {: 7,7};
 Warns = {: Burn(Long),Divide(9)};
@@ -38,6 +39,7 @@ work=$(statistic 's["substitutions"]')
 forked '{:2178309}' alone forks.flg -j 4
 AMNO_TEST_FORK_EVERY=20000 forked '{:2178309}' on_ranks 3 forks.flg -j 2
 AMNO_TEST_FORK_EVERY=500 forked $'{:46368}\n{:46368}\n{:75025}\n{:75025}' alone forks.flg -q Repeated -j 3 --all --sort
+forked "{:[$(seq -s, 200 -1 1)]}" alone forks.flg -q '{: Loop(200)}' -j 2
 forked '{:1677}' alone "$root/jobs/edit_distance.flg" -j 3 -D Tiles=16 -D Side=300
 
 # What one worker never begins neither keeps the run going nor shows.
