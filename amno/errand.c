@@ -16,6 +16,7 @@ void amno_take_fork(amno_machine *machine, netfmt_bytes bytes) {
     amno_errand *errand = &machine->errand;
     *errand = (amno_errand){.is_on = true,
                             .depth = parcel.depth,
+                            .bound = parcel.bound,
                             .began = machine->statistics.substitutions,
                             .next_weighing = FIRST_WEIGHING,
                             .input_bytes = parcel.bundle.length,
@@ -58,6 +59,7 @@ static amno_event go_home(amno_machine *machine, amno_parcel_state state) {
                                 machine->errand.depth,
                                 credit > 0 ? (uint64_t)credit : 0,
                                 work_done(machine),
+                                machine->errand.bound,
                                 netfmt_bytes_of(&machine->errand.warnings),
                                 netfmt_bytes_of(&bundle)};
     machine->answer.count = 0;

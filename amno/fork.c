@@ -121,7 +121,7 @@ static bool seems_ready(amno_machine *machine, amno_value goal, bool at_any_cost
     if (amno_goal_span(goal) || !(at_any_cost ? relation->kind == AMNO_RULES : is_large(relation))) return false;
     for (uint32_t i = 0; i < relation->inputs; i++)
         if (amno_is_plainly_unknown(machine, amno_resolve(points[i]))) return false;
-    if (!amno_has_plain_outputs(machine, goal)) return false;
+    if (amno_bound_outputs(machine, goal) == UINT64_MAX) return false;
     NETFMT_RESERVE(machine->modes, relation->count + 1);
     for (uint32_t i = 0; i < relation->count; i++)
         machine->modes.items[i] = amno_is_point(amno_resolve(points[i])) ? AMNO_MODE_HOLE : AMNO_MODE_KNOWN;
@@ -131,7 +131,7 @@ static bool seems_ready(amno_machine *machine, amno_value goal, bool at_any_cost
 typedef struct {
     bool at_any_cost, is_too_long;
     size_t most_bytes;
-    uint64_t steps;
+    uint64_t steps, bound;
     amno_value child; // the goal is in its parent
     uint32_t place;
     netfmt_buffer bundle; // empty if the goal is back unfinished
@@ -148,6 +148,7 @@ static bool find_among(amno_machine *machine, amno_value goals, look *found) {
         const amno_value goal = amno_head(goals);
         if (!seems_ready(machine, goal, found->at_any_cost)) continue;
         found->bundle.count = 0;
+        found->bound = amno_bound_outputs(machine, goal);
         if (amno_entry_of_goal(machine, goal)) return true;
         const amno_encoding outcome = amno_pack_fork(machine, goal, found->most_bytes, &found->bundle);
         found->steps += AMNO_FORK_BYTE_COST * found->bundle.count;
@@ -201,13 +202,14 @@ static amno_value open_parent(amno_machine *machine, amno_value child) {
 static void send(amno_machine *machine, uint64_t id, const look *found, netfmt_buffer *out) {
     amno_value goals = open_parent(machine, found->child);
     for (uint32_t i = 0; i < found->place; i++) goals = amno_tail(goals);
-    amno_parcel parcel = {.bundle = netfmt_bytes_of(&found->bundle)};
+    amno_parcel parcel = {.bound = found->bound, .bundle = netfmt_bytes_of(&found->bundle)};
     amno_fork_entry *entry = amno_entry_of_goal(machine, amno_head(goals));
     if (entry)
         parcel = amno_read_parcel(netfmt_bytes_of(&entry->parcel));
     else
         entry = amno_note_fork(machine, amno_head(goals));
     entry->id = id;
+    entry->bound = parcel.bound;
     entry->cost = FORK_COST + found->steps;
     machine->forks.away++;
     spend(machine, FORK_COST);

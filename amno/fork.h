@@ -21,6 +21,7 @@ typedef struct {
     uint64_t depth;        // the forks that wait for it
     uint64_t credit;       // see amno_forks
     uint64_t work;         // substitutions of its last journey, without those of its own forks
+    uint64_t bound;        // amno_bound_outputs, when it first left
     netfmt_bytes warnings; // each a packed position and a message. They count only if the owner gets that far
     netfmt_bytes bundle;   // what remains of the element; empty if it failed
 } amno_parcel;
@@ -62,9 +63,10 @@ amno_fork_entry *amno_entry_of_goal(const amno_machine *machine, amno_value goal
 void amno_keep_parcel(amno_machine *machine, amno_fork_entry *entry, netfmt_bytes parcel);
 void amno_drop_parcel(amno_machine *machine, amno_fork_entry *entry);
 
-// Whether each output is atomic, or is a point of its own that no difference edge watches. Otherwise the element might
-// end sooner in its own net than it would away from it.
-bool amno_has_plain_outputs(amno_machine *machine, amno_value goal);
+// An element that knows more of its outputs may end sooner, so a fork stands in only for one that knows no more than it
+// did. This gives a bit for each output that is atomic; all bits unless each other one is a point of its own that no
+// difference edge watches.
+uint64_t amno_bound_outputs(amno_machine *machine, amno_value goal);
 
 // For a goal whose turn has come. True if a fork stands in for it: its result is in the net, or the machine is parked.
 bool amno_meet_fork(amno_machine *machine, amno_value goal);

@@ -9,21 +9,23 @@
 
 // A fork that did this many times its cost has paid for itself. One that was declined is paid for this many times.
 enum { PROFITABLE = 4, WASTE_FACTOR = 32 };
+enum { NUMBER_BITS = 56 }; // in a parcel
 
 void amno_put_parcel(const amno_parcel *parcel, netfmt_buffer *out) {
-    const uint64_t numbers[] = {parcel->state, parcel->depth, parcel->credit, parcel->work};
+    const uint64_t numbers[] = {parcel->state, parcel->depth, parcel->credit, parcel->work, parcel->bound};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
     netfmt_put_bytes(out, parcel->warnings);
     netfmt_put_bytes(out, parcel->bundle);
 }
 
 amno_parcel amno_read_parcel(netfmt_bytes bytes) {
-    const uint64_t too_much = UINT64_C(1) << 56;
+    const uint64_t too_much = UINT64_C(1) << NUMBER_BITS;
     netfmt_reader reader = netfmt_reader_of(bytes);
     amno_parcel parcel = {.state = (amno_parcel_state)netfmt_get_below(&reader, AMNO_PARCEL_STATE_COUNT)};
     parcel.depth = netfmt_get_below(&reader, too_much);
     parcel.credit = netfmt_get_below(&reader, too_much);
     parcel.work = netfmt_get_below(&reader, too_much);
+    parcel.bound = netfmt_get_below(&reader, too_much);
     parcel.warnings = netfmt_get_bytes(&reader);
     parcel.bundle = netfmt_get_bytes(&reader);
     return reader.failed ? (amno_parcel){.state = AMNO_DECLINED} : parcel;
@@ -150,20 +152,22 @@ static bool has_edge(amno_value point) {
     return false;
 }
 
-bool amno_has_plain_outputs(amno_machine *machine, amno_value goal) {
+uint64_t amno_bound_outputs(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
-    const amno_value *points = amno_goal_points(goal);
-    for (uint32_t i = relation->inputs; i < relation->count; i++) {
-        const amno_value value = amno_resolve(points[i]);
+    const amno_value *outputs = amno_goal_points(goal) + relation->inputs;
+    uint64_t bound = 0;
+    for (uint32_t i = 0; i < relation->count - relation->inputs; i++) {
+        const amno_value value = amno_resolve(outputs[i]);
         if (!amno_is_point(value)) {
-            if (amno_is_compound(value)) return false;
+            if (amno_is_compound(value) || i >= NUMBER_BITS) return UINT64_MAX;
+            bound |= UINT64_C(1) << i;
             continue;
         }
-        if (has_edge(value)) return false;
-        for (uint32_t other = relation->inputs; other < i; other++)
-            if (amno_resolve(points[other]) == value) return false;
+        if (has_edge(value)) return UINT64_MAX;
+        for (uint32_t other = 0; other < i; other++)
+            if (amno_resolve(outputs[other]) == value) return UINT64_MAX;
     }
-    return true;
+    return bound;
 }
 
 static void give_warnings(amno_machine *machine, netfmt_bytes warnings) {
@@ -192,7 +196,8 @@ bool amno_meet_fork(amno_machine *machine, amno_value goal) {
     amno_value *link = link_to(machine, goal);
     if (*link == AMNO_NIL) return false;
     amno_fork_entry *entry = amno_entry_in(machine, amno_head(*link));
-    if (entry && entry->id && amno_may_park(machine) && amno_has_plain_outputs(machine, goal)) {
+    const uint64_t bound = amno_bound_outputs(machine, goal);
+    if (entry && entry->id && amno_may_park(machine) && !(bound & ~entry->bound)) {
         machine->frame = amno_frame_of_goal(machine, goal);
         machine->is_parked = true;
         return true;
@@ -204,8 +209,8 @@ bool amno_meet_fork(amno_machine *machine, amno_value goal) {
     amno_charge(machine, -(int64_t)bytes.count);
     release(machine, entry);
     const amno_parcel parcel = amno_read_parcel(netfmt_bytes_of(&bytes));
-    const bool stands_in =
-        parcel.state == AMNO_FINISHED || (parcel.state != AMNO_DECLINED && amno_has_plain_outputs(machine, goal));
+    const bool stands_in = bound & ~parcel.bound ? parcel.state == AMNO_FINISHED && parcel.warnings.length == 0
+                                                 : parcel.state != AMNO_DECLINED;
     if (stands_in) take_result(machine, goal, &parcel);
     if (parcel.state == AMNO_TOO_DEEP && machine->errand.is_on) {
         machine->errand.goes_home = machine->errand.is_too_deep = true;

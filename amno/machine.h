@@ -69,6 +69,7 @@ typedef struct {
     int64_t serial;       // zero if the entry is free
     uint64_t id;          // zero unless the fork is away
     uint64_t cost;        // of sending it
+    uint64_t bound;       // as in its parcel
     netfmt_buffer parcel; // once it is back
 } amno_fork_entry;
 
@@ -89,7 +90,7 @@ typedef struct {
 // The fork that a machine is doing for another.
 typedef struct {
     bool is_on, goes_home, is_too_deep;
-    uint64_t depth, began, next_weighing;
+    uint64_t depth, bound, began, next_weighing;
     size_t input_bytes;
     netfmt_buffer warnings;
 } amno_errand;

@@ -16,6 +16,8 @@ QUERY = {: Fibonacci(N)};
 Repeated = {: Fibonacci(24+x%2) ? x=1..4};
 Loop = {n : IF n=0 THEN [] ELSE [Burn(50000)+n|@(n-1)] END};
 Cancelled = {: x ? Burn(Long)=1 & x=Spin(0)} | {: 7};
+Stuck = {n : 0 ? Spin(n)=_} | {n : @(n+1) ? 1=2};
+Refuted = {: y ? y=Burn(Long)+1 & y=Stuck(0)} | {: 7};
 Unneeded = {: x,y ? Burn(Long)=1 & x=Grow(0,[]) & y=Divide(9)} | {: 7,7};
 Warns = {: Burn(Long),Divide(9)};
 Grows = {: Burn(Long),Grow(0,[])};
@@ -45,6 +47,7 @@ forked '{:1677}' alone "$root/jobs/edit_distance.flg" -j 3 -D Tiles=16 -D Side=3
 # What one worker never begins neither keeps the run going nor shows.
 forked '{:7}' alone forks.flg -q Cancelled -j 2
 AMNO_TEST_FORK_EVERY=20000 forked '{:7}' on_ranks 2 forks.flg -q Cancelled -j 1
+AMNO_TEST_FORK_EVERY=20000 forked '{:7}' alone forks.flg -q Refuted -j 2
 forked '{:7,7}' alone forks.flg -q Unneeded -j 3
 expect_equal 'messages of forks that were not needed' '' "$(cat stderr)"
 forked '' alone forks.flg -q Warns -j 2
