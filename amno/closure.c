@@ -10,6 +10,8 @@
 
 // Making rows ahead of need is cheap only while they are small, and the first few may be all that is wanted.
 enum { BATCH_ROWS = 64, BATCH_BYTES = 1 << 12, ROWS_GIVEN_SINGLY = 8 };
+// A small image is in the cache anyway, and a long row would cost more to decode twice than its lookup does.
+enum { LOOKS_AHEAD_FROM = 256, LONGEST_ROW_AHEAD = 64 };
 
 static const netfmt_relation *source_of(const amno_machine *machine, const amno_image *image) {
     return machine->program->relations[image->operation].source;
@@ -48,7 +50,8 @@ void amno_begin_image(amno_machine *machine, amno_value goal) {
         machine->frame = amno_frame_of_goal(machine, goal);
         return;
     }
-    amno_add_row(machine, image);
+    amno_offer_row(image);
+    amno_add_rows(machine, image);
     NETFMT_PUSH(image->tier_ends, 1);
     image->seeks_row = encode_row(machine, outputs, relation->inputs, &image->sought) == AMNO_ENCODED;
     if (relation->kind == NETFMT_DISTANCE) {
@@ -115,6 +118,21 @@ static bool has_batch(const amno_image *image) {
                        image->bytes.count - image->row_ends.items[image->given - 1] > BATCH_BYTES);
 }
 
+// Returns where the goal is then.
+static amno_value look_ahead(amno_machine *machine, amno_image *image, amno_value goal) {
+    const size_t row = image->expanded + AMNO_STEPS_AHEAD;
+    if (row % LOOKS_AHEAD_FROM == 0 && !image->lookahead.columns)
+        image->lookahead =
+            amno_lookahead_for(machine->program, AMNO_FIRST_RELATION + source_of(machine, image)->searched);
+    if (!image->lookahead.columns || row >= image->row_ends.count || amno_row_of(image, row).length > LONGEST_ROW_AHEAD)
+        return goal;
+    goal = make_room_for(machine, image, row, row + 1, goal);
+    NETFMT_RESERVE(machine->columns, source_of(machine, image)->inputs);
+    decode_row(machine, image, row, machine->columns.items);
+    amno_look_ahead(machine->program, &image->lookahead, machine->columns.items);
+    return goal;
+}
+
 void amno_resume_image(amno_machine *machine, amno_value goal) {
     amno_image *image = amno_image_in(amno_box_of(amno_goal_points(goal)[0]));
     if (image->given == image->row_ends.count) image->quiet_since = machine->statistics.substitutions;
@@ -125,11 +143,17 @@ void amno_resume_image(amno_machine *machine, amno_value goal) {
         amno_free_image(machine, image);
         machine->next = AMNO_FAIL;
     } else {
+        goal = look_ahead(machine, image, goal);
         goal = make_room_for(machine, image, image->expanded, image->expanded + 1, goal);
         const amno_value searched = amno_new_searched_goal(machine, image->operation, amno_goal_position(goal));
         decode_row(machine, image, image->expanded, amno_goal_points(searched));
         amno_open_search(machine, goal, searched, (amno_search_state){.kind = NETFMT_CLOSURE, .image = image});
     }
+}
+
+static void add_rows(amno_machine *machine, amno_image *image) {
+    amno_add_rows(machine, image);
+    if (image->seeks_row) image->given = image->row_ends.count;
 }
 
 void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno_value searched) {
@@ -142,14 +166,13 @@ void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno
         search->undecided = amno_goal_position(searched);
         return;
     }
-    if (!amno_add_row(machine, image)) return;
-    const size_t count = image->row_ends.count;
-    const netfmt_bytes row = amno_row_of(image, count - 1);
-    if (!image->seeks_row) return;
-    image->given = count;
-    if (row.length != image->sought.count || (row.length && memcmp(row.data, image->sought.items, row.length) != 0))
-        return;
-    image->given = count - 1;
+    const netfmt_bytes row = amno_offer_row(image);
+    const bool is_sought = image->seeks_row && netfmt_compare_bytes(row, netfmt_bytes_of(&image->sought)) == 0;
+    if (is_sought || image->offers.count == AMNO_MOST_OFFERS ||
+        image->bytes.count - image->row_ends.items[image->row_ends.count - 1] > BATCH_BYTES)
+        add_rows(machine, image);
+    if (!is_sought) return;
+    image->given--;
     image->finished = true;
     image->undecided = AMNO_ABSENT;
     amno_cut_search(machine, machine->searches.count - 1);
@@ -157,6 +180,7 @@ void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno
 
 void amno_end_image_step(amno_machine *machine, const amno_search_state *search, amno_value goal) {
     amno_image *image = search->image;
+    add_rows(machine, image);
     if (search->undecided != AMNO_ABSENT) image->undecided = search->undecided;
     if (++image->expanded == image->tier_ends.items[image->tier_ends.count - 1]) {
         // After an undecided step, a later tier might hold rows that are really nearer.
@@ -184,6 +208,7 @@ void amno_free_images_above(amno_machine *machine, const amno_choice *kept) {
 void amno_interrupt_images(amno_machine *machine) {
     for (size_t depth = 0; depth < machine->searches.count; depth++) {
         amno_image *image = machine->searches.items[depth].image;
+        if (image) add_rows(machine, image);
         if (!image || !has_kept_waiting(machine, image)) continue;
         image->patience = 2 * (machine->statistics.substitutions - image->quiet_since);
         image->quiet_since = machine->statistics.substitutions - image->patience - 1;

@@ -7,6 +7,9 @@
 
 enum { ROW_BITS = 34, FIRST_SLOTS = 16, FIRST_PATIENCE = 1 << 12 };
 #define ROW_MASK ((UINT64_C(1) << ROW_BITS) - 1)
+// A row shorter than a word is its own key, with its length and this bit, so finding it reads nothing but its slot.
+// The key of another is part of its hash, and its slot also holds its number.
+#define SHORT_ROW (UINT64_C(1) << 63)
 
 amno_value amno_new_image(amno_machine *machine, uint32_t operation) {
     amno_box *box = amno_new_box(machine, AMNO_IMAGE, sizeof(amno_image));
@@ -25,6 +28,7 @@ void amno_free_image(amno_machine *machine, amno_image *image) {
     free(image->row_ends.items);
     free(image->tier_ends.items);
     free(image->slots);
+    free(image->offers.items);
     free(image->sought.items);
     *image = (amno_image){.operation = image->operation, .undecided = AMNO_ABSENT, .finished = true};
 }
@@ -53,9 +57,16 @@ uint64_t amno_steps_to(const amno_image *image, size_t row) {
     return low;
 }
 
-// The high bits of a hash choose the slot and are kept in it, so growing reads no row.
-static size_t home_of(const amno_image *image, uint64_t hash) {
-    return (hash & ~ROW_MASK) >> (64 - __builtin_ctzll(image->slot_count));
+static uint64_t key_of(netfmt_bytes row) {
+    if (row.length >= sizeof(uint64_t)) return XXH3_64bits(row.data, row.length) & ~ROW_MASK & ~SHORT_ROW;
+    uint64_t key = 1;
+    for (size_t i = 0; i < row.length; i++) key = key << 8 | row.data[i];
+    return key | SHORT_ROW;
+}
+
+// The key alone chooses the slot, so growing reads no row.
+static size_t home_of(const amno_image *image, uint64_t key) {
+    return (key & SHORT_ROW ? amno_mix(0, key) : (key & ~ROW_MASK) << 1) >> (64 - __builtin_ctzll(image->slot_count));
 }
 
 static void grow_slots(amno_machine *machine, amno_image *image) {
@@ -76,28 +87,49 @@ static void grow_slots(amno_machine *machine, amno_image *image) {
     image->charged = bytes;
 }
 
-void amno_drop_row(amno_image *image) {
-    image->bytes.count = end_of_rows(image, image->row_ends.count);
+static size_t end_of_offers(const amno_image *image) {
+    return image->offers.count ? image->offers.items[image->offers.count - 1].end
+                               : end_of_rows(image, image->row_ends.count);
 }
 
-bool amno_add_row(amno_machine *machine, amno_image *image) {
-    const size_t number = image->row_ends.count;
-    if (number > 0) {
-        if (3 * number > 2 * image->slot_count) grow_slots(machine, image);
-        const netfmt_bytes row = bytes_between(image, end_of_rows(image, number), image->bytes.count);
-        const uint64_t hash = XXH3_64bits(row.data, row.length) & ~ROW_MASK;
-        size_t at = home_of(image, hash);
-        for (; image->slots[at]; at = (at + 1) & (image->slot_count - 1)) {
-            if ((image->slots[at] & ~ROW_MASK) != hash) continue;
-            const netfmt_bytes other = amno_row_of(image, image->slots[at] & ROW_MASK);
-            if (other.length != row.length || memcmp(other.data, row.data, row.length) != 0) continue;
-            amno_drop_row(image);
+void amno_drop_row(amno_image *image) {
+    image->bytes.count = end_of_offers(image);
+}
+
+netfmt_bytes amno_offer_row(amno_image *image) {
+    const netfmt_bytes row = bytes_between(image, end_of_offers(image), image->bytes.count);
+    const amno_offer offer = {image->bytes.count, key_of(row)};
+    NETFMT_PUSH(image->offers, offer);
+    if (image->slots) __builtin_prefetch(&image->slots[home_of(image, offer.key)]);
+    return row;
+}
+
+// False if the row has a slot already.
+static bool claim_slot(amno_machine *machine, amno_image *image, uint64_t key, netfmt_bytes row) {
+    if (3 * image->row_ends.count > 2 * image->slot_count) grow_slots(machine, image);
+    size_t at = home_of(image, key);
+    for (; image->slots[at]; at = (at + 1) & (image->slot_count - 1)) {
+        const uint64_t slot = image->slots[at];
+        if (key & SHORT_ROW
+                ? slot == key
+                : (slot & ~ROW_MASK) == key && netfmt_compare_bytes(amno_row_of(image, slot & ROW_MASK), row) == 0)
             return false;
-        }
-        image->slots[at] = hash | number;
     }
-    NETFMT_PUSH(image->row_ends, image->bytes.count);
+    image->slots[at] = key & SHORT_ROW ? key : key | image->row_ends.count;
     return true;
+}
+
+void amno_add_rows(amno_machine *machine, amno_image *image) {
+    size_t kept = end_of_rows(image, image->row_ends.count);
+    for (size_t i = 0, from = kept; i < image->offers.count; from = image->offers.items[i++].end) {
+        const netfmt_bytes row = bytes_between(image, from, image->offers.items[i].end);
+        if (image->row_ends.count > 0 && !claim_slot(machine, image, image->offers.items[i].key, row)) continue;
+        if (kept != from) memmove(image->bytes.items + kept, row.data, row.length);
+        kept += row.length;
+        NETFMT_PUSH(image->row_ends, kept);
+    }
+    image->bytes.count = kept;
+    image->offers.count = 0;
 }
 
 void amno_put_image(const amno_image *image, netfmt_buffer *out) {
@@ -147,7 +179,8 @@ amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader) {
     for (uint64_t rows = netfmt_get_below(reader, netfmt_remaining(reader)); rows; rows--) {
         const netfmt_bytes row = netfmt_get_bytes(reader);
         netfmt_put(&image->bytes, row.data, row.length);
-        amno_add_row(machine, image);
+        amno_offer_row(image);
+        amno_add_rows(machine, image);
     }
     const netfmt_relation_kind kind = grammar->relations.items[relation].kind;
     if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || image->tier_ends.count == 0 ||

@@ -2,15 +2,25 @@
 // Row 0 is the start, which is no result unless it is reached again.
 #pragma once
 
-#include "amno/machine.h"
+#include "amno/table.h"
+
+// A row that is offered waits while its slot is fetched from memory.
+enum { AMNO_MOST_OFFERS = 16 };
+
+typedef struct {
+    size_t end;
+    uint64_t key;
+} amno_offer;
 
 typedef struct amno_image {
     uint32_t operation;
     netfmt_buffer bytes;
     NETFMT_VECTOR(size_t) row_ends;
     NETFMT_VECTOR(size_t) tier_ends; // for each number of steps that is complete, how many rows take no more
-    uint64_t *slots;                 // an open hash table: part of a row's hash, and its number
+    uint64_t *slots;                 // an open hash table
     size_t slot_count;
+    NETFMT_VECTOR(amno_offer) offers; // their bytes follow the rows'
+    amno_lookahead lookahead;
     size_t expanded, given; // rows whose steps have all been taken; rows that have been passed on
     bool seeks_row;
     netfmt_buffer sought;
@@ -30,10 +40,12 @@ amno_value amno_new_image(amno_machine *machine, uint32_t operation);
 // Frees what it holds, and leaves it finished.
 void amno_free_image(amno_machine *machine, amno_image *image);
 
-// Makes the bytes after the last row a row, unless it is there already; false then.
-bool amno_add_row(amno_machine *machine, amno_image *image);
-// Forgets the bytes after the last row.
+// The bytes after the last row or offer will be a row, unless they are one already. Returns them.
+netfmt_bytes amno_offer_row(amno_image *image);
+// Forgets those bytes instead.
 void amno_drop_row(amno_image *image);
+// Decides on all offers, in their order.
+void amno_add_rows(amno_machine *machine, amno_image *image);
 netfmt_bytes amno_row_of(const amno_image *image, size_t row);
 uint64_t amno_steps_to(const amno_image *image, size_t row);
 

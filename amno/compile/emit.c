@@ -337,7 +337,7 @@ static void add_enumeration(emitter *emit, amno_opcode opcode) {
     added->site.callee = direction;
 }
 
-// A choice among rows saves the span that remains and the index in use, after the parameters.
+// A choice among rows saves the span that remains and its place in the index, after the parameters.
 static void add_table(emitter *emit, uint32_t rows) {
     const uint16_t parameters = emit->draft->direction->parameter_count;
     add_operands(emit, &parameters, 1);
