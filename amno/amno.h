@@ -87,11 +87,11 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
 // How many forks it might make. Cheap on average.
 uint64_t amno_spare_forks(amno_machine *machine);
 // A parcel has come home, perhaps just as it left. One that is no longer wanted is ignored.
-void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes parcel);
+void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes bytes);
 // The id of a fork that is away and no longer wanted, or zero. Each is given once.
 uint64_t amno_next_abandoned(amno_machine *machine);
 // For a machine that has no nets. Until it returns the parcel, its only other events are AMNO_PAUSED and AMNO_PARKED.
-void amno_take_fork(amno_machine *machine, netfmt_bytes parcel);
+void amno_take_fork(amno_machine *machine, netfmt_bytes bytes);
 // Makes it return as soon as its own forks have, with the work that remains; amno_save then keeps that.
 void amno_recall(amno_machine *machine);
 // For a machine that is doing a fork or has no nets: it forgets the fork, and gives back a large heap.

@@ -227,7 +227,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     code++;
 #define DO_MIN CLOSED((int64_t)left < (int64_t)right ? left : right)
 #define DO_MAX CLOSED((int64_t)left > (int64_t)right ? left : right)
-#define DO_BIT_AND CLOSED(left & right)
+#define DO_BIT_AND CLOSED((left) & (right))
 #define DO_BIT_OR CLOSED(left | right)
 #define DO_BIT_XOR CLOSED(left ^ right)
 #define DO_SYSTEM \

@@ -50,7 +50,7 @@ check_reference() {
 
 check_case() {
     # MPI or a sanitizer takes more than this by itself.
-    if [[ $mode == three_ranks || ${AMNO_SANITIZE-} ]] && field args "$1" | grep -q -- '--memory-limit 8M'; then return; fi
+    if [[ $mode == three_ranks || ${AMNO_SANITIZE-} ]] && field args "$1" | grep -q -- '--memory-limit 24M'; then return; fi
     case $mode in
     one_worker) check "$1" alone -j 1 ;;
     four_workers) check "$1" alone -j 4 ;;

@@ -55,8 +55,8 @@ class Rule:
 def check_generated_rules() -> None:
     rules = [Rule(random.Random(seed)) for seed in range(60)]
     path = SCRATCH / "generated.flg"
-    path.write_text("F = {_,a,b : a*b};\n" + "".join(f"R = {{x : ({rule.write({'x': set()}, {}, '')[0]})}};\n"
-                                                   for rule in rules))
+    bodies = [rule.write({"x": set()}, {}, "")[0] for rule in rules]
+    path.write_text("F = {_,a,b : a*b};\n" + "".join(f"R = {{x : ({body})}};\n" for body in bodies))
     for rule, found in zip(rules, analyze(str(path), "R"), strict=True):
         names: list[str] = []
         for operator in reversed(found["operators"]):

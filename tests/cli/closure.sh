@@ -10,6 +10,7 @@ import random
 chance = random.Random(1)
 points = [[str(i), str(i << 50), f'"p{i}"', f'"{"long" * 20}{i}"'][i % 4] for i in range(2000)]
 edges = [(point, chance.choice(points)) for i, point in enumerate(points) for _ in range(40 if i % 100 == 0 else 2)]
+edges += [(point, "0") for point in points[1:6]]
 chance.shuffle(edges)
 open("edges.csv", "w").writelines(f"{a},{b}\n" for a, b in edges)
 for name, pairs in ("forward", edges), ("backward", [(b, a) for a, b in edges]):

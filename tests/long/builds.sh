@@ -61,7 +61,7 @@ big-endian() {
     printf '#!/bin/bash\nexec qemu-s390x -L %q %q "$@"\n' "$system" "$folder/bin/amno" >"$scratch/amno"
     chmod +x "$scratch/amno"
     # The emulator's own memory would count towards these limits.
-    mapfile -t cases < <(grep -rL --include='*.flg' -- '--memory-limit 8M' tests/cases)
+    mapfile -t cases < <(grep -rL --include='*.flg' -- '--memory-limit 24M' tests/cases)
     check_alone "$scratch/amno" "${cases[@]}"
 }
 
