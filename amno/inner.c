@@ -15,8 +15,8 @@
 
 // A result longer than this is written again with sharing, in case it has far more paths than elements.
 enum { UNSHARED_BYTES = 1 << 12 };
-// A Set drops its repeats when its results reach this size, and again whenever they have grown by this factor.
-enum { FIRST_SIFT_BYTES = 1 << 16, SIFT_GROWTH = 8 };
+// A Set looks for repeats when its results reach this size, and again whenever they have grown by this factor.
+enum { FIRST_SIFT_BYTES = 1 << 16, SIFT_GROWTH = 8, SAMPLED_ONE_IN = 32 };
 
 amno_value amno_new_searched_goal(amno_machine *machine, uint32_t operation, amno_value position) {
     const uint32_t searched = AMNO_FIRST_RELATION + machine->program->relations[operation].source->searched;
@@ -78,27 +78,43 @@ void amno_cut_search(amno_machine *machine, size_t depth) {
     machine->next = AMNO_PROCEED;
 }
 
+static netfmt_bytes next_result(const amno_program *program, netfmt_reader *reader) {
+    const uint8_t *start = reader->at;
+    amno_skip_value(program, reader);
+    return (netfmt_bytes){start, (size_t)(reader->at - start)};
+}
+
+// Sampling by hash takes all copies of a result or none, so it estimates the distinct bytes with a small table.
+static bool is_mostly_repeats(const amno_program *program, const netfmt_buffer *results) {
+    amno_hash_map seen = {0};
+    size_t distinct = 0;
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(results)); netfmt_remaining(&reader);) {
+        const netfmt_bytes result = next_result(program, &reader);
+        const uint64_t hash = XXH3_64bits(result.data, result.length);
+        if (hash % SAMPLED_ONE_IN == 0 && (*amno_hash_slot(&seen, hash))++ == 0) distinct += result.length;
+    }
+    amno_hash_clear(&seen);
+    return distinct * SAMPLED_ONE_IN < results->count / 2;
+}
+
 // Equal values that share their parts in different ways are left to the final sort.
 static void sift_results(const amno_program *program, amno_search_state *search) {
     uint8_t *bytes = search->results.items;
-    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&search->results));
     amno_hash_map starts = {0}; // of the results kept, plus one
     size_t kept = 0;
-    for (size_t from = 0, to = 0; from < search->results.count; from = to) {
-        amno_skip_value(program, &reader);
-        to = search->results.count - netfmt_remaining(&reader);
-        const size_t length = to - from;
-        uint64_t *start = amno_hash_slot(&starts, XXH3_64bits(bytes + from, length));
-        if (*start && memcmp(bytes + *start - 1, bytes + from, length) == 0) {
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&search->results)); netfmt_remaining(&reader);) {
+        const netfmt_bytes result = next_result(program, &reader);
+        uint64_t *start = amno_hash_slot(&starts, XXH3_64bits(result.data, result.length));
+        if (*start && memcmp(bytes + *start - 1, result.data, result.length) == 0) {
             search->result_count--;
             continue;
         }
-        memmove(bytes + kept, bytes + from, length);
+        memmove(bytes + kept, result.data, result.length);
         *start = kept + 1;
-        kept += length;
+        kept += result.length;
     }
     amno_hash_clear(&starts);
-    search->results.count = search->sifted = kept;
+    search->results.count = kept;
 }
 
 static amno_encoding add_result(amno_machine *machine, amno_search_state *search, amno_value output) {
@@ -115,8 +131,10 @@ static amno_encoding add_result(amno_machine *machine, amno_search_state *search
         search->result_count++;
     else
         search->results.count = start;
-    if (search->kind == NETFMT_SET && search->results.count > FIRST_SIFT_BYTES + SIFT_GROWTH * search->sifted)
-        sift_results(machine->program, search);
+    if (search->kind == NETFMT_SET && search->results.count > FIRST_SIFT_BYTES + SIFT_GROWTH * search->sifted) {
+        if (is_mostly_repeats(machine->program, &search->results)) sift_results(machine->program, search);
+        search->sifted = search->results.count;
+    }
     if (search->charged != search->results.capacity) {
         amno_charge(machine, (int64_t)(search->results.capacity - search->charged));
         search->charged = search->results.capacity;
