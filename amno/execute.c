@@ -40,8 +40,9 @@
 #define PROCEED \
     do { \
         code = amno_frame_code(frame); \
-        if (AMNO_LIKELY(code->handler)) DISPATCH; \
-        goto by_opcode; \
+        if (AMNO_UNLIKELY(!code->handler)) goto by_opcode; \
+        __asm__ volatile(""); /* or GCC makes all returns share one jump */ \
+        DISPATCH; \
     } while (false)
 
 #define BODY(name) DO_##name

@@ -257,7 +257,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
         amno_value *cells = amno_frame_cells(frame); \
         frame = cells[AMNO_FRAME_PARENT]; \
         scatter(machine, cells + AMNO_FRAME_SLOTS, names, count); \
-        if (cells >= machine->guard && cells + AMNO_FRAME_SLOTS + (count) == top) top = cells; \
+        if (AMNO_LIKELY(cells >= machine->guard && cells + AMNO_FRAME_SLOTS + (count) == top)) top = cells; \
         code++; \
     }
 #define JUMP(count, names) \
