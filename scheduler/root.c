@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    MOST_ABROAD = 4,    // tickets that a neighbourhood may have above it at once
-    SHORT_WORK = 20000, // half of less than this hardly outlasts a ticket's journey
+    MOST_ABROAD = 4,     // tickets that a neighbourhood may have above it at once
+    SHORT_WORK = 400000, // some 4 ms; less would be passed round in crumbs while others hold plenty
     NEWS_FACTOR = 2,
 };
 
