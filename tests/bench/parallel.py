@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 import data
-from measure import Command, print_row, ratio
-from suite import HERE, JOBS, Suite
+from measure import Command, measure, print_row, ratio
+from suite import FEATURES, HERE, JOBS, Suite
 
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
@@ -57,8 +57,13 @@ def forks(suite: Suite) -> None:
 
 def two_workers(suite: Suite) -> None:
     """Wall time of each program of core and more, on one worker and on two"""
-    print_row("", "1 worker s", "2 workers s", "2 / 1")
+    print_row("", "1 worker s", "2 workers s", "2 / 1", "less the start")
+    # Only several workers need hwloc, whose loading is a large part of so short a run.
+    nothing = suite.run(FEATURES / "nothing.flg", "{:1}")
+    start_one, start_two = measure([nothing, on_workers(nothing, 2)], suite.folder, 10 * suite.rounds)
+    print_row("start and end", f"{start_one.wall:.3f}", f"{start_two.wall:.3f}")
     for program in sorted(HERE.glob("core/*.flg")) + sorted(HERE.glob("more/*.flg")):
         alone = suite.as_stated(program)
         one, two = suite.measure(alone, on_workers(alone, 2))
-        print_row(program.stem, f"{one.wall:.3f}", f"{two.wall:.3f}", ratio(two.wall, one.wall))
+        print_row(program.stem, f"{one.wall:.3f}", f"{two.wall:.3f}", ratio(two.wall, one.wall),
+                  ratio(two.wall - start_two.wall, one.wall - start_one.wall))

@@ -84,7 +84,7 @@ expect_contains stderr missing/saved
 cp best former
 no_room() (
     ulimit -f 0
-    "$@" 2>&1
+    TMPDIR=missing "$@" 2>&1 # or ThreadSanitizer writes a file of its own before main
 )
 message=$(no_room "$amno" --resume best --time-limit 0.2) && fail 'a failed save passed'
 [[ $message == *'cannot write the checkpoint best'* ]] || fail "a failed save said: $message"

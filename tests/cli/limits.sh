@@ -35,6 +35,9 @@ for trial in '0 INT' '0 TERM' '3 USR1'; do
 done
 
 # A rank that dies ends the job, whether it keeps the answers or is idle. No other rank is left running.
+ranks_left() {
+    ps -o stat= -p "$(cat pid.* | paste -sd,)" | grep -vc Z
+}
 for victim in 0 2; do
     rm stdout
     start_job 3 endless.flg
@@ -42,7 +45,12 @@ for victim in 0 2; do
     signal_rank KILL $victim
     finish_job
     expect_equal "the status after rank $victim died" 137 "$status"
-    expect_equal 'ranks left' 0 "$(ps -o stat= -p "$(cat pid.* | paste -sd,)" | grep -vc Z)"
+    # mpirun does not wait for the ranks that it kills.
+    for _ in {1..100}; do
+        (($(ranks_left) > 0)) || break
+        sleep 0.1
+    done
+    expect_equal 'ranks left' 0 "$(ranks_left)"
 done
 
 mkfifo never.flg

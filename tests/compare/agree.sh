@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../helpers.sh"
 compare=$1
 seeds=400
+[[ ${AMNO_SANITIZE-} != thread ]] || skip "the comparison runs in one thread"
+[[ -z ${AMNO_SANITIZE-} ]] || seeds=100
 
 "$compare" --seeds "$seeds" | tee "$scratch/summary"
 

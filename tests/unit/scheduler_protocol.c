@@ -105,7 +105,7 @@ static void work_and_share(node *self) {
     cluster *all = self->all;
     if (self->units > 0 && below(all, EVENTS_FOR_A_UNIT) == 0) {
         self->units--;
-        self->spent += UNIT_FUEL >> below(all, 12);
+        self->spent += (uint64_t)UNIT_FUEL >> below(all, 12);
         self->counts.answers++;
         all->is_saved_state_current = false;
         launch(self, (parcel){.kind = ANSWERS, .units = 1});
