@@ -63,7 +63,8 @@ typedef struct {
 } amno_event;
 
 // Works until an event, and subtracts what it did from `*fuel`: about one for each substitution, which takes some
-// 10 ns. The fuel may end below zero. With a fuel of 1 it stops at every safe point.
+// 10 ns, and more for long walks and large integers. The fuel may end below zero. With a fuel of 1 it stops at every
+// safe point.
 amno_event amno_run(amno_machine *machine, int64_t *fuel);
 
 // A bundle is one or more packed nets. It has no addresses, so it may go to any machine of the same grammar.

@@ -37,6 +37,7 @@ static uint32_t with_fewest_rules(amno_machine *machine, uint32_t first) {
         const uint64_t count = amno_count_fitting_rules(machine, fewest);
         if (count < fewest) best = place, fewest = count;
     }
+    amno_note_steps(machine, place);
     return best;
 }
 
@@ -48,6 +49,7 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     for (uint32_t place = 0; goals != AMNO_NIL && (tests > 0 || sure == NETFMT_NONE);
          goals = amno_tail(goals), place++) {
         const amno_value goal = amno_head(goals);
+        amno_note_steps(machine, 1);
         if (amno_may_be_test(amno_relation_of(machine, goal))) {
             if (is_test(machine, goal) && !amno_waits(machine, goal)) return place;
             tests--;

@@ -134,6 +134,7 @@ struct amno_machine {
     uint64_t turn_ends_at, patience;
     uint64_t last_split_at, next_split_at;
     int64_t walk_credit;
+    uint64_t unpaid_steps; // see amno_note_steps
 
     amno_forks forks;
     amno_errand errand;
@@ -166,6 +167,13 @@ static inline const amno_relation *amno_relation_of(const amno_machine *machine,
 
 static inline void amno_interrupt(amno_machine *machine) {
     machine->limit = 0;
+}
+
+enum { AMNO_STEPS_FOR_FUEL = 16, AMNO_MOST_UNPAID_STEPS = 1 << 16 };
+
+// Work that grows with the data costs fuel too. Otherwise a slice could last for hours, deaf to limits and signals.
+static inline void amno_note_steps(amno_machine *machine, uint64_t steps) {
+    if ((machine->unpaid_steps += steps) > AMNO_MOST_UNPAID_STEPS) amno_interrupt(machine);
 }
 
 // Takes bytes from the budget, or gives them back. Going over it stops the machine at the next safe point.

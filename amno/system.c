@@ -132,6 +132,7 @@ amno_outcome amno_compute(amno_machine *machine, netfmt_system relation, amno_va
     if (relation == NETFMT_BEATS) return beats(machine, amno_view_integer(&a, left)) ? AMNO_HOLDS : AMNO_FAILS;
     const amno_outcome outcome = compute_big(machine, relation, machine->scratch_integer, amno_view_integer(&a, left),
                                              amno_view_integer(&b, right));
+    amno_note_steps(machine, mpz_size(amno_view_integer(&a, left)) + mpz_size(machine->scratch_integer));
     if (outcome == AMNO_HOLDS) *result = amno_new_integer(machine, machine->scratch_integer);
     return outcome;
 }
@@ -140,6 +141,7 @@ amno_value amno_string_to_list(amno_machine *machine, amno_value string) {
     const amno_box *box = amno_box_of(string);
     const uint8_t *at = (const uint8_t *)box->data, *end = at + box->length;
     amno_value list = AMNO_NIL, *tail = &list;
+    amno_note_steps(machine, box->length);
     while (at < end) {
         int32_t character = 0;
         const ptrdiff_t length = utf8proc_iterate(at, end - at, &character);
@@ -165,6 +167,7 @@ amno_value amno_list_to_string(amno_machine *machine, amno_value list) {
     const amno_value string = list == AMNO_NIL
                                   ? amno_new_constant(machine, (netfmt_constant){NETFMT_STRING, netfmt_bytes_of(&text)})
                                   : AMNO_ABSENT;
+    amno_note_steps(machine, text.count);
     free(text.items);
     return string;
 }

@@ -92,6 +92,7 @@ static amno_value scan(amno_machine *machine, amno_value *place, scan_request *r
     }
     stack->count = 0;
     forget_visits(machine, first_visit);
+    if (request->steps < careful_below) amno_note_steps(machine, (uint64_t)(careful_below - request->steps));
     return found;
 }
 
@@ -186,6 +187,7 @@ static inline bool next_pair(amno_machine *machine, amno_value *left, amno_value
 static inline void end_pairs(amno_machine *machine, size_t steps) {
     machine->unify_stack.count = 0;
     if (steps <= CAREFREE_STEPS) return;
+    amno_note_steps(machine, steps);
     forget_visits(machine, 0);
     amno_hash_clear(&machine->pairs);
 }
@@ -276,7 +278,7 @@ void amno_end_trial(amno_machine *machine, const amno_trial *trial) {
     machine->top = trial->top;
     machine->guard = trial->guard;
     machine->woken.count = trial->woken;
-    if (!machine->out_of_memory) machine->limit = trial->limit;
+    if (!machine->out_of_memory && machine->unpaid_steps <= AMNO_MOST_UNPAID_STEPS) machine->limit = trial->limit;
 }
 
 amno_likeness amno_decide(amno_machine *machine, amno_value left, amno_value right, amno_value watched[2]) {

@@ -21,6 +21,25 @@ expect_contains stderr '1 answers'
 expect_status 3 on_ranks 3 endless.flg --time-limit 2 --maximize 1 --stats-json stats.json
 stopped time '{:1}'
 
+# Each substitution of these loops takes long, so a slice of a fixed number of them would outlast the limit by far.
+cat >slow.flg <<'EOF'
+(1:1) Open = {n : IF n=0 THEN _ ELSE [n|@(n-1)] END};
+(1:1) Known = {n : IF n=0 THEN [] ELSE [n|@(n-1)] END};
+Equal = {a,b : ? Compare(a,b)=0 & @(a,b)};
+Differ = {a,b : ? [a|1]<>[b|2] & @(a,b)};
+Grow = {n : ? @(n*n%(Pow(7,3000000)+2))};
+Comparing = {: ? Equal(Known(500000),Known(500000))};
+Differing = {: ? Differ(Open(500000),Open(500000))};
+Multiplying = {: ? Grow(3)};
+(2:2) Nested = {n,i : (Not[@](p,i) & p,[h,h|p] | n=[h|p] & h>1 & @(p,1)=l,m & l,m)};
+Choosing = {: l,m ? Nested(([-4,1,2]|[3]),1)=l,m};
+EOF
+for query in Comparing Differing Multiplying 'Choosing --select first-fail'; do
+    # shellcheck disable=SC2086
+    expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q $query --time-limit 0.3
+    expect_contains stderr 'stopped at the time limit'
+done
+
 # The last rank need not have any work, and a second signal changes nothing.
 for trial in '0 INT' '0 TERM' '3 USR1'; do
     read -r ranks signal <<<"$trial"
