@@ -57,9 +57,16 @@ engine_core_share engine_share_cores(hwloc_topology_t topology, const hwloc_cons
     return share;
 }
 
-static void read_topology(engine_placement *placement) {
+// hwloc's plugins find only devices, and loading them takes longer than all the rest of a small run. Under a launcher
+// MPI has loaded them already, and has threads that may read the environment.
+static bool open_topology(const engine_world *world, hwloc_topology_t *topology) {
+    if (!world->is_launched) setenv("HWLOC_PLUGINS_PATH", "", false);
+    return hwloc_topology_init(topology) == 0;
+}
+
+static void read_topology(engine_placement *placement, const engine_world *world) {
     hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology) != 0) return;
+    if (!open_topology(world, &topology)) return;
     hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
     if (hwloc_topology_load(topology) != 0) {
@@ -119,8 +126,7 @@ static void share_host(engine_placement *placement, const rank_card *local, uint
 void engine_place(engine_placement *placement, const engine_world *world, uint32_t requested) {
     *placement = (engine_placement){.share = {.workers = requested ? requested : 1}, .set = new_set()};
     placement->hosts = netfmt_allocate(world->size, sizeof *placement->hosts);
-    // Reading the topology takes longer than a small program does.
-    if (world->is_launched || requested != 1) read_topology(placement);
+    if (world->is_launched || requested != 1) read_topology(placement, world);
     netfmt_buffer all = {0};
     rank_card *cards = exchange_cards(world, placement->set, &all);
     uint32_t own = 0, first_local = 0;

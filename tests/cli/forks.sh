@@ -44,6 +44,10 @@ AMNO_TEST_FORK_EVERY=500 forked $'{:46368}\n{:46368}\n{:75025}\n{:75025}' alone 
 forked "{:[$(seq -s, 200 -1 1)]}" alone forks.flg -q '{: Loop(200)}' -j 2
 forked '{:1677}' alone "$root/jobs/edit_distance.flg" -j 3 -D Tiles=16 -D Side=300
 
+# hwloc's plugins would take longer to load than a small program takes to run.
+LD_DEBUG=files expect_output '{:1}' alone forks.flg -q '{: 1}' -j 2
+expect_equal 'plugins loaded' 0 "$(grep -c 'hwloc_[a-z_]*\.so' stderr || true)"
+
 # What one worker never begins neither keeps the run going nor shows.
 forked '{:7}' alone forks.flg -q Cancelled -j 2
 AMNO_TEST_FORK_EVERY=20000 forked '{:7}' on_ranks 2 forks.flg -q Cancelled -j 1
