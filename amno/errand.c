@@ -9,6 +9,7 @@
 
 // What a fork holds is weighed each time that its work doubles. It may hold some copies of its inputs, and a byte for
 // every few substitutions; more would cost more to send home than to make there.
+// Weighing packs it, so the first waits for enough work to pay for that.
 enum { FIRST_WEIGHING = 1 << 14, COPIES_OF_INPUTS = 3, SUBSTITUTIONS_FOR_A_BYTE = 16 };
 
 void amno_take_fork(amno_machine *machine, netfmt_bytes bytes) {
@@ -18,13 +19,14 @@ void amno_take_fork(amno_machine *machine, netfmt_bytes bytes) {
                             .depth = parcel.depth,
                             .bound = parcel.bound,
                             .began = machine->statistics.substitutions,
-                            .next_weighing = FIRST_WEIGHING,
+                            .next_weighing = FIRST_WEIGHING + SUBSTITUTIONS_FOR_A_BYTE * parcel.bundle.length,
                             .input_bytes = parcel.bundle.length,
                             .warnings = errand->warnings};
     errand->warnings.count = 0;
     netfmt_put(&errand->warnings, parcel.warnings.data, parcel.warnings.length);
     machine->forks.credit = (int64_t)parcel.credit - (int64_t)errand->began;
     machine->forks.least_credit = 0;
+    machine->forks.outlay = machine->forks.next_count = 0;
     machine->forks.is_barren = false;
     amno_hash_clear(&machine->warned);
     amno_unpack(machine, parcel.bundle);
@@ -41,6 +43,7 @@ void amno_clear(amno_machine *machine) {
     amno_hash_clear(&machine->warned);
     machine->errand.is_on = false;
     machine->forks.credit = -(int64_t)machine->statistics.substitutions;
+    machine->forks.outlay = 0;
     machine->next = AMNO_FAIL;
     amno_shrink_heap(machine);
     machine->out_of_memory = false;

@@ -22,8 +22,9 @@ static int64_t credit_of(const amno_machine *machine) {
     return machine->forks.credit + (int64_t)machine->statistics.substitutions;
 }
 
-static void spend(amno_machine *machine, uint64_t cost) {
-    machine->forks.credit -= AMNO_FORK_SHARE * (int64_t)cost;
+// Looks that make no fork take only half of what forks may spend, or nothing would ever be saved for one.
+static void put_off_counting(amno_machine *machine, uint64_t cost) {
+    machine->forks.next_count = machine->statistics.substitutions + COUNTS_APART + 2 * (AMNO_FORK_SHARE * cost);
 }
 
 static bool can_look(const amno_machine *machine) {
@@ -55,30 +56,16 @@ static uint64_t count_pending(const amno_machine *machine, amno_value frame, uin
 
 // Lists, newest first, each frame whose parent may have an element to fork, and returns how many those might be.
 // Frames under a choice are left out: the first backtracking would cancel the fork, and the choice can be split off.
-static uint64_t list_children(amno_machine *machine, bool at_any_cost, amno_values *children) {
-    uint64_t count = 0, steps = LOOK_COST;
+static uint64_t list_children(const amno_machine *machine, bool at_any_cost, amno_values *children, uint64_t *steps) {
+    uint64_t count = 0;
     for (amno_value child = machine->frame, frame = amno_frame_parent(child);
          frame && amno_frame_cells(frame) >= machine->choice->top; child = frame, frame = amno_frame_parent(frame)) {
-        const uint64_t pending = count_pending(machine, frame, &steps);
-        if (children && (pending || (at_any_cost && amno_frame_code(frame)->site))) NETFMT_PUSH(*children, child);
+        const uint64_t pending = count_pending(machine, frame, steps);
+        if (pending || (at_any_cost && amno_frame_code(frame)->site)) NETFMT_PUSH(*children, child);
         count += pending;
-        steps++;
+        ++*steps;
     }
-    spend(machine, steps);
     return count;
-}
-
-uint64_t amno_spare_forks(amno_machine *machine) {
-    amno_forks *forks = &machine->forks;
-    if (!may_look(machine)) return 0;
-    if (machine->statistics.substitutions >= forks->next_count || (machine->is_parked && forks->counted == 0)) {
-        const int64_t before = forks->credit;
-        forks->counted = list_children(machine, false, NULL);
-        // Counting takes only half of what forks may spend.
-        forks->next_count = machine->statistics.substitutions + COUNTS_APART + 2 * (uint64_t)(before - forks->credit);
-        forks->is_barren = forks->counted == 0;
-    }
-    return forks->counted;
 }
 
 // It may collect.
@@ -129,9 +116,9 @@ static bool seems_ready(amno_machine *machine, amno_value goal, bool at_any_cost
 }
 
 typedef struct {
-    bool at_any_cost, is_too_long;
+    bool at_any_cost, only_counts, is_too_long;
     size_t most_bytes;
-    uint64_t steps, bound;
+    uint64_t pending, steps, bound;
     amno_value child; // the goal is in its parent
     uint32_t place;
     netfmt_buffer bundle; // empty if the goal is back unfinished
@@ -147,6 +134,7 @@ static bool find_among(amno_machine *machine, amno_value goals, look *found) {
     for (found->place = 0; goals != AMNO_NIL; goals = amno_tail(goals), found->place++, found->steps++) {
         const amno_value goal = amno_head(goals);
         if (!seems_ready(machine, goal, found->at_any_cost)) continue;
+        if (found->only_counts) return true;
         found->bundle.count = 0;
         found->bound = amno_bound_outputs(machine, goal);
         if (amno_entry_of_goal(machine, goal)) return true;
@@ -159,9 +147,13 @@ static bool find_among(amno_machine *machine, amno_value goals, look *found) {
     return false;
 }
 
+// It may collect.
 static bool find(amno_machine *machine, look *found) {
+    amno_sweep_forks(machine);
+    read_results(machine);
     amno_values children = {0};
-    list_children(machine, found->at_any_cost, &children);
+    uint64_t listing = LOOK_COST;
+    found->pending = list_children(machine, found->at_any_cost, &children, &listing);
     const amno_trial trial = amno_begin_trial(machine);
     if (children.count) found->steps = assume_results(machine);
     bool has_found = false;
@@ -173,7 +165,27 @@ static bool find(amno_machine *machine, look *found) {
     }
     amno_end_trial(machine, &trial);
     free(children.items);
+    found->steps += listing;
+    amno_spend_on_forks(&machine->forks, found->steps);
+    machine->statistics.look_bytes += found->steps / AMNO_FORK_BYTE_COST - (has_found ? found->bundle.count : 0);
     return has_found;
+}
+
+static size_t affordable_bytes(const amno_machine *machine) {
+    return AMNO_FORK_FREE_BYTES + (size_t)credit_of(machine) / AMNO_FORK_SHARE / AMNO_FORK_BYTE_COST;
+}
+
+// Nothing is offered unless some element is ready: a rank that refuses what it has offered is asked ever more rarely.
+uint64_t amno_spare_forks(amno_machine *machine) {
+    amno_forks *forks = &machine->forks;
+    if (!may_look(machine)) return 0;
+    if (machine->statistics.substitutions >= forks->next_count || (machine->is_parked && forks->counted == 0)) {
+        look found = {.only_counts = true, .most_bytes = affordable_bytes(machine)};
+        forks->counted = find(machine, &found) ? found.pending : 0;
+        put_off_counting(machine, found.steps);
+        forks->is_barren = forks->counted == 0;
+    }
+    return forks->counted;
 }
 
 static amno_value frame_of_points(amno_machine *machine, const amno_instruction *code, const uint32_t *points,
@@ -212,10 +224,12 @@ static void send(amno_machine *machine, uint64_t id, const look *found, netfmt_b
     entry->bound = parcel.bound;
     entry->cost = FORK_COST + found->steps;
     machine->forks.away++;
-    spend(machine, FORK_COST);
+    amno_spend_on_forks(&machine->forks, FORK_COST);
     parcel.depth = machine->errand.is_on ? machine->errand.depth + 1 : 1;
-    parcel.credit = credit_of(machine) > 0 ? (uint64_t)credit_of(machine) / 2 : 0;
+    // If each took half, n forks side by side would need a credit of 2^n.
+    parcel.credit = credit_of(machine) > 0 ? (uint64_t)credit_of(machine) / (1 + machine->forks.away) : 0;
     parcel.work = 0;
+    entry->lent = parcel.credit;
     machine->forks.credit -= (int64_t)parcel.credit;
     amno_put_parcel(&parcel, out);
     amno_drop_parcel(machine, entry);
@@ -225,14 +239,9 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
     if (!(at_any_cost ? can_look(machine) : may_look(machine))) return false;
     amno_forks *forks = &machine->forks;
     const int64_t credit = credit_of(machine);
-    amno_sweep_forks(machine);
-    read_results(machine);
     look found = {.at_any_cost = at_any_cost,
-                  .most_bytes = at_any_cost
-                                    ? SIZE_MAX / AMNO_FORK_BYTE_COST
-                                    : AMNO_FORK_FREE_BYTES + (size_t)credit / AMNO_FORK_SHARE / AMNO_FORK_BYTE_COST};
+                  .most_bytes = at_any_cost ? SIZE_MAX / AMNO_FORK_BYTE_COST : affordable_bytes(machine)};
     bool has_found = find(machine, &found);
-    spend(machine, found.steps);
     // A try that runs out of bytes is not repeated until twice as many may be spent.
     forks->least_credit = found.is_too_long && credit > 0 ? 2 * credit : 0;
     if (has_found && machine->errand.is_on &&
@@ -242,7 +251,8 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
     }
     if (has_found) send(machine, id, &found, out);
     forks->is_barren = !has_found;
-    if (!has_found) forks->counted = 0;
+    forks->counted = forks->next_count = 0;
+    if (!has_found) put_off_counting(machine, found.steps);
     free(found.bundle.items);
     return has_found;
 }

@@ -33,6 +33,11 @@ amno_parcel amno_read_parcel(netfmt_bytes bytes);
 // Costs are in substitutions, and forks may spend one in this many.
 enum { AMNO_FORK_SHARE = 64, AMNO_FORK_BYTE_COST = 2, AMNO_FORK_FREE_BYTES = 4096 };
 
+static inline void amno_spend_on_forks(amno_forks *forks, uint64_t cost) {
+    forks->credit -= AMNO_FORK_SHARE * (int64_t)cost;
+    forks->outlay += cost;
+}
+
 // The anchor is a record at AMNO_ROOT_FORKS: the list of notes, and the newest note's serial. Backtracking takes notes
 // off it, and that is all that cancels a fork.
 enum { AMNO_ANCHOR_NOTES, AMNO_ANCHOR_SERIAL, AMNO_ANCHOR_SIZE };

@@ -123,6 +123,24 @@ amno_fork_entry *amno_entry_of_goal(const amno_machine *machine, amno_value goal
     return found == AMNO_NIL ? NULL : amno_entry_in(machine, amno_head(found));
 }
 
+// A fork that paid for itself also pays for the looks and small forks that came before it, and for one more like
+// itself. So the number that may be away at once doubles with each round of them.
+static void settle(amno_forks *forks, const amno_fork_entry *entry, const amno_parcel *parcel) {
+    const uint64_t due = entry->lent + parcel->work, return_cost = AMNO_FORK_BYTE_COST * entry->parcel.count;
+    const uint64_t cost = entry->cost + return_cost;
+    amno_spend_on_forks(forks, return_cost);
+    forks->credit += (int64_t)parcel->credit;
+    if (due > parcel->credit) forks->outlay += (due - parcel->credit) / AMNO_FORK_SHARE; // spent on forks of its own
+    if (parcel->state == AMNO_DECLINED) {
+        forks->credit -= WASTE_FACTOR * (int64_t)parcel->work;
+    } else if (parcel->work >= PROFITABLE * cost) {
+        const uint64_t most = parcel->work / PROFITABLE, wanted = forks->outlay + cost;
+        const uint64_t paid = wanted < most ? wanted : most;
+        forks->outlay -= paid < forks->outlay ? paid : forks->outlay;
+        forks->credit += AMNO_FORK_SHARE * (int64_t)paid;
+    }
+}
+
 void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes bytes) {
     amno_forks *forks = &machine->forks;
     for (amno_fork_entry *entry = forks->entries.items;
@@ -132,11 +150,8 @@ void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes bytes) {
         forks->away--;
         amno_keep_parcel(machine, entry, bytes);
         const amno_parcel parcel = amno_read_parcel(bytes);
-        forks->credit += (int64_t)parcel.credit;
-        if (parcel.state == AMNO_DECLINED)
-            forks->credit -= WASTE_FACTOR * (int64_t)parcel.work;
-        else if (parcel.work >= PROFITABLE * (entry->cost + AMNO_FORK_BYTE_COST * bytes.length))
-            forks->credit += AMNO_FORK_SHARE * (int64_t)entry->cost;
+        settle(forks, entry, &parcel);
+        forks->next_count = 0; // others may have waited for this result
         forks->is_barren = false;
         machine->is_parked = false;
     }

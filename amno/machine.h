@@ -69,6 +69,7 @@ typedef struct {
     int64_t serial;       // zero if the entry is free
     uint64_t id;          // zero unless the fork is away
     uint64_t cost;        // of sending it
+    uint64_t lent;        // the credit that went with it
     uint64_t bound;       // as in its parcel
     netfmt_buffer parcel; // once it is back
 } amno_fork_entry;
@@ -83,6 +84,7 @@ typedef struct {
     // machine's substitutions are still to be added to this.
     int64_t credit;
     int64_t least_credit; // for the next try
+    uint64_t outlay;      // the costs that no fork has paid back yet
     uint64_t counted, next_count;
     bool is_barren; // the last try found nothing, and no fork has returned since
 } amno_forks;

@@ -21,6 +21,7 @@ typedef enum {
     X(forks, "forks", SUMMED) \
     X(bytes_packed, "bytes_packed", SUMMED) \
     X(bytes_unpacked, "bytes_unpacked", SUMMED) \
+    X(look_bytes, "look_bytes", SUMMED) \
     X(nets_sent, "nets_sent", SUMMED) \
     X(nets_received, "nets_received", SUMMED) \
     X(bytes_sent, "bytes_sent", SUMMED) \

@@ -206,12 +206,26 @@ static amno_machine *machine_at(const engine_roster *roster, size_t place) {
     return place < roster->ready.count ? roster->ready.items[place].machine : NULL;
 }
 
+static uint64_t spare_forks(engine_roster *roster, amno_machine *machine) {
+    const uint64_t before = amno_statistics_of(machine)->look_bytes, count = amno_spare_forks(machine);
+    roster->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
+    return count;
+}
+
+static bool try_fork(engine_roster *roster, amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buffer *work) {
+    if (!at_any_cost && spare_forks(roster, machine) == 0) return false;
+    const uint64_t before = amno_statistics_of(machine)->look_bytes;
+    const bool has_forked = amno_fork(machine, id, at_any_cost, work);
+    roster->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
+    return has_forked;
+}
+
 uint64_t engine_roster_spare(engine_roster *roster) {
     uint64_t sum = 0;
     amno_machine *machine;
     for (size_t i = 0; (machine = machine_at(roster, i)); i++) {
         const uint64_t alternatives = amno_spare(machine);
-        sum += alternatives ? alternatives : amno_spare_forks(machine);
+        sum += alternatives ? alternatives : spare_forks(roster, machine);
     }
     return sum;
 }
@@ -236,7 +250,7 @@ bool engine_roster_fork(engine_roster *roster, bool at_any_cost, netfmt_buffer *
     put_heading(work, LETTER_TASK, roster->address, id);
     amno_machine *machine;
     for (size_t i = 0; (machine = machine_at(roster, i)); i++) {
-        if (!(at_any_cost || amno_spare_forks(machine)) || !amno_fork(machine, id, at_any_cost, work)) continue;
+        if (!try_fork(roster, machine, id, at_any_cost, work)) continue;
         NETFMT_PUSH(roster->absent, (engine_absent_fork){.id = id, .owner = machine});
         roster->last_id = id;
         roster->counters->forks++;
