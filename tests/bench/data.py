@@ -53,14 +53,3 @@ def image_size(folder: Path, edges: int) -> tuple[int, int]:
         kept.write_text(f"{len(successors[0])} {len(image)}")
     degree, size = kept.read_text().split()
     return int(degree), int(size)
-
-
-def sorted_hash(count: int) -> int:
-    """What qsort.flg gives."""
-    numbers = [42]
-    for _ in range(count):
-        numbers.append(numbers[-1] * 48271 % 2147483647)
-    result = 0
-    for number in sorted(numbers[1:]):
-        result = (result * 31 + number) % 1000000007
-    return result

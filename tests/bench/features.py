@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Callable
 
 import data
+import results
 from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
 from parallel import forks, on_ranks, two_workers
@@ -21,7 +22,7 @@ def sum_up_to(count: int) -> int:
 def growth(suite: Suite) -> None:
     """Processor time and memory at a size, and at ten times that size"""
     programs: list[tuple[str, int, Callable[[int], int]]] = [
-        ("core/qsort", 200_000, data.sorted_hash),
+        ("core/qsort", 200_000, results.sorted_hash),
         ("features/deep", MILLION, sum_up_to),
         ("features/open_list", MILLION, sum_up_to),
         ("features/edges", MILLION, sum_up_to),

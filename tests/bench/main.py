@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 from pathlib import Path
 
 from features import GROUPS
@@ -52,16 +53,20 @@ def main() -> int:
     status = 0
     for name in [*FOLDERS, *GROUPS]:
         programs: list[Path] = [each for each in PROGRAMS.get(name, []) if name in wanted or each.stem in wanted]
+        if not programs and name not in wanted:
+            continue
+        start = time.perf_counter()
         try:
             if programs:
                 print(f"\n{name}: {FOLDERS[name]}")
                 compare_with_peers(suite, programs)
-            elif name in wanted:
+            else:
                 print(f"\n{name}: {GROUPS[name].__doc__}", flush=True)
                 GROUPS[name](suite)
         except BenchmarkError as error:
             print(f"FAILED: {error}", file=sys.stderr)
             status = 1
+        print(f"{name} took {time.perf_counter() - start:.0f} s", flush=True)
     return status
 
 

@@ -2,12 +2,13 @@
 
 import subprocess
 from dataclasses import replace
-from functools import cache
+from math import comb
 from pathlib import Path
+from typing import Callable
 
-import data
-from measure import Command, measure, print_row, ratio
-from suite import FEATURES, HERE, JOBS, Suite
+import results
+from measure import Command, print_row, ratio
+from suite import HERE, JOBS, Suite, stated
 
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
@@ -26,44 +27,67 @@ def twice_at_once(command: Command) -> Command:
                    f"{command.expected}\n{command.expected}")
 
 
-@cache
-def tak(x: int, y: int, z: int) -> int:
-    return z if x <= y else tak(tak(x - 1, y, z), tak(y - 1, z, x), tak(z - 1, x, y))
+def uts_leaves(suite: Suite, size: int) -> int:
+    twin = suite.twin(HERE / "core/uts.flg", "c")
+    assert twin
+    return int(subprocess.run([*twin.arguments, str(size)], capture_output=True, check=True).stdout)
 
 
-@cache
-def fibonacci(n: int) -> int:
-    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+def long_runs(suite: Suite) -> dict[str, Callable[[], Command]]:
+    """Each takes one worker 10 to 15 seconds at 2 GHz. Results are worked out on demand, as some take seconds."""
+    def path(name: str) -> Path:
+        return next(file for folder in (HERE / "core", HERE / "more", JOBS) for file in folder.glob(f"{name}.flg"))
+
+    def value(name: str, size: int, result: Callable[[int], int], *options: str) -> tuple[str, Callable[[], Command]]:
+        return name, lambda: suite.run(path(name), f"{{:{result(size)}}}", "-D", f"N={size}", *options)
+
+    # A search is repeated only where its next size would take too long.
+    def count(name: str, size: int, result: Callable[[int], int], times: int = 1) -> tuple[str, Callable[[], Command]]:
+        repeat = ["-q", f"{{: QUERY ? _=1..{times}}}"] if times > 1 else []
+        return name, lambda: suite.run(path(name), str(times * result(size)), "-D", f"N={size}", "--count", "--all",
+                                       *repeat)
+
+    # One cube would need 6 GB. Each of these needs the sum before it, so there is still nothing to share.
+    cubes = "0 >> (>> I=1..5) {sum : Count(Mult(x,Mult(x,x)),sum) ? x=Unary(Min(N,N+sum))}"
+    return dict([
+        count("derange", 11, results.derangements),
+        count("knight", 24, lambda _: int(stated(path("knight"), "expect")), times=10),
+        count("langford", 12, results.LANGFORD_PAIRINGS.__getitem__),
+        value("nrev", 44_000, lambda n: n),
+        value("peano", 400, lambda n: 5 * n ** 3, "-q", cubes),
+        value("qsort", 6_000_000, results.sorted_hash),
+        count("queens", 14, results.QUEENS.__getitem__),
+        value("tak", 11, lambda n: results.tak(3 * n, 2 * n, n)),
+        count("uts", 60_000, lambda n: uts_leaves(suite, n)),
+        value("collatz", 2_600_000, results.most_collatz_steps),
+        value("derivative", 1_700, results.sum_of_derivatives),
+        count("money", 115, lambda n: n),
+        count("parses", 14, results.catalan, times=2),
+        count("splits", 28_000, lambda n: comb(n + 2, 2)),
+        value("tree", 2_500_000, results.sum_of_depths),
+        count("types", 10, results.TYPED_TERMS.__getitem__, times=2),
+        count("zebra", 4_300, lambda n: n),
+        value("fibonacci", 41, results.fibonacci),
+        ("edit_distance", lambda: suite.run(path("edit_distance"), f"{{:{results.edit_distance(32 * 600)}}}",
+                                            "-D", "Tiles=32", "-D", "Side=600")),
+    ])
 
 
 def forks(suite: Suite) -> None:
     """Programs with no alternatives: the share of two independent copies' throughput that two cores reach"""
-    grid = (JOBS / "edit_distance.flg", "-D", "Tiles=32", "-D", "Side=1100")
-    # Too large for Python. The tests check one worker's result against plain loops at a smaller size.
-    distance = subprocess.run([suite.amno, "-j", "1", *grid], capture_output=True, text=True, check=True).stdout
-    programs: list[tuple[Path, str, list[str]]] = [
-        (HERE / "core/tak.flg", f"{{:{tak(36, 24, 12)}}}", ["-D", "N=12"]),
-        (JOBS / "fibonacci.flg", f"{{:{fibonacci(44)}}}", ["-D", "N=44"]),
-        (grid[0], distance.strip(), list(grid[1:])),
-        (HERE / "core/qsort.flg", f"{{:{data.sorted_hash(4_000_000)}}}", ["-D", "N=4000000"]),
-    ]
     print_row("", "two copies s", "2 workers s", "share", "2 ranks s", "share")
-    for program, expected, options in programs:
-        alone = suite.run(program, expected, *options)
+    for name in ("tak", "fibonacci", "edit_distance", "qsort"):
+        alone = long_runs(suite)[name]()
         copies, workers, ranks = suite.measure(twice_at_once(alone), on_workers(alone, 2), on_ranks(alone, 2))
-        print_row(program.stem, f"{copies.wall:.2f}", f"{workers.wall:.2f}", ratio(copies.wall / 2, workers.wall),
+        print_row(name, f"{copies.wall:.2f}", f"{workers.wall:.2f}", ratio(copies.wall / 2, workers.wall),
                   f"{ranks.wall:.2f}", ratio(copies.wall / 2, ranks.wall))
 
 
 def two_workers(suite: Suite) -> None:
-    """Wall time of each program of core and more, on one worker and on two"""
-    print_row("", "1 worker s", "2 workers s", "2 / 1", "less the start")
-    # Only several workers need hwloc, whose loading is a large part of so short a run.
-    nothing = suite.run(FEATURES / "nothing.flg", "{:1}")
-    start_one, start_two = measure([nothing, on_workers(nothing, 2)], suite.folder, 10 * suite.rounds)
-    print_row("start and end", f"{start_one.wall:.3f}", f"{start_two.wall:.3f}")
+    """Wall time of each program of core and more, sized to 10 s or more, on one worker and on two"""
+    print_row("", "1 worker s", "2 workers s", "2 / 1", "peak MB", "on 2")
     for program in sorted(HERE.glob("core/*.flg")) + sorted(HERE.glob("more/*.flg")):
-        alone = suite.as_stated(program)
+        alone = long_runs(suite)[program.stem]()
         one, two = suite.measure(alone, on_workers(alone, 2))
-        print_row(program.stem, f"{one.wall:.3f}", f"{two.wall:.3f}", ratio(two.wall, one.wall),
-                  ratio(two.wall - start_two.wall, one.wall - start_one.wall))
+        print_row(program.stem, f"{one.wall:.2f}", f"{two.wall:.2f}", ratio(two.wall, one.wall),
+                  f"{one.megabytes:.0f}", f"{two.megabytes:.0f}")
