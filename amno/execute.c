@@ -140,9 +140,9 @@ stop_at_call:
     goto stop;
 
 stop_at_return:
-    if (code->word) {
-        const amno_value results = amno_new_record(&top, (uint32_t)code->word);
-        memcpy(amno_children(results), machine->registers, code->word * sizeof(amno_value));
+    if (code->result_count) {
+        const amno_value results = amno_new_record(&top, code->result_count);
+        memcpy(amno_children(results), machine->registers, code->result_count * sizeof(amno_value));
         frame = amno_new_frame(&top, &amno_yield_code, frame);
         amno_frame_slots(frame)[0] = results;
     }

@@ -270,7 +270,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     PROCEED;
 #define DO_GOTO code = code->target;
 #define DO_FAIL goto backtrack;
-#define DO_TALLY machine->statistics.general_substitutions += code->cost, code++;
+#define DO_TALLY machine->statistics.general_substitutions += (uint64_t)code->cost, code++;
 #define DO_STEP \
     fuel -= code->cost; \
     LEND; \

@@ -136,11 +136,16 @@ enum {
 struct amno_instruction {
     const void *handler;
     uint16_t opcode;
-    uint16_t count; // of slots, moves, children, or else registers
-    uint16_t cost;  // substitutions made since the last instruction that had a cost
-    uint16_t tag;   // of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE
+    uint16_t count;        // of slots, moves, children, or else registers
+    uint16_t result_count; // of an instruction that returns
+    uint16_t tag;          // of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE
     uint16_t registers[AMNO_INLINE_REGISTERS];
-    amno_value word;
+    union {
+        amno_value word;
+        // Substitutions made since the last instruction that had a cost. It is as wide as the fuel, so that a safe
+        // point subtracts it straight from memory.
+        int64_t cost;
+    };
     union {
         const amno_instruction *target;
         uint64_t reciprocal;

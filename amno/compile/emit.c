@@ -108,7 +108,7 @@ static pending *add_reentry(emitter *emit, uint32_t count) {
 static void add_hand_over(emitter *emit, const amno_planned_step *step) {
     add_operands(emit, step->slots_from, step->remainder.slots.count);
     pending *added = add(emit, AMNO_OP_STEP, step->remainder.slots.count, true);
-    added->instruction.cost = (uint16_t)step->cost;
+    added->instruction.cost = step->cost;
     added->site.map = step->remainder.map;
     added->site.span = step->remainder.span;
 }
@@ -227,8 +227,8 @@ static pending *add_moves(emitter *emit, amno_opcode first, const amno_planned_s
     for (uint32_t i = 0; i < step->uses.count; i++)
         if (step->used_from[i] != i) NETFMT_PUSH(emit->operands, (uint16_t)i);
     pending *added = add_of_family(emit, first, count, step->callee != NULL);
-    added->instruction.cost = (uint16_t)step->cost;
-    added->instruction.word = step->uses.count;
+    added->instruction.cost = step->cost;
+    added->instruction.result_count = (uint16_t)step->uses.count;
     added->site.callee = step->callee;
     return added;
 }
@@ -276,7 +276,7 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
     case AMNO_STEP_SWITCH: return add_plain(emit, AMNO_OP_SWITCH, step, true);
     case AMNO_STEP_GOTO: return is_placed_next(&emit->draft->steps, step) ? NULL : add(emit, AMNO_OP_GOTO, 0, false);
     case AMNO_STEP_FAIL: add(emit, AMNO_OP_FAIL, 0, false); break;
-    case AMNO_STEP_TALLY: add(emit, AMNO_OP_TALLY, 0, false)->instruction.cost = (uint16_t)step->cost; break;
+    case AMNO_STEP_TALLY: add(emit, AMNO_OP_TALLY, 0, false)->instruction.cost = step->cost; break;
     case AMNO_STEP_PUSH: {
         const uint32_t resume = new_label(emit);
         emit->places.items[resume] = (uint32_t)emit->code.count + 2;
@@ -332,7 +332,7 @@ static void add_enumeration(emitter *emit, amno_opcode opcode) {
     const amno_direction *direction = emit->draft->direction;
     pending *added = add(emit, opcode, 0, true);
     added->instruction.cost = 1;
-    added->instruction.word = direction->result_count;
+    added->instruction.result_count = (uint16_t)direction->result_count;
     added->instruction.tag = opcode == AMNO_OP_RANGE ? direction->modes[2] : 0;
     added->site.callee = direction;
 }
