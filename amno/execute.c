@@ -134,7 +134,7 @@ backtrack:
     PROCEED;
 
 stop_at_call:
-    code = code->target - 1;
+    code--; // to the callee's reentry
     frame = amno_new_frame(&top, code, frame);
     memcpy(amno_frame_slots(frame), machine->registers, code->count * sizeof(amno_value));
     goto stop;

@@ -10,8 +10,11 @@
 // Its own count of fuel is one less, so that the sign alone says when to stop.
 #define LEND (machine->top = top, machine->frame = frame, machine->fuel = fuel + 1)
 #define TAKE_BACK (top = machine->top, frame = machine->frame)
-#define SPEND_OR(stop) \
-    if (AMNO_UNLIKELY((fuel -= code->cost) < 0) || AMNO_UNLIKELY((uintptr_t)top > machine->limit)) goto stop
+#define POLL(stop) \
+    if (AMNO_UNLIKELY(fuel < 0) || AMNO_UNLIKELY((uintptr_t)top > machine->limit)) { \
+        __asm__("" : "+r"(top)); /* or GCC copies it for the stop before the test */ \
+        goto stop; \
+    }
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -262,11 +265,12 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     }
 #define JUMP(count, names) \
     move_all(machine, names, count); \
-    SPEND_OR(stop_at_call); \
-    code = code->target;
+    fuel -= code->cost, code = code->target; \
+    POLL(stop_at_call);
 #define RETURN(count, names) \
     move_all(machine, names, count); \
-    SPEND_OR(stop_at_return); \
+    fuel -= code->cost; \
+    POLL(stop_at_return); \
     PROCEED;
 #define DO_GOTO code = code->target;
 #define DO_FAIL goto backtrack;
