@@ -82,14 +82,22 @@ void amno_put_box(netfmt_buffer *out, const amno_box *box) {
     netfmt_put_magnitude(out, integer);
 }
 
-int32_t amno_compare_atomic(amno_value left, amno_value right) {
+int32_t amno_compare_integers(amno_machine *machine, mpz_srcptr left, mpz_srcptr right) {
+    // Integers of different sizes are told apart at once.
+    if (mpz_size(left) == mpz_size(right)) amno_note_steps(machine, mpz_size(left));
+    return mpz_cmp(left, right);
+}
+
+int32_t amno_compare_atomic(amno_machine *machine, amno_value left, amno_value right) {
     if (amno_is_small(left | right)) return ((int64_t)left > (int64_t)right) - ((int64_t)left < (int64_t)right);
     if (amno_is_string(left)) {
         // UTF-8 keeps the order of code points.
         const amno_box *a = amno_box_of(left), *b = amno_box_of(right);
-        const int32_t order = memcmp(a->data, b->data, a->length < b->length ? a->length : b->length);
+        const size_t shorter = a->length < b->length ? a->length : b->length;
+        amno_note_steps(machine, shorter / sizeof(mp_limb_t));
+        const int32_t order = memcmp(a->data, b->data, shorter);
         return order ? order : (a->length > b->length) - (a->length < b->length);
     }
-    amno_integer_view a, b;
-    return mpz_cmp(amno_view_integer(&a, left), amno_view_integer(&b, right));
+    amno_integer_view views[2];
+    return amno_compare_integers(machine, amno_view_integer(&views[0], left), amno_view_integer(&views[1], right));
 }

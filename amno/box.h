@@ -35,5 +35,16 @@ typedef struct {
 } amno_integer_view;
 mpz_srcptr amno_view_integer(amno_integer_view *view, amno_value integer);
 
+// These comparisons note a step for each word that they may read.
+
+int32_t amno_compare_integers(amno_machine *machine, mpz_srcptr left, mpz_srcptr right);
 // Two integers, or two strings by code point: negative, zero or positive.
-int32_t amno_compare_atomic(amno_value left, amno_value right);
+int32_t amno_compare_atomic(amno_machine *machine, amno_value left, amno_value right);
+
+// For two values that are neither points nor compound.
+static inline bool amno_same_atomic(amno_machine *machine, amno_value left, amno_value right) {
+    if (left == right) return true;
+    if (!amno_is_box(left) || !amno_is_box(right)) return false;
+    const amno_box *a = amno_box_of(left), *b = amno_box_of(right);
+    return a->hash == b->hash && a->kind == b->kind && amno_compare_atomic(machine, left, right) == 0;
+}

@@ -44,14 +44,15 @@ static uint32_t with_fewest_rules(amno_machine *machine, uint32_t first) {
 uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_value goals = machine->roots[AMNO_ROOT_GOALS];
     if (amno_tail(goals) == AMNO_NIL) return amno_waits(machine, amno_head(goals)) ? NETFMT_NONE : 0;
-    uint32_t sure = NETFMT_NONE, guessing = NETFMT_NONE;
+    uint32_t test = NETFMT_NONE, sure = NETFMT_NONE, guessing = NETFMT_NONE, place = 0;
     bool sure_ends = false;
-    for (uint32_t place = 0; goals != AMNO_NIL && (tests > 0 || sure == NETFMT_NONE);
-         goals = amno_tail(goals), place++) {
+    for (; goals != AMNO_NIL && (tests > 0 || sure == NETFMT_NONE); goals = amno_tail(goals), place++) {
         const amno_value goal = amno_head(goals);
-        amno_note_steps(machine, 1);
         if (amno_may_be_test(amno_relation_of(machine, goal))) {
-            if (is_test(machine, goal) && !amno_waits(machine, goal)) return place;
+            if (is_test(machine, goal) && !amno_waits(machine, goal)) {
+                test = place;
+                break;
+            }
             tests--;
         }
         if (sure_ends && place > sure + TESTS_SOUGHT_WITHIN) break;
@@ -63,6 +64,8 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
             guessing = place;
         }
     }
+    amno_note_steps(machine, place);
+    if (test != NETFMT_NONE) return test;
     if (sure == NETFMT_NONE) return guessing;
     return machine->program->options.select == AMNO_FIRST_FAIL ? with_fewest_rules(machine, sure) : sure;
 }

@@ -22,16 +22,16 @@ uint32_t amno_find_rule(const amno_machine *machine, amno_value goal, uint32_t f
     return from < to ? from : to;
 }
 
-static uint64_t count_members(const amno_value *points) {
+static uint64_t count_members(amno_machine *machine, const amno_value *points) {
     const amno_value low = amno_resolve(points[0]), high = amno_resolve(points[1]);
-    if (!amno_is_integer(low) || !amno_is_integer(high) || amno_compare_atomic(low, high) > 0) return 0;
+    if (!amno_is_integer(low) || !amno_is_integer(high) || amno_compare_atomic(machine, low, high) > 0) return 0;
     return amno_is_small(low | high) ? (uint64_t)(amno_number(high) - amno_number(low)) + 1 : UINT64_MAX - 1;
 }
 
 uint64_t amno_count_fitting_rules(amno_machine *machine, uint64_t enough) {
     const amno_value *goal = &machine->roots[AMNO_ROOT_GOAL];
     const amno_relation *relation = amno_relation_of(machine, *goal);
-    if (relation->kind == AMNO_RANGE) return count_members(amno_goal_points(*goal));
+    if (relation->kind == AMNO_RANGE) return count_members(machine, amno_goal_points(*goal));
     if (relation->kind == AMNO_TABLE)
         return amno_count_rows(machine, amno_goal_operation(*goal), amno_goal_points(*goal), enough);
     if (relation->kind != AMNO_RULES) return 1;

@@ -214,10 +214,8 @@ amno_event amno_next_event(amno_machine *machine) {
             machine->fuel += withheld;
             machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
             machine->walk_credit += fuel - machine->fuel;
-            if (machine->unpaid_steps > AMNO_MOST_UNPAID_STEPS) {
-                machine->fuel -= (int64_t)(machine->unpaid_steps / AMNO_STEPS_FOR_FUEL);
-                machine->unpaid_steps = 0;
-            }
+            machine->fuel -= (int64_t)(machine->unpaid_steps / AMNO_STEPS_FOR_FUEL);
+            machine->unpaid_steps %= AMNO_STEPS_FOR_FUEL;
             if (!active) return (amno_event){.kind = AMNO_IDLE};
             if (machine->statistics.substitutions >= machine->turn_ends_at) amno_end_turn(machine);
         }

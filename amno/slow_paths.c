@@ -28,7 +28,7 @@ const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_in
     const bool strings = amno_is_string(left) && amno_is_string(right) && code->site->operation != NETFMT_RANGE;
     if (!strings && !(amno_is_integer(left) && amno_is_integer(right))) return outside_domain(machine, code->site);
     const bool holds_if_less = code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD;
-    return (amno_compare_atomic(left, right) < 0) == holds_if_less ? code + 1 : code->target;
+    return (amno_compare_atomic(machine, left, right) < 0) == holds_if_less ? code + 1 : code->target;
 }
 
 const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
@@ -50,9 +50,9 @@ bool amno_take_member(amno_machine *machine, const amno_instruction *code) {
     const amno_value low = registers[0] = amno_resolve(registers[0]), high = amno_resolve(registers[1]);
     const amno_value member = code->tag == AMNO_MODE_RESULT ? AMNO_ABSENT : amno_resolve(registers[2]);
     if (member != AMNO_ABSENT && !amno_is_point(member))
-        return amno_is_integer(member) && amno_compare_atomic(low, member) <= 0 &&
-               amno_compare_atomic(member, high) <= 0;
-    if (!amno_same_atomic(low, high)) {
+        return amno_is_integer(member) && amno_compare_atomic(machine, low, member) <= 0 &&
+               amno_compare_atomic(machine, member, high) <= 0;
+    if (!amno_same_atomic(machine, low, high)) {
         const amno_value rest = amno_new_frame(&machine->top, code - 1, machine->frame);
         amno_value *slots = amno_frame_slots(rest);
         amno_compute(machine, NETFMT_ADD, low, amno_small(1), &slots[0]);

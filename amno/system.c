@@ -102,9 +102,9 @@ static amno_outcome compute_big(const amno_machine *machine, netfmt_system relat
     return AMNO_HOLDS;
 }
 
-static bool beats(const amno_machine *machine, mpz_srcptr promise) {
+static bool beats(amno_machine *machine, mpz_srcptr promise) {
     if (!machine->has_bound || machine->searches.count) return true;
-    const int32_t order = mpz_cmp(promise, machine->bound);
+    const int32_t order = amno_compare_integers(machine, promise, machine->bound);
     return machine->program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0;
 }
 
@@ -116,23 +116,23 @@ amno_outcome amno_compute(amno_machine *machine, netfmt_system relation, amno_va
         return AMNO_HOLDS;
     }
     if (relation == NETFMT_COMPARE) {
-        const int32_t order =
-            amno_is_small(left | right) ? amno_compare_atomic(left, right) : amno_compare(machine, left, right);
+        const int32_t order = amno_is_small(left | right) ? amno_compare_atomic(machine, left, right)
+                                                          : amno_compare(machine, left, right);
         *result = amno_small((order > 0) - (order < 0));
         return AMNO_HOLDS;
     }
     const bool integers = amno_is_integer(left) && amno_is_integer(right);
     if (relation == NETFMT_LESS || relation == NETFMT_LESS_EQUAL) {
         if (!integers && !(amno_is_string(left) && amno_is_string(right))) return AMNO_OUTSIDE_DOMAIN;
-        return amno_compare_atomic(left, right) < (relation == NETFMT_LESS ? 0 : 1) ? AMNO_HOLDS : AMNO_FAILS;
+        return amno_compare_atomic(machine, left, right) < (relation == NETFMT_LESS ? 0 : 1) ? AMNO_HOLDS : AMNO_FAILS;
     }
     if (!integers) return AMNO_OUTSIDE_DOMAIN;
-    if (relation == NETFMT_RANGE) return amno_compare_atomic(left, right) <= 0 ? AMNO_HOLDS : AMNO_FAILS;
-    amno_integer_view a, b;
-    if (relation == NETFMT_BEATS) return beats(machine, amno_view_integer(&a, left)) ? AMNO_HOLDS : AMNO_FAILS;
-    const amno_outcome outcome = compute_big(machine, relation, machine->scratch_integer, amno_view_integer(&a, left),
-                                             amno_view_integer(&b, right));
-    amno_note_steps(machine, mpz_size(amno_view_integer(&a, left)) + mpz_size(machine->scratch_integer));
+    if (relation == NETFMT_RANGE) return amno_compare_atomic(machine, left, right) <= 0 ? AMNO_HOLDS : AMNO_FAILS;
+    amno_integer_view views[2];
+    const mpz_srcptr a = amno_view_integer(&views[0], left), b = amno_view_integer(&views[1], right);
+    if (relation == NETFMT_BEATS) return beats(machine, a) ? AMNO_HOLDS : AMNO_FAILS;
+    const amno_outcome outcome = compute_big(machine, relation, machine->scratch_integer, a, b);
+    amno_note_steps(machine, mpz_size(a) + mpz_size(b) + mpz_size(machine->scratch_integer));
     if (outcome == AMNO_HOLDS) *result = amno_new_integer(machine, machine->scratch_integer);
     return outcome;
 }

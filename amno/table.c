@@ -1,5 +1,6 @@
 #include "amno/table.h"
 
+#include "amno/box.h"
 #include "amno/walk.h"
 
 #include <stdlib.h>
@@ -197,7 +198,7 @@ static inline bool cell_fits(const row_search *search, uint32_t row, uint32_t co
     if (!is_known(sought)) return true;
     const amno_value cell = cell_value(search, row, column);
     return amno_is_compound(sought & cell) ? amno_compare(search->machine, sought, cell) == 0
-                                           : amno_same_atomic(sought, cell);
+                                           : amno_same_atomic(search->machine, sought, cell);
 }
 
 static inline uint32_t row_after(row_search *search, uint32_t row) {

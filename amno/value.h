@@ -134,15 +134,6 @@ static inline amno_value amno_key_of(amno_value value) {
     return amno_is_box(value) ? amno_box_of(value)->hash << 3 | AMNO_BOX : value;
 }
 
-// For two values that are neither points nor compound.
-static inline bool amno_same_atomic(amno_value left, amno_value right) {
-    if (left == right) return true;
-    if (!amno_is_box(left) || !amno_is_box(right)) return false;
-    const amno_box *a = amno_box_of(left), *b = amno_box_of(right);
-    return a->hash == b->hash && a->kind == b->kind && a->length == b->length &&
-           memcmp(a->data, b->data, a->length) == 0;
-}
-
 // These take cells from `*top`; the caller has made sure of the room.
 
 static inline amno_value amno_new_point(amno_value **top) {

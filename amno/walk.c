@@ -130,7 +130,7 @@ static bool bind_unless_inside(amno_machine *machine, amno_value point, amno_val
 // For resolved values that are not the same word, and not both compound.
 static inline __attribute__((always_inline)) bool unify_leaves(amno_machine *machine, amno_value left,
                                                                amno_value right) {
-    if (!amno_is_point(left) && !amno_is_point(right)) return amno_same_atomic(left, right);
+    if (!amno_is_point(left) && !amno_is_point(right)) return amno_same_atomic(machine, left, right);
     amno_value point = amno_is_point(left) ? left : right, value = amno_is_point(left) ? right : left;
     if (amno_is_point(value)) {
         // Binding the one that nothing waits for wakes nothing; binding the younger needs no trail.
@@ -261,7 +261,7 @@ int32_t amno_compare(amno_machine *machine, amno_value left, amno_value right) {
         else if (amno_is_compound(left))
             descend(machine, left, right, &steps);
         else
-            order = amno_compare_atomic(left, right);
+            order = amno_compare_atomic(machine, left, right);
     } while (order == 0 && next_pair(machine, &left, &right));
     end_pairs(machine, steps);
     return order;
@@ -278,7 +278,8 @@ void amno_end_trial(amno_machine *machine, const amno_trial *trial) {
     machine->top = trial->top;
     machine->guard = trial->guard;
     machine->woken.count = trial->woken;
-    if (!machine->out_of_memory && machine->unpaid_steps <= AMNO_MOST_UNPAID_STEPS) machine->limit = trial->limit;
+    if (!machine->out_of_memory) machine->limit = trial->limit;
+    amno_note_steps(machine, 0); // asks again for a stop that the trial's walks asked for
 }
 
 amno_likeness amno_decide(amno_machine *machine, amno_value left, amno_value right, amno_value watched[2]) {
@@ -287,7 +288,7 @@ amno_likeness amno_decide(amno_machine *machine, amno_value left, amno_value rig
     if (left == right) return AMNO_SAME;
     if (!amno_is_compound(left | right)) {
         if (!amno_is_point(left) && !amno_is_point(right))
-            return amno_same_atomic(left, right) ? AMNO_SAME : AMNO_DIFFERENT;
+            return amno_same_atomic(machine, left, right) ? AMNO_SAME : AMNO_DIFFERENT;
         watched[0] = amno_is_point(left) ? left : right;
         watched[1] = amno_is_point(left) ? right : left;
         return AMNO_OPEN;
@@ -322,7 +323,7 @@ amno_likeness amno_find_open_pair(amno_machine *machine, amno_value *pairs, amno
         if (amno_is_point(left) || amno_is_point(right))
             likeness = AMNO_OPEN;
         else if (!amno_is_compound(left & right))
-            likeness = amno_same_atomic(left, right) ? AMNO_SAME : AMNO_DIFFERENT;
+            likeness = amno_same_atomic(machine, left, right) ? AMNO_SAME : AMNO_DIFFERENT;
         else if (amno_header_of(left) != amno_header_of(right))
             likeness = AMNO_DIFFERENT;
         else

@@ -31,10 +31,23 @@ Grow = {n : ? @(n*n%(Pow(7,3000000)+2))};
 Comparing = {: ? Equal(Known(500000),Known(500000))};
 Differing = {: ? Differ(Open(500000),Open(500000))};
 Multiplying = {: ? Grow(3)};
+Ordered = {a,b : ? a<b & @(a,b)};
+Same = {a,b : ? Not[{x,y : ? x<>y}](a,b) & @(a,b)};
+Inside = {a,b : ? a=(a..b) & @(a,b)};
+Cancel = {a,b : ? Gcd(a,b)=1 & @(a,b)};
+Huge = {n : ShiftLeft(1,160000000)+n};
+(2:1) Copies = {n,x : IF n=0 THEN [] ELSE [x|@(n-1,x)] END};
+Texts = {n : Copies(n,s) ? Chars(s)=Copies(1000000,128512)};
+Ordering = {: ? Ordered(Huge(1),Huge(2))};
+Collating = {: ? Equal(Texts(100),Texts(100))};
+Equating = {: ? Same(Huge(1),Huge(1))};
+Ranging = {: ? Inside(Huge(1),Huge(2))};
+Cancelling = {: ? Cancel(7,Huge(1))};
 (2:2) Nested = {n,i : (Not[@](p,i) & p,[h,h|p] | n=[h|p] & h>1 & @(p,1)=l,m & l,m)};
 Choosing = {: l,m ? Nested(([-4,1,2]|[3]),1)=l,m};
 EOF
-for query in Comparing Differing Multiplying 'Choosing --select first-fail'; do
+for query in Comparing Differing Multiplying Ordering Collating Equating Ranging Cancelling \
+    'Choosing --select first-fail'; do
     # shellcheck disable=SC2086
     expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q $query --time-limit 0.3
     expect_contains stderr 'stopped at the time limit'
