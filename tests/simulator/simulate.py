@@ -83,7 +83,8 @@ def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
         split = run(sample, folder, {"AMNO_TEST_FORK_EVERY": str(SPLIT_EVERY)})
     extra = searching_seconds(split) - substitution * split["substitutions"]
     # Noise can hide the cost, so a byte is never cheaper than a substitution; with few bytes, noise is all there is.
-    packed_byte = max(extra / max(split["bytes_packed"], LEAST_SAMPLE_BYTES), substitution)
+    moved = split["bytes_packed"] + split["look_bytes"] / 2  # a look has only one end
+    packed_byte = max(extra / max(moved, LEAST_SAMPLE_BYTES), substitution)
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     # The cost of a poll matters where polls are frequent, so that is where it is measured.
     launcher = ["mpirun", "-q", "--oversubscribe", "-n", "2"]
