@@ -7,6 +7,7 @@
 #include "amno/heap.h"
 #include "amno/inner.h"
 #include "amno/normalize.h"
+#include "amno/pattern.h"
 #include "amno/stepper.h"
 
 #include <stdlib.h>
@@ -50,6 +51,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_abandon_searches(machine, 0);
     amno_abandon_forks(machine);
     amno_free_heap(machine);
+    amno_free_patterns(machine);
     amno_drop_notices(machine);
     for (size_t i = 0; i < machine->pool.count; i++) free(machine->pool.items[i].bundle.items);
     amno_charge(machine, -machine->taken);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "amno/program.h"
+#include "netfmt/interner.h"
 
 typedef struct {
     amno_value *cell;
@@ -97,6 +98,13 @@ typedef struct {
     netfmt_buffer warnings;
 } amno_errand;
 
+// The patterns that bundles have brought; see pattern.h.
+typedef struct {
+    netfmt_interner numbers;
+    NETFMT_VECTOR(const amno_instruction *) codes;
+    netfmt_arena arena;
+} amno_patterns;
+
 typedef struct {
     amno_value *base, *end;
     amno_value *nursery_end; // AMNO_SLACK cells always follow it
@@ -130,6 +138,7 @@ struct amno_machine {
 
     NETFMT_VECTOR(amno_search_state) searches;
     NETFMT_VECTOR(amno_pooled) pool;
+    amno_patterns patterns;
     size_t open_images;     // how many of the searches belong to a Closure or Distance
     uint64_t pool_sequence; // bundles pooled so far
     uint64_t turns;         // that the current net's derivation has taken

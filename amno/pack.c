@@ -3,6 +3,7 @@
 #include "amno/fork.h"
 #include "amno/image.h"
 #include "amno/normalize.h"
+#include "amno/pattern.h"
 #include "amno/subst.h"
 #include "netfmt/token.h"
 
@@ -11,15 +12,18 @@
 typedef struct {
     const amno_value *received; // the points that stand for what the group before it returns
     uint64_t size;              // its elements, and those of the groups after it
+    bool is_frame;              // it has a pattern, and no such points: the values are yielded to it
 } group;
 
 typedef struct {
     amno_machine *machine;
     amno_encoder encoder;
     netfmt_buffer records;
-    netfmt_arena scratch;  // instances of maps
-    amno_hash_map frames;  // to the number of the group
-    amno_hash_map parcels; // from a goal whose fork is back, to its entry
+    netfmt_arena scratch;   // instances of maps
+    amno_hash_map frames;   // to the number of the group
+    amno_hash_map parcels;  // from a goal whose fork is back, to its entry
+    amno_hash_map patterns; // from a map, to its number plus one
+    NETFMT_VECTOR(uint64_t) pattern_sizes;
     NETFMT_VECTOR(group) groups;
     amno_values chain, goals;
     bool too_long;
@@ -30,7 +34,9 @@ static void put_value(packer *pack, amno_value value) {
         pack->too_long = amno_encode(pack->machine, &pack->encoder, value, &pack->records) != AMNO_ENCODED;
 }
 
-static void put_element_head(netfmt_buffer *out, uint32_t operation, netfmt_position position, amno_value span) {
+void amno_put_element_head(netfmt_buffer *out, amno_element_head head) {
+    const uint32_t operation = head.operation;
+    const netfmt_position position = amno_unpack_position(head.position);
     if (operation >= AMNO_FIRST_RELATION) {
         netfmt_put_unsigned(out, AMNO_PACKED_RELATION);
         netfmt_put_unsigned(out, operation - AMNO_FIRST_RELATION);
@@ -40,14 +46,14 @@ static void put_element_head(netfmt_buffer *out, uint32_t operation, netfmt_posi
     } else {
         netfmt_put_unsigned(out, AMNO_PACKED_DIFFERENCE + (operation - AMNO_DIFFERENCE));
     }
-    const uint32_t numbers[] = {position.source, position.line, position.column, amno_span_from(span),
-                                amno_span_to(span)};
+    const uint32_t numbers[] = {position.source, position.line, position.column, amno_span_from(head.span),
+                                amno_span_to(head.span)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
 }
 
-static uint64_t estimate_size(const amno_machine *machine, amno_value goal) {
-    const amno_relation *relation = amno_relation_of(machine, goal);
-    const amno_value span = amno_goal_span(goal);
+static uint64_t estimate_size(const amno_machine *machine, uint32_t operation, amno_value span) {
+    const amno_relation *relation = &machine->program->relations[operation];
+    if (operation == AMNO_EQUALITY) return 0;
     if (relation->kind != AMNO_RULES || !span || amno_span_from(span) >= amno_span_to(span)) return 1;
     const amno_net *rule = relation->rules[amno_span_from(span)];
     return (rule ? rule->element_count : 0) + (uint64_t)(32 - __builtin_clz(amno_span_to(span) - amno_span_from(span)));
@@ -73,16 +79,16 @@ static uint64_t put_group(packer *pack, uint64_t parent, const amno_value *recei
     for (size_t i = 0; i < pack->goals.count; i++) {
         const amno_value goal = pack->goals.items[i], *points = amno_goal_points(goal);
         const uint32_t operation = amno_goal_operation(goal);
-        put_element_head(&pack->records, operation, amno_unpack_position(amno_goal_position(goal)),
-                         amno_goal_span(goal));
+        amno_put_element_head(&pack->records,
+                              (amno_element_head){operation, amno_goal_position(goal), amno_goal_span(goal)});
         if (operation == AMNO_RESUME_IMAGE) amno_put_image(amno_image_in(amno_box_of(points[0])), &pack->records);
         for (uint32_t point = operation == AMNO_RESUME_IMAGE; point < amno_goal_count(goal); point++)
             put_value(pack, points[point]);
-        if (operation != AMNO_EQUALITY) size += estimate_size(pack->machine, goal);
+        size += estimate_size(pack->machine, operation, amno_goal_span(goal));
     }
     put_parcels(pack);
     pack->goals.count = 0;
-    NETFMT_PUSH(pack->groups, (group){received, size});
+    NETFMT_PUSH(pack->groups, (group){.received = received, size});
     return pack->groups.count;
 }
 
@@ -90,12 +96,54 @@ static void gather_goals(packer *pack, amno_value goals) {
     for (; goals != AMNO_NIL; goals = amno_tail(goals)) NETFMT_PUSH(pack->goals, amno_head(goals));
 }
 
-static void gather_result(packer *pack, uint64_t parent, uint32_t place, amno_value value) {
-    amno_value *top = netfmt_arena_allocate(&pack->scratch, AMNO_GOAL_POINTS + 2, sizeof(amno_value));
-    const amno_value goal = amno_new_goal(&top, AMNO_EQUALITY, 2, 0);
-    amno_goal_points(goal)[0] = pack->groups.items[parent - 1].received[place];
-    amno_goal_points(goal)[1] = value;
-    NETFMT_PUSH(pack->goals, goal);
+// Passes results to the group `parent`, perhaps through goals that it gathers. Returns the group that follows those.
+static uint64_t put_results(packer *pack, uint64_t parent, const amno_value *results, uint32_t count) {
+    const group taker = pack->groups.items[parent - 1];
+    if (taker.is_frame && count) {
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_YIELD);
+        netfmt_put_unsigned(&pack->records, parent);
+        for (uint32_t i = 0; i < count; i++) put_value(pack, results[i]);
+        NETFMT_PUSH(pack->groups, (group){.size = taker.size});
+        return pack->groups.count;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        amno_value *top = netfmt_arena_allocate(&pack->scratch, AMNO_GOAL_POINTS + 2, sizeof(amno_value));
+        const amno_value goal = amno_new_goal(&top, AMNO_EQUALITY, 2, 0);
+        amno_goal_points(goal)[0] = taker.received[i];
+        amno_goal_points(goal)[1] = results[i];
+        NETFMT_PUSH(pack->goals, goal);
+    }
+    return parent;
+}
+
+// Returns its number.
+static uint64_t put_pattern_once(packer *pack, const amno_net *map) {
+    uint64_t *known = amno_hash_slot(&pack->patterns, amno_tagged(map, 0));
+    if (*known) return *known - 1;
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < map->element_count; i++)
+        size += estimate_size(pack->machine, map->elements[i].operation, 0);
+    NETFMT_PUSH(pack->pattern_sizes, size);
+    netfmt_buffer pattern = {0};
+    amno_put_pattern(map, &pattern);
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_PATTERN);
+    netfmt_put_bytes(&pack->records, netfmt_bytes_of(&pattern));
+    free(pattern.items);
+    *known = pack->pattern_sizes.count;
+    return *known - 1;
+}
+
+static uint64_t put_by_pattern(packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
+    const uint64_t pattern = put_pattern_once(pack, map);
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
+    netfmt_put_unsigned(&pack->records, parent);
+    netfmt_put_unsigned(&pack->records, pattern);
+    for (const amno_point *point = map->points; point < map->points + map->point_count; point++)
+        if (amno_is_given(point)) put_value(pack, point->kind == AMNO_SLOT ? slots[point->word] : point->word);
+    pack->too_long |= pack->records.count > pack->encoder.most_bytes;
+    const uint64_t size = pack->groups.items[parent - 1].size + pack->pattern_sizes.items[pattern];
+    NETFMT_PUSH(pack->groups, (group){.size = size, .is_frame = true});
+    return pack->groups.count;
 }
 
 static uint64_t put_compiled_frame(packer *pack, amno_value frame, uint64_t parent) {
@@ -104,10 +152,14 @@ static uint64_t put_compiled_frame(packer *pack, amno_value frame, uint64_t pare
     const amno_value *slots = amno_frame_slots(frame);
     const amno_value span =
         code[1].opcode == AMNO_OP_NEXT_ROW ? slots[code->site->callee->parameter_count] : code->site->span;
+    if (!span && map->words <= AMNO_MOST_PATTERN_WORDS && (!map->head_count || pack->groups.items[parent - 1].is_frame))
+        return put_by_pattern(pack, map, slots, parent);
+
     amno_value *top = netfmt_arena_allocate(&pack->scratch, map->words + map->received_count, sizeof(amno_value));
     const amno_value goals = amno_instantiate_map(pack->machine, map, slots, span, &top);
     const amno_value *points = pack->machine->instance.items;
-    for (uint32_t i = 0; i < map->head_count; i++) gather_result(pack, parent, i, points[map->head[i]]);
+    for (uint32_t i = 0; i < map->head_count; i++) top[i] = points[map->head[i]];
+    parent = put_results(pack, parent, top, map->head_count);
     for (uint32_t i = 0; i < map->received_count; i++) top[i] = points[map->received[i]];
     gather_goals(pack, goals);
     return put_group(pack, parent, top);
@@ -126,12 +178,12 @@ static uint64_t put_frame(packer *pack, amno_value frame, uint64_t parent) {
         NETFMT_PUSH(pack->groups, (group){0});
         return pack->groups.count;
     }
-    if (code == &amno_agenda_code)
+    if (code == &amno_agenda_code) {
         gather_goals(pack, contents);
-    else
-        for (uint32_t i = 0; i < amno_child_count(contents); i++)
-            gather_result(pack, parent, i, amno_children(contents)[i]);
-    return put_group(pack, parent, NULL);
+        return put_group(pack, parent, NULL);
+    }
+    parent = put_results(pack, parent, amno_children(contents), amno_child_count(contents));
+    return pack->goals.count ? put_group(pack, parent, NULL) : parent;
 }
 
 static void gather_waiting(packer *pack) {
@@ -226,6 +278,8 @@ size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, s
     amno_clear_encoder(&pack.encoder);
     amno_hash_clear(&pack.frames);
     amno_hash_clear(&pack.parcels);
+    amno_hash_clear(&pack.patterns);
+    free(pack.pattern_sizes.items);
     netfmt_arena_free(&pack.scratch);
     free(pack.records.items);
     free(pack.groups.items);
@@ -248,11 +302,11 @@ bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out)
 }
 
 // These two frame a bundle of one element, whose first group has been written.
-static void begin_lone_element(netfmt_buffer *out, uint32_t operation, netfmt_position position) {
+static void begin_lone_element(netfmt_buffer *out, uint32_t operation, amno_value position) {
     netfmt_put_unsigned(out, AMNO_RECORD_GROUP);
     netfmt_put_unsigned(out, 1); // the first group follows it
     netfmt_put_unsigned(out, 1); // one element
-    put_element_head(out, operation, position, 0);
+    amno_put_element_head(out, (amno_element_head){operation, position, 0});
 }
 
 static void end_lone_element(netfmt_buffer *out) {
@@ -270,7 +324,7 @@ amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most
     netfmt_put_unsigned(out, relation->count - relation->inputs);
     for (uint32_t i = relation->inputs; i < relation->count && outcome == AMNO_ENCODED; i++)
         outcome = amno_encode(machine, &encoder, points[i], out);
-    begin_lone_element(out, amno_goal_operation(goal), amno_unpack_position(amno_goal_position(goal)));
+    begin_lone_element(out, amno_goal_operation(goal), amno_goal_position(goal));
     encoder.known_only = true;
     for (uint32_t i = 0; i < relation->count && outcome == AMNO_ENCODED; i++)
         outcome = amno_encode(machine, &encoder, points[i], out);
@@ -284,7 +338,7 @@ void amno_pack_query(const amno_program *program, netfmt_buffer *out) {
     put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
     netfmt_put_unsigned(out, AMNO_RECORD_QUERY);
     for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
-    begin_lone_element(out, amno_query_operation(program), query->source->position);
+    begin_lone_element(out, amno_query_operation(program), amno_pack_position(query->source->position));
     for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
     end_lone_element(out);
 }

@@ -2,7 +2,8 @@
 //
 // A bundle is its summary and then records, each led by an amno_record. Its nets go from the oldest to the newest, and
 // each says only how it differs from the one before, so a deep stack of alternatives packs in linear space. Values are
-// the tokens of netfmt/token.h; points and compounds are numbered through the whole bundle, and groups from 1.
+// the tokens of netfmt/token.h; points, compounds and patterns are numbered through the whole bundle, and groups
+// from 1. A group returns as many values as the one that follows it receives.
 //
 // An element is its amno_packed_kind; for a relation or system relation, its number in the grammar; the source, line
 // and column; the first and the last plus one of the rules or rows that remain, both 0 if it is not begun; and its
@@ -12,12 +13,15 @@
 #include "amno/coder.h"
 
 typedef enum {
-    AMNO_RECORD_QUERY,  // a group: the query's points, which make an answer when all else is done
-    AMNO_RECORD_GROUP,  // the group that follows this one, a count, and the elements that remain of one rule, in order
-    AMNO_RECORD_BIND,   // a point's number, and the value that it has in the nets from here on
-    AMNO_RECORD_NET,    // the group that it starts with
-    AMNO_RECORD_FORK,   // a group, in place of the query's: a count, and the outputs of a forked element
-    AMNO_RECORD_PARCEL, // the place of an element in the last group, and as bytes how far its fork got; see fork.h
+    AMNO_RECORD_QUERY,   // a group: the query's points, which make an answer when all else is done
+    AMNO_RECORD_GROUP,   // the group that follows this one, a count, and the elements that remain of one rule, in order
+    AMNO_RECORD_BIND,    // a point's number, and the value that it has in the nets from here on
+    AMNO_RECORD_NET,     // the group that it starts with
+    AMNO_RECORD_FORK,    // a group, in place of the query's: a count, and the outputs of a forked element
+    AMNO_RECORD_PARCEL,  // the place of an element in the last group, and as bytes how far its fork got; see fork.h
+    AMNO_RECORD_PATTERN, // as bytes; see pattern.h
+    AMNO_RECORD_FRAME,   // a group: the one that follows it, a pattern, and that pattern's values
+    AMNO_RECORD_YIELD,   // a group: the frame that follows it, and the values that that receives
     AMNO_RECORD_COUNT,
 } amno_record;
 
@@ -31,6 +35,15 @@ typedef enum {
     AMNO_PACKED_KIND_COUNT,
 } amno_packed_kind;
 _Static_assert(AMNO_PACKED_IMAGE - AMNO_PACKED_DIFFERENCE == AMNO_RESUME_IMAGE - AMNO_DIFFERENCE, "in the same order");
+
+typedef struct {
+    uint32_t operation;
+    amno_value position, span;
+} amno_element_head;
+
+void amno_put_element_head(netfmt_buffer *out, amno_element_head head);
+// A malformed one fails the reader, and still has an operation of the program.
+amno_element_head amno_get_element_head(const amno_program *program, netfmt_reader *reader);
 
 typedef struct {
     uint64_t nets;

@@ -5,6 +5,7 @@
 #include "amno/image.h"
 #include "amno/normalize.h"
 #include "amno/pack.h"
+#include "amno/pattern.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ typedef struct {
     amno_machine *machine;
     amno_decoder decoder;
     amno_values groups;
+    NETFMT_VECTOR(const amno_instruction *) patterns;
     amno_values bound;   // what points were bound to, if that may close a cycle
     amno_value joined;   // the goal whose fork this is, or zero
     amno_value unforked; // the goals of the last group, from `place` on
@@ -28,29 +30,36 @@ static bool has_bytes_for(unpacker *unpack, uint32_t values) {
     return !unpack->decoder.reader.failed;
 }
 
-static uint32_t get_operation(unpacker *unpack) {
-    const amno_packed_kind kind = get_below(unpack, AMNO_PACKED_KIND_COUNT);
+static uint32_t get_operation(const netfmt_grammar *grammar, netfmt_reader *reader) {
+    const amno_packed_kind kind = (amno_packed_kind)netfmt_get_below(reader, AMNO_PACKED_KIND_COUNT);
     if (kind == AMNO_PACKED_RELATION)
-        return AMNO_FIRST_RELATION + get_below(unpack, unpack->machine->program->grammar->relations.count);
-    if (kind == AMNO_PACKED_SYSTEM) return get_below(unpack, NETFMT_SYSTEM_COUNT);
+        return AMNO_FIRST_RELATION + (uint32_t)netfmt_get_below(reader, grammar->relations.count);
+    if (kind == AMNO_PACKED_SYSTEM) return (uint32_t)netfmt_get_below(reader, NETFMT_SYSTEM_COUNT);
     return AMNO_DIFFERENCE + (kind - AMNO_PACKED_DIFFERENCE);
+}
+
+amno_element_head amno_get_element_head(const amno_program *program, netfmt_reader *reader) {
+    const uint32_t operation = get_operation(program->grammar, reader);
+    const amno_relation *relation = &program->relations[operation];
+    netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, program->grammar->sources.count)};
+    position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+    position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+    const bool has_rules = relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE;
+    const uint64_t bound = 1 + (uint64_t)(has_rules ? relation->source->rule_count : 0);
+    const uint32_t from = (uint32_t)netfmt_get_below(reader, bound), to = (uint32_t)netfmt_get_below(reader, bound);
+    return (amno_element_head){operation, amno_pack_position(position), amno_span(from, to)};
 }
 
 static amno_value get_goal(unpacker *unpack) {
     amno_machine *machine = unpack->machine;
-    const uint32_t operation = get_operation(unpack);
+    const amno_element_head head = amno_get_element_head(machine->program, &unpack->decoder.reader);
+    const uint32_t operation = head.operation;
     const amno_relation *relation = &machine->program->relations[operation];
-    netfmt_position position = {.source = get_below(unpack, machine->program->grammar->sources.count)};
-    position.line = get_below(unpack, UINT32_MAX);
-    position.column = get_below(unpack, UINT32_MAX);
-    const bool has_rules = relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE;
-    const uint64_t bound = 1 + (uint64_t)(has_rules ? relation->source->rule_count : 0);
-    const uint32_t from = get_below(unpack, bound), to = get_below(unpack, bound);
     if (!has_bytes_for(unpack, relation->count)) return AMNO_NIL;
 
-    const amno_value goal = amno_new_goal(&machine->top, operation, relation->count, amno_pack_position(position));
+    const amno_value goal = amno_new_goal(&machine->top, operation, relation->count, head.position);
     amno_value *points = amno_goal_points(goal);
-    amno_cells(goal)[AMNO_GOAL_SPAN] = amno_span(from, to);
+    amno_cells(goal)[AMNO_GOAL_SPAN] = head.span;
     if (operation == AMNO_RESUME_IMAGE) points[0] = amno_get_image(machine, &unpack->decoder.reader);
     for (uint32_t i = operation == AMNO_RESUME_IMAGE; i < relation->count; i++)
         points[i] = amno_decode(machine, &unpack->decoder);
@@ -64,6 +73,21 @@ static amno_value get_group_frame(unpacker *unpack) {
     return 0;
 }
 
+static uint32_t received_by(amno_value frame) {
+    const amno_site *site = frame ? amno_frame_code(frame)->site : NULL;
+    return site ? site->map->received_count : 0;
+}
+
+static amno_value expect_to_receive(unpacker *unpack, amno_value frame, uint32_t count) {
+    if (received_by(frame) != count) netfmt_reader_fail(&unpack->decoder.reader);
+    return frame;
+}
+
+// One that is given no values.
+static amno_value get_next_frame(unpacker *unpack) {
+    return expect_to_receive(unpack, get_group_frame(unpack), 0);
+}
+
 static amno_value get_record(unpacker *unpack, uint32_t count) {
     if (!has_bytes_for(unpack, count)) return AMNO_NIL;
     const amno_value record = amno_new_record(&unpack->machine->top, count);
@@ -71,8 +95,8 @@ static amno_value get_record(unpacker *unpack, uint32_t count) {
     return record;
 }
 
-static void add_last_frame(unpacker *unpack, const amno_instruction *code, amno_value record) {
-    const amno_value frame = amno_new_frame(&unpack->machine->top, code, 0);
+static void add_frame(unpacker *unpack, const amno_instruction *code, amno_value parent, amno_value record) {
+    const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
     amno_frame_slots(frame)[0] = record;
     NETFMT_PUSH(unpack->groups, frame);
 }
@@ -80,8 +104,8 @@ static void add_last_frame(unpacker *unpack, const amno_instruction *code, amno_
 static void get_query(unpacker *unpack) {
     const amno_program *program = unpack->machine->program;
     if (unpack->joined || unpack->machine->errand.is_on) netfmt_reader_fail(&unpack->decoder.reader);
-    add_last_frame(unpack, &amno_answer_code,
-                   get_record(unpack, program->relations[amno_query_operation(program)].count));
+    add_frame(unpack, &amno_answer_code, 0,
+              get_record(unpack, program->relations[amno_query_operation(program)].count));
 }
 
 static amno_value get_outputs(unpacker *unpack) {
@@ -97,7 +121,7 @@ static void get_fork(unpacker *unpack) {
     const amno_value outputs = get_outputs(unpack);
     if (unpack->decoder.reader.failed) return;
     if (!unpack->joined) {
-        add_last_frame(unpack, &amno_fork_end_code, outputs);
+        add_frame(unpack, &amno_fork_end_code, 0, outputs);
         return;
     }
     const amno_value *points = amno_goal_points(unpack->joined) + amno_relation_of(machine, unpack->joined)->inputs;
@@ -125,7 +149,7 @@ static void get_parcel(unpacker *unpack) {
 
 static void get_group(unpacker *unpack) {
     amno_machine *machine = unpack->machine;
-    const amno_value parent = get_group_frame(unpack);
+    const amno_value parent = get_next_frame(unpack);
     amno_value goals = AMNO_NIL, *tail = &goals;
     for (uint32_t count = get_below(unpack, UINT32_MAX); count && !unpack->decoder.reader.failed; count--) {
         const amno_value goal = get_goal(unpack);
@@ -135,6 +159,35 @@ static void get_group(unpacker *unpack) {
     unpack->unforked = goals;
     unpack->place = 0;
     NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
+}
+
+static void get_pattern(unpacker *unpack) {
+    const amno_instruction *code = amno_pattern_code(unpack->machine, netfmt_get_bytes(&unpack->decoder.reader));
+    if (code)
+        NETFMT_PUSH(unpack->patterns, code);
+    else
+        netfmt_reader_fail(&unpack->decoder.reader);
+}
+
+static void get_frame(unpacker *unpack) {
+    const amno_value parent = get_group_frame(unpack);
+    const uint32_t pattern = get_below(unpack, unpack->patterns.count);
+    if (unpack->decoder.reader.failed) return;
+    const amno_instruction *code = unpack->patterns.items[pattern];
+    expect_to_receive(unpack, parent, code->site->map->head_count);
+    if (!has_bytes_for(unpack, code->count)) return;
+    const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
+    for (uint32_t i = 0; i < code->count; i++)
+        amno_frame_slots(frame)[i] = amno_decode(unpack->machine, &unpack->decoder);
+    NETFMT_PUSH(unpack->groups, frame);
+}
+
+static void get_yield(unpacker *unpack) {
+    const amno_value parent = get_group_frame(unpack);
+    if (received_by(parent))
+        add_frame(unpack, &amno_yield_code, parent, get_record(unpack, received_by(parent)));
+    else
+        netfmt_reader_fail(&unpack->decoder.reader);
 }
 
 static void get_binding(unpacker *unpack) {
@@ -168,14 +221,18 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
         if (record == AMNO_RECORD_QUERY) get_query(&unpack);
         if (record == AMNO_RECORD_GROUP) get_group(&unpack);
         if (record == AMNO_RECORD_BIND) get_binding(&unpack);
-        if (record == AMNO_RECORD_NET) amno_push_choice(machine, machine->top, get_group_frame(&unpack));
+        if (record == AMNO_RECORD_NET) amno_push_choice(machine, machine->top, get_next_frame(&unpack));
         if (record == AMNO_RECORD_FORK) get_fork(&unpack);
         if (record == AMNO_RECORD_PARCEL) get_parcel(&unpack);
+        if (record == AMNO_RECORD_PATTERN) get_pattern(&unpack);
+        if (record == AMNO_RECORD_FRAME) get_frame(&unpack);
+        if (record == AMNO_RECORD_YIELD) get_yield(&unpack);
     }
     // Once, since a check of each binding could walk the same terms again and again.
     if (!reader->failed && amno_has_cycle(&unpack.bound)) netfmt_reader_fail(reader);
     amno_clear_decoder(&unpack.decoder);
     free(unpack.groups.items);
+    free((void *)unpack.patterns.items);
     free(unpack.bound.items);
     if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
     machine->choice = machine->choices + before;
