@@ -8,6 +8,7 @@
 
 enum {
     SHARED_SLICE = 1 << 11, // fuel: how long a request for work may wait
+    FIRST_SLICE = 1 << 7,   // just after a trade
     LONE_SLICE = 1 << 15,   // when nobody can ask
     TURN = 1 << 20,         // of one machine, when a worker has several
     NEGLECT = 1 << 24,      // how long a bundle may wait for a worker
@@ -24,14 +25,14 @@ typedef struct {
 
 struct engine_worker {
     engine_worker_setup setup;
-    int64_t slice;
+    int64_t slice, first_slice;
     bool is_shared, is_depth_first, has_goal, counts_only;
 
     engine_roster roster;
     uint64_t changes_seen; // of the roster, as of the last slice
     bool is_running, is_stalled, was_refused, has_begun;
     double since; // it last entered or left
-    uint64_t last_split, next_turn, neglected;
+    uint64_t last_trade, last_split, next_turn, neglected;
     trial gift, remainder;
 
     netfmt_buffer batch;
@@ -59,6 +60,8 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     if (forcing->split_every) worker->slice = forcing->split_every;
     if (forcing->fork_every) worker->slice = forcing->fork_every;
     if (forcing->stop_after && forcing->stop_after < worker->slice) worker->slice = forcing->stop_after;
+    const bool is_forced = forcing->split_every || forcing->fork_every || forcing->stop_after;
+    worker->first_slice = worker->is_shared && !is_forced ? FIRST_SLICE : worker->slice;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
@@ -86,6 +89,7 @@ static bool holds_work(const engine_worker *worker) {
 static void give(engine_worker *worker, netfmt_buffer *work, bool joins) {
     engine_roster_take(&worker->roster, netfmt_bytes_of(work), joins);
     worker->has_begun = false;
+    worker->last_trade = worker->counters.fuel;
     free(work->items);
 }
 
@@ -192,18 +196,25 @@ static void learn_best(engine_worker *worker) {
     amno_offer_bound(current(worker), netfmt_bytes_of(&worker->best));
 }
 
+// Trades come in bursts, in which a request that waits out a whole slice holds up every taker after it.
+static int64_t next_slice(const engine_worker *worker) {
+    const int64_t grown = worker->first_slice + (int64_t)((worker->counters.fuel - worker->last_trade) / 4);
+    return grown < worker->slice ? grown : worker->slice;
+}
+
 // Returns the last event.
 static amno_event run_slice(engine_worker *worker) {
     amno_machine *machine = current(worker);
     const amno_statistics before = *amno_statistics_of(machine);
-    int64_t fuel = worker->slice;
+    const int64_t slice = next_slice(worker);
+    int64_t fuel = slice;
     amno_event event = amno_run(machine, &fuel);
     // An event costs fuel too, so that a slice ends even if a range gives answers without any substitution.
     while (handle(worker, &event) && --fuel > 0) event = amno_run(machine, &fuel);
 
     const amno_statistics *after = amno_statistics_of(machine);
     engine_counters *counters = &worker->counters;
-    counters->fuel += (uint64_t)(worker->slice - fuel);
+    counters->fuel += (uint64_t)(slice - fuel);
     counters->substitutions += after->substitutions - before.substitutions;
     counters->general_substitutions += after->general_substitutions - before.general_substitutions;
     counters->collections += after->collections - before.collections;
@@ -242,7 +253,7 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
     free(bundle.items);
     worker->was_refused = !has_split;
     if (!has_split) return false;
-    worker->last_split = worker->counters.fuel;
+    worker->last_trade = worker->last_split = worker->counters.fuel;
     open_trial(worker, &worker->remainder, cost);
     publish_spare(worker);
     return true;

@@ -13,7 +13,7 @@
 enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
 
 // In seconds, but for the last.
-static const double SHORTEST_REST = 50e-6, SHORTEST_TURN = 10e-6, LONGEST_REST = 10e-3, POLL_COST = 1.5e-6,
+static const double SHORTEST_REST = 50e-6, SHORTEST_TURN = 4e-6, LONGEST_REST = 10e-3, POLL_COST = 1.5e-6,
                     REST_FRACTION = 1.0 / 64;
 
 static double rest_at_least(double shortest, double quiet_seconds) {

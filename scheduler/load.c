@@ -4,8 +4,8 @@
 
 enum {
     BRIEF_NET = 2000,   // about what it costs to wake a thread
-    FORGIVEN_NETS = 4,  // most branches of an uneven tree are small, so a few say nothing
-    LONGEST_STREAK = 14 // a rest of some 20 ms
+    FORGIVEN_NETS = 14, // most branches of an uneven tree are small, so a few say nothing
+    LONGEST_STREAK = 24 // a rest of some 20 ms
 };
 
 static const double FIRST_GUESS = 256; // fuel for an alternative

@@ -26,7 +26,7 @@ static void age_goes_with_the_work_that_is_given(void **state) {
 static void long_stretches_raise_the_estimate_and_brief_ones_lower_it(void **state) {
     (void)state;
     sched_load slow = {0}, quick = {0};
-    for (uint64_t i = 1; i <= 10; i++) {
+    for (uint64_t i = 1; i <= 20; i++) {
         sched_load_estimate(&slow, slow.began, SPARE);
         sched_load_end_stretch(&slow, i * LONG_TIME);
         sched_load_estimate(&quick, quick.began, SPARE);
