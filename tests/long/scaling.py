@@ -15,7 +15,7 @@ from typing import Any, Callable, Sequence
 ROOT = Path(__file__).resolve().parent.parent.parent
 AMNO = str(ROOT / "build/bin/amno")
 CORE = ROOT / "tests/bench/core"
-SIZES = {"queens": "N=14", "langford": "N=12", "uts": "N=60000"}  # each takes one worker 10 s or more
+SIZES = {"queens": "N=15", "langford": "N=13", "uts": "N=160000"}  # each takes one worker 10 s or more
 
 Command = Sequence[str]
 
