@@ -34,7 +34,7 @@ def uts_leaves(suite: Suite, size: int) -> int:
 
 
 def long_runs(suite: Suite) -> dict[str, Callable[[], Command]]:
-    """Each takes one worker 10 to 15 seconds at 2 GHz. Results are worked out on demand, as some take seconds."""
+    """Each takes one worker 10 seconds or more on a fast core. Results are worked out on demand, as some take seconds."""
     def path(name: str) -> Path:
         return next(file for folder in (HERE / "core", HERE / "more", JOBS) for file in folder.glob(f"{name}.flg"))
 
@@ -48,28 +48,28 @@ def long_runs(suite: Suite) -> dict[str, Callable[[], Command]]:
                                        *repeat)
 
     # One cube would need 6 GB. Each of these needs the sum before it, so there is still nothing to share.
-    cubes = "0 >> (>> I=1..5) {sum : Count(Mult(x,Mult(x,x)),sum) ? x=Unary(Min(N,N+sum))}"
+    cubes = "0 >> (>> I=1..14) {sum : Count(Mult(x,Mult(x,x)),sum) ? x=Unary(Min(N,N+sum))}"
     return dict([
-        count("derange", 11, results.derangements),
-        count("knight", 24, lambda _: int(stated(path("knight"), "expect")), times=10),
-        count("langford", 12, results.LANGFORD_PAIRINGS.__getitem__),
-        value("nrev", 44_000, lambda n: n),
-        value("peano", 400, lambda n: 5 * n ** 3, "-q", cubes),
-        value("qsort", 6_000_000, results.sorted_hash),
-        count("queens", 14, results.QUEENS.__getitem__),
-        value("tak", 11, lambda n: results.tak(3 * n, 2 * n, n)),
-        count("uts", 60_000, lambda n: uts_leaves(suite, n)),
-        value("collatz", 2_600_000, results.most_collatz_steps),
-        value("derivative", 1_700, results.sum_of_derivatives),
-        count("money", 115, lambda n: n),
-        count("parses", 14, results.catalan, times=2),
-        count("splits", 28_000, lambda n: comb(n + 2, 2)),
-        value("tree", 2_500_000, results.sum_of_depths),
-        count("types", 10, results.TYPED_TERMS.__getitem__, times=2),
-        count("zebra", 4_300, lambda n: n),
-        value("fibonacci", 41, results.fibonacci),
-        ("edit_distance", lambda: suite.run(path("edit_distance"), f"{{:{results.edit_distance(32 * 600)}}}",
-                                            "-D", "Tiles=32", "-D", "Side=600")),
+        count("derange", 11, results.derangements, times=4),
+        count("knight", 24, lambda _: int(stated(path("knight"), "expect")), times=28),
+        count("langford", 12, results.LANGFORD_PAIRINGS.__getitem__, times=3),
+        value("nrev", 80_000, lambda n: n),
+        value("peano", 400, lambda n: 14 * n ** 3, "-q", cubes),
+        value("qsort", 20_000_000, results.sorted_hash),
+        count("queens", 14, results.QUEENS.__getitem__, times=2),
+        value("tak", 12, lambda n: results.tak(3 * n, 2 * n, n)),
+        count("uts", 160_000, lambda n: uts_leaves(suite, n)),
+        value("collatz", 7_500_000, results.most_collatz_steps),
+        value("derivative", 4_800, results.sum_of_derivatives),
+        count("money", 330, lambda n: n),
+        count("parses", 14, results.catalan, times=5),
+        count("splits", 38_000, lambda n: comb(n + 2, 2)),
+        value("tree", 6_000_000, results.sum_of_depths),
+        count("types", 10, results.TYPED_TERMS.__getitem__, times=6),
+        count("zebra", 10_000, lambda n: n),
+        value("fibonacci", 44, results.fibonacci),
+        ("edit_distance", lambda: suite.run(path("edit_distance"), f"{{:{results.edit_distance(32 * 1000)}}}",
+                                            "-D", "Tiles=32", "-D", "Side=1000")),
     ])
 
 

@@ -63,9 +63,10 @@ def throughput(name: str, rounds: int) -> None:
 
 
 def idle(_: int) -> None:
-    Path("spin.flg").write_text("Spin = {n : ? @(n+1)}; QUERY = {: ? Spin(0)};")
+    """The run must end well: after a failure the launcher does not wait for its ranks, whose time is then lost."""
+    Path("spin.flg").write_text("Spin = {n : IF n=0 THEN 0 ELSE @(n-1) END}; QUERY = {: Spin(4000000000)};")
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    summary_of([*on_ranks(4), "spin.flg", "-j", "2", "--time-limit", "10"])
+    seconds_for([*on_ranks(4), "spin.flg", "-j", "2"])
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
     used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"one thread of work on 4 ranks of 2 workers: {used / wall:.2f} cores")
