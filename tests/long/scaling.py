@@ -15,7 +15,7 @@ from typing import Any, Callable, Sequence
 ROOT = Path(__file__).resolve().parent.parent.parent
 AMNO = str(ROOT / "build/bin/amno")
 CORE = ROOT / "tests/bench/core"
-SIZES = {"queens": "N=15", "langford": "N=13", "uts": "N=160000"}  # each takes one worker 10 s or more
+SIZES = {"queens": "N=15", "langford": "N=13", "uts": "N=500000"}  # so long that the launcher's start counts for little
 
 Command = Sequence[str]
 
