@@ -34,7 +34,7 @@ def uts_leaves(suite: Suite, size: int) -> int:
 
 
 def long_runs(suite: Suite) -> dict[str, Callable[[], Command]]:
-    """Each takes one worker 10 seconds or more on a fast core. Results are worked out on demand, as some take seconds."""
+    """Each takes one worker about 10 s or more on a fast core. Results are worked out on demand, as some are slow."""
     def path(name: str) -> Path:
         return next(file for folder in (HERE / "core", HERE / "more", JOBS) for file in folder.glob(f"{name}.flg"))
 
