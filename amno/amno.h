@@ -22,6 +22,7 @@ typedef struct {
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
+    bool compile_at_once; // for tests: compile each pattern of a bundle at its first use
 } amno_options;
 
 // The grammar must outlive the program, and the program its machines.

@@ -6,6 +6,7 @@
 #pragma GCC optimize("no-gcse", "no-crossjumping", "no-tree-vectorize", "no-tree-tail-merge")
 #endif
 
+#include "amno/entry.h"
 #include "amno/find_net.h"
 #include "amno/handlers.h"
 #include "amno/sequences.h"
@@ -75,6 +76,7 @@ static const void *const *run(amno_machine *machine, const amno_instruction *cod
     amno_value *top = machine->top;
     amno_value frame = machine->frame, left = 0, right = 0;
     int64_t fuel = machine->fuel - 1;
+    const amno_instruction *entry = NULL;
 
 by_opcode:
     DISPATCH_BY_OPCODE;

@@ -280,6 +280,12 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     LEND; \
     amno_hand_over(machine, code->site, code->count); \
     goto leave;
+#define DO_ENTER \
+    LEND; \
+    entry = amno_pattern_entry(machine, code); \
+    if (entry) GO(entry); \
+    amno_hand_over(machine, code->site, code->count); \
+    goto leave;
 
 // The range is not empty. What remains of it is the same call from the next member, which code[-1] makes.
 #define DO_RANGE \

@@ -32,5 +32,7 @@ static inline uint64_t amno_hash_get(const amno_hash_map *map, uint64_t key) {
 
 // The key's value. If that is zero the key is new, and the caller must store another before the next call.
 uint64_t *amno_hash_slot(amno_hash_map *map, uint64_t key);
+// Makes room for this many keys in all.
+void amno_hash_reserve(amno_hash_map *map, size_t count);
 // Empties the table and frees its memory.
 void amno_hash_clear(amno_hash_map *map);

@@ -79,8 +79,9 @@ enum { AMNO_UNROLLED = 6 };
     AMNO_FAMILY(X, RETURN, "m") \
     X(GOTO, "t") \
     X(FAIL, "") \
-    X(TALLY, "") /* counts substitutions in a direction that knows nothing */ \
-    X(STEP, "*") /* hands the site's map to the stepper */ \
+    X(TALLY, "")  /* counts substitutions in a direction that knows nothing */ \
+    X(STEP, "*")  /* hands the site's map to the stepper */ \
+    X(ENTER, "*") /* the same for a pattern, unless it has code; see entry.h */ \
     X(RANGE, "") \
     X(TABLE, "") \
     X(NEXT_ROW, "") \

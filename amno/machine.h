@@ -98,10 +98,20 @@ typedef struct {
     netfmt_buffer warnings;
 } amno_errand;
 
-// The patterns that bundles have brought; see pattern.h.
+typedef struct {
+    const amno_instruction *code; // NULL until a bundle brings the pattern
+    uint64_t uses;                // in the stepper
+    uint32_t operation;           // of its relation, or NETFMT_NONE
+    uint64_t size;                // of its elements, as in a bundle's summary
+    uint64_t bundle, number;      // the last bundle that it was packed into, and its number there
+} amno_known_pattern;
+
+// The patterns that the machine has packed or unpacked; see pattern.h.
 typedef struct {
     netfmt_interner numbers;
-    NETFMT_VECTOR(const amno_instruction *) codes;
+    NETFMT_VECTOR(amno_known_pattern) known;
+    amno_hash_map by_map; // to the number plus one
+    uint64_t bundles;     // packed so far
     netfmt_arena arena;
 } amno_patterns;
 

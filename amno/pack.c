@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { USUAL_FRAMES_FOR_A_NET = 2, MOST_EXPECTED_NETS = 256, FIRST_BYTES = 1000 };
+
 typedef struct {
     const amno_value *received; // the points that stand for what the group before it returns
     uint64_t size;              // its elements, and those of the groups after it
@@ -19,11 +21,10 @@ typedef struct {
     amno_machine *machine;
     amno_encoder encoder;
     netfmt_buffer records;
-    netfmt_arena scratch;   // instances of maps
-    amno_hash_map frames;   // to the number of the group
-    amno_hash_map parcels;  // from a goal whose fork is back, to its entry
-    amno_hash_map patterns; // from a map, to its number plus one
-    NETFMT_VECTOR(uint64_t) pattern_sizes;
+    netfmt_arena scratch;  // instances of maps
+    amno_hash_map frames;  // to the number of the group
+    amno_hash_map parcels; // from a goal whose fork is back, to its entry
+    uint64_t pattern_count;
     NETFMT_VECTOR(group) groups;
     amno_values chain, goals;
     bool too_long;
@@ -116,32 +117,30 @@ static uint64_t put_results(packer *pack, uint64_t parent, const amno_value *res
     return parent;
 }
 
-// Returns its number.
-static uint64_t put_pattern_once(packer *pack, const amno_net *map) {
-    uint64_t *known = amno_hash_slot(&pack->patterns, amno_tagged(map, 0));
-    if (*known) return *known - 1;
-    uint64_t size = 0;
+static const amno_known_pattern *put_pattern_once(packer *pack, const amno_net *map) {
+    amno_patterns *patterns = &pack->machine->patterns;
+    const uint32_t number = amno_pattern_of(pack->machine, map);
+    amno_known_pattern *pattern = &patterns->known.items[number];
+    if (pattern->bundle == patterns->bundles) return pattern;
+    pattern->bundle = patterns->bundles;
+    pattern->number = pack->pattern_count++;
+    pattern->size = 0;
     for (uint32_t i = 0; i < map->element_count; i++)
-        size += estimate_size(pack->machine, map->elements[i].operation, 0);
-    NETFMT_PUSH(pack->pattern_sizes, size);
-    netfmt_buffer pattern = {0};
-    amno_put_pattern(map, &pattern);
+        pattern->size += estimate_size(pack->machine, map->elements[i].operation, 0);
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_PATTERN);
-    netfmt_put_bytes(&pack->records, netfmt_bytes_of(&pattern));
-    free(pattern.items);
-    *known = pack->pattern_sizes.count;
-    return *known - 1;
+    netfmt_put_bytes(&pack->records, patterns->numbers.keys.items[number]);
+    return pattern;
 }
 
 static uint64_t put_by_pattern(packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
-    const uint64_t pattern = put_pattern_once(pack, map);
+    const amno_known_pattern *pattern = put_pattern_once(pack, map);
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
     netfmt_put_unsigned(&pack->records, parent);
-    netfmt_put_unsigned(&pack->records, pattern);
+    netfmt_put_unsigned(&pack->records, pattern->number);
     for (const amno_point *point = map->points; point < map->points + map->point_count; point++)
         if (amno_is_given(point)) put_value(pack, point->kind == AMNO_SLOT ? slots[point->word] : point->word);
     pack->too_long |= pack->records.count > pack->encoder.most_bytes;
-    const uint64_t size = pack->groups.items[parent - 1].size + pack->pattern_sizes.items[pattern];
+    const uint64_t size = pack->groups.items[parent - 1].size + pattern->size;
     NETFMT_PUSH(pack->groups, (group){.size = size, .is_frame = true});
     return pack->groups.count;
 }
@@ -256,10 +255,20 @@ static void list_parcels(packer *pack) {
     }
 }
 
+// Most bundles are small, and growing these step by step would take longer than filling them.
+static void make_room(packer *pack, size_t nets) {
+    const size_t frames = USUAL_FRAMES_FOR_A_NET * (2 + (nets < MOST_EXPECTED_NETS ? nets : MOST_EXPECTED_NETS));
+    amno_hash_reserve(&pack->frames, frames);
+    NETFMT_RESERVE(pack->groups, frames);
+    NETFMT_RESERVE(pack->records, FIRST_BYTES);
+}
+
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out) {
     packer pack = {.machine = machine, .encoder = {.shares = true, .most_bytes = most_bytes}};
     amno_bundle_summary summary = {.turns = machine->turns};
     size_t length = 0, time = nets[0].trail;
+    machine->patterns.bundles++;
+    make_room(&pack, count);
     for (size_t at = machine->trail.count; at-- > time;) exchange(&machine->trail.items[at]);
     while (summary.nets < count) {
         put_bindings(&pack, time, nets[summary.nets].trail);
@@ -278,8 +287,6 @@ size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, s
     amno_clear_encoder(&pack.encoder);
     amno_hash_clear(&pack.frames);
     amno_hash_clear(&pack.parcels);
-    amno_hash_clear(&pack.patterns);
-    free(pack.pattern_sizes.items);
     netfmt_arena_free(&pack.scratch);
     free(pack.records.items);
     free(pack.groups.items);

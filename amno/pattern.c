@@ -22,7 +22,7 @@ static void put_point(netfmt_buffer *out, const amno_point *point) {
     }
 }
 
-void amno_put_pattern(const amno_net *map, netfmt_buffer *out) {
+static void put_pattern(const amno_net *map, netfmt_buffer *out) {
     netfmt_put_unsigned(out, map->point_count);
     for (uint32_t i = 0; i < map->point_count; i++) put_point(out, &map->points[i]);
     netfmt_put_unsigned(out, map->element_count);
@@ -118,7 +118,8 @@ static const amno_net *map_after_return(netfmt_arena *arena, const amno_net *map
     return after;
 }
 
-static const amno_instruction *compile(const amno_program *program, netfmt_arena *arena, netfmt_bytes pattern) {
+const amno_instruction *amno_read_pattern(const amno_program *program, netfmt_arena *arena, netfmt_bytes pattern,
+                                          uint32_t number) {
     pattern_reader reader = {.program = program, .arena = arena, .bytes = netfmt_reader_of(pattern)};
     const amno_net *map = get_map(&reader), *after = map ? map_after_return(arena, map) : NULL;
     if (!after) return NULL;
@@ -133,20 +134,37 @@ static const amno_instruction *compile(const amno_program *program, netfmt_arena
     sites[1] = (amno_site){.registers = registers, .map = after};
     amno_instruction *code = netfmt_arena_allocate(arena, 2, sizeof *code);
     code[0] = (amno_instruction){.opcode = AMNO_OP_RESUME_MANY, .count = reader.value_count, .site = &sites[0]};
-    code[1] = (amno_instruction){.opcode = AMNO_OP_STEP, .count = live, .site = &sites[1]};
+    code[1] = (amno_instruction){.opcode = AMNO_OP_ENTER, .count = live, .word = number, .site = &sites[1]};
     amno_thread(code, 2);
     return code;
 }
 
+static uint32_t number_of(amno_patterns *patterns, netfmt_bytes pattern) {
+    const uint32_t number = netfmt_intern(&patterns->numbers, pattern.data, pattern.length);
+    if (number == patterns->known.count) NETFMT_PUSH(patterns->known, (amno_known_pattern){.operation = NETFMT_NONE});
+    return number;
+}
+
+uint32_t amno_pattern_of(amno_machine *machine, const amno_net *map) {
+    uint64_t *known = amno_hash_slot(&machine->patterns.by_map, amno_tagged(map, 0));
+    if (*known) return (uint32_t)*known - 1;
+    netfmt_buffer pattern = {0};
+    put_pattern(map, &pattern);
+    *known = 1 + (uint64_t)number_of(&machine->patterns, netfmt_bytes_of(&pattern));
+    free(pattern.items);
+    return (uint32_t)*known - 1;
+}
+
 const amno_instruction *amno_pattern_code(amno_machine *machine, netfmt_bytes pattern) {
-    amno_patterns *known = &machine->patterns;
-    const uint32_t number = netfmt_intern(&known->numbers, pattern.data, pattern.length);
-    if (number == known->codes.count) NETFMT_PUSH(known->codes, compile(machine->program, &known->arena, pattern));
-    return known->codes.items[number];
+    const uint32_t number = number_of(&machine->patterns, pattern);
+    amno_known_pattern *known = &machine->patterns.known.items[number];
+    if (!known->code) known->code = amno_read_pattern(machine->program, &machine->patterns.arena, pattern, number);
+    return known->code;
 }
 
 void amno_free_patterns(amno_machine *machine) {
     netfmt_interner_free(&machine->patterns.numbers);
     netfmt_arena_free(&machine->patterns.arena);
-    free((void *)machine->patterns.codes.items);
+    amno_hash_clear(&machine->patterns.by_map);
+    free(machine->patterns.known.items);
 }

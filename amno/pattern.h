@@ -18,7 +18,11 @@ static inline bool amno_is_given(const amno_point *point) {
     return point->kind == AMNO_SLOT || (point->kind == AMNO_CONSTANT && !amno_is_immediate(point->word));
 }
 
-void amno_put_pattern(const amno_net *map, netfmt_buffer *out);
-// The code of a frame that hands the pattern to the stepper. It lasts as long as the machine. NULL if malformed.
+// The number of the map's pattern among the machine's.
+uint32_t amno_pattern_of(amno_machine *machine, const amno_net *map);
+// The code of a frame: a RESUME, and an ENTER of the pattern with this number. NULL if it is malformed.
+const amno_instruction *amno_read_pattern(const amno_program *program, netfmt_arena *arena, netfmt_bytes pattern,
+                                          uint32_t number);
+// The same, made once for a machine.
 const amno_instruction *amno_pattern_code(amno_machine *machine, netfmt_bytes pattern);
 void amno_free_patterns(amno_machine *machine);

@@ -65,7 +65,8 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     rank_constructors(program);
     box_constants(program);
     program->operation_count = AMNO_FIRST_RELATION + (uint32_t)grammar->relations.count;
-    program->relations = netfmt_arena_allocate(&program->arena, program->operation_count, sizeof(amno_relation));
+    program->relations = netfmt_arena_allocate(&program->arena, program->operation_count + AMNO_MOST_COMPILED_PATTERNS,
+                                               sizeof(amno_relation));
     for (uint32_t operation = 0; operation < program->operation_count; operation++)
         program->relations[operation] = describe(grammar, operation);
     amno_analyse(program);
@@ -79,6 +80,7 @@ void amno_program_free(amno_program *program) {
     for (size_t i = 0; i < program->switches.count; i++) amno_hash_clear(&program->switches.items[i]->cases);
     free(program->directions.items);
     free(program->switches.items);
+    netfmt_interner_free(&program->patterns);
     netfmt_arena_free(&program->arena);
     free(program);
 }

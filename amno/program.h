@@ -4,6 +4,7 @@
 
 #include "amno/amno.h"
 #include "amno/instructions.h"
+#include "netfmt/interner.h"
 
 #include <stdatomic.h>
 
@@ -62,10 +63,13 @@ typedef struct {
     bool *descends;               // every call ends if this point is known
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
+    amno_net *pattern;            // the map of a call, if the relation is made from one; see compile/pattern_relation.h
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
 } amno_relation;
+
+enum { AMNO_MOST_COMPILED_PATTERNS = 256 };
 
 struct amno_program {
     const netfmt_grammar *grammar;
@@ -73,7 +77,8 @@ struct amno_program {
     amno_value *constants;
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
-    uint32_t operation_count;
+    uint32_t operation_count;    // those of `patterns` follow these
+    netfmt_interner patterns;
     atomic_flag lock;
     netfmt_arena arena;
     NETFMT_VECTOR(amno_direction *) directions; // all, in the order made

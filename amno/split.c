@@ -109,8 +109,8 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
     // With no current net the newest choice stays, but a range that is the only one can still be halved.
     const size_t choices = outer_choices(machine), available = choices - (!has_current_net(machine) && choices > 1);
     const size_t wanted = (available + 1) / 2 < most_bytes ? (available + 1) / 2 : most_bytes;
-    share *shares = netfmt_allocate(wanted, sizeof *shares);
-    amno_choice *nets = netfmt_allocate(wanted, sizeof *nets);
+    share *shares = netfmt_reallocate(NULL, wanted, sizeof *shares);
+    amno_choice *nets = netfmt_reallocate(NULL, wanted, sizeof *nets);
     size_t count = 0, given = 0;
     for (size_t place = 1; place <= available && count < wanted; place++) {
         if (extends_image(machine->choices[place].frame)) continue;

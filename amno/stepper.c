@@ -1,5 +1,6 @@
 #include "amno/stepper.h"
 
+#include "amno/entry.h"
 #include "amno/find_elm.h"
 #include "amno/find_rule.h"
 #include "amno/fork.h"
@@ -10,9 +11,6 @@
 #include "amno/system.h"
 #include "amno/trace.h"
 #include "amno/walk.h"
-
-// Steps that any walk for a direction may take. Longer ones that find nothing known are paid for by substitutions.
-enum { FREE_STEPS = 32 };
 
 static void clear_roots(amno_machine *machine) {
     machine->roots[AMNO_ROOT_GOAL] = machine->roots[AMNO_ROOT_GOALS] = machine->roots[AMNO_ROOT_KEPT] = AMNO_NIL;
@@ -36,53 +34,6 @@ void amno_hand_over(amno_machine *machine, const amno_site *site, uint32_t count
         amno_frame_slots(machine->frame)[0] = results;
     }
     machine->frame = amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED);
-}
-
-static bool turns_out_known(amno_machine *machine, amno_value *value) {
-    const int64_t allowed = FREE_STEPS + machine->walk_credit;
-    int64_t steps = allowed;
-    if (amno_find_unbound(machine, value, &steps) == AMNO_ABSENT) return true;
-    if (allowed - steps > FREE_STEPS) machine->walk_credit = steps > 0 ? steps : 0;
-    return false;
-}
-
-// An unbound point is fresh if the call can reach it in no other way: not inside another argument, nor through an
-// element that the call might wake.
-static void choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) {
-    amno_value *values = machine->registers;
-    amno_values *unbound = &machine->equations;
-    bool all_seen = true;
-    unbound->count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (amno_is_point(values[i]))
-            modes[i] = AMNO_MODE_HOLE;
-        else
-            modes[i] = amno_is_surely_known(values[i]) || turns_out_known(machine, &values[i]) ? AMNO_MODE_KNOWN
-                                                                                               : AMNO_MODE_ANY;
-        if (modes[i] == AMNO_MODE_HOLE) NETFMT_PUSH(*unbound, values[i]);
-        if (modes[i] == AMNO_MODE_ANY)
-            all_seen = all_seen && amno_list_unbound(machine, values[i], FREE_STEPS, unbound);
-    }
-    for (size_t i = 0; i < unbound->count; i++) all_seen = all_seen && *amno_cell_of(unbound->items[i]) != AMNO_WAITED;
-    for (uint32_t i = 0; i < count; i++) {
-        if (modes[i] != AMNO_MODE_HOLE) continue;
-        size_t occurrences = 0;
-        for (size_t other = 0; all_seen && other < unbound->count; other++)
-            occurrences += unbound->items[other] == values[i];
-        if (occurrences != 1) modes[i] = AMNO_MODE_ANY;
-    }
-}
-
-static void enter_compiled(amno_machine *machine, amno_value goal) {
-    const uint32_t count = amno_goal_count(goal);
-    for (uint32_t i = 0; i < count; i++) machine->registers[i] = amno_resolve(amno_goal_points(goal)[i]);
-    NETFMT_RESERVE(machine->modes, count + 1);
-    choose_modes(machine, count, machine->modes.items);
-    const amno_direction *direction =
-        amno_direction_for(machine->program, amno_goal_operation(goal), machine->modes.items);
-    // A table's first instruction only loads the span of all its rows.
-    machine->registers[count] = amno_goal_span(goal);
-    amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
 }
 
 static amno_value with_span(amno_machine *machine, amno_value goal, amno_value span) {
@@ -162,7 +113,7 @@ void amno_begin(amno_machine *machine, amno_value goal) {
     else if (relation->kind == AMNO_RANGE && !has_members(machine, goal))
         fail(machine);
     else
-        enter_compiled(machine, goal);
+        amno_enter_compiled(machine, goal);
 }
 
 // Moves `count` goals back from AMNO_ROOT_KEPT, where they are in reverse.

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { FIRST_GROUPS = 128 }; // enough for most bundles
+
 typedef struct {
     amno_machine *machine;
     amno_decoder decoder;
@@ -216,6 +218,7 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     const size_t before = amno_choice_count(machine);
     if (!joined) machine->turns = summary.turns;
     machine->walk_credit += (int64_t)bundle.length;
+    NETFMT_RESERVE(unpack.groups, FIRST_GROUPS);
     while (netfmt_remaining(reader)) {
         const amno_record record = get_below(&unpack, AMNO_RECORD_COUNT);
         if (record == AMNO_RECORD_QUERY) get_query(&unpack);

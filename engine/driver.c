@@ -80,11 +80,12 @@ static double drive_with_threads(engine_rank *rank) {
 }
 
 // The thread's own clock leaves out other programs, but takes a system call to read, so only a sample is timed.
+// A reading takes as long as a poll, so the time between two readings is taken off.
 static bool step_and_time(engine_rank *rank, double *rest, double *seconds) {
     if (rank->polls % POLLS_FOR_A_SAMPLE != POLLS_FOR_A_SAMPLE - 1) return engine_rank_step(rank, rest);
-    const double start = thread_seconds();
+    const double before = thread_seconds(), start = thread_seconds();
     const bool goes_on = engine_rank_step(rank, rest);
-    *seconds += (thread_seconds() - start) * POLLS_FOR_A_SAMPLE;
+    *seconds += (thread_seconds() - start - (start - before)) * POLLS_FOR_A_SAMPLE;
     return goes_on;
 }
 

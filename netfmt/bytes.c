@@ -17,13 +17,6 @@ void netfmt_put_format(netfmt_buffer *buffer, const char *format, ...) {
     buffer->count += (size_t)length;
 }
 
-uint64_t netfmt_get_below(netfmt_reader *reader, uint64_t bound) {
-    const uint64_t number = netfmt_get_unsigned(reader);
-    if (number < bound) return number;
-    netfmt_reader_fail(reader);
-    return 0;
-}
-
 netfmt_bytes netfmt_get_bytes(netfmt_reader *reader) {
     const uint64_t length = netfmt_get_unsigned(reader);
     if (reader->failed || length > netfmt_remaining(reader)) {

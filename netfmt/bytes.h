@@ -91,6 +91,12 @@ static inline uint64_t netfmt_get_unsigned(netfmt_reader *reader) {
 }
 
 // Fails the reader unless the number is less than `bound`.
-uint64_t netfmt_get_below(netfmt_reader *reader, uint64_t bound);
+static inline uint64_t netfmt_get_below(netfmt_reader *reader, uint64_t bound) {
+    const uint64_t number = netfmt_get_unsigned(reader);
+    if (number < bound) return number;
+    netfmt_reader_fail(reader);
+    return 0;
+}
+
 // The result points into the reader's bytes.
 netfmt_bytes netfmt_get_bytes(netfmt_reader *reader);

@@ -72,7 +72,7 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
         direction->general &= own_modes[i] == AMNO_MODE_ANY;
         (*(own_modes[i] == AMNO_MODE_RESULT ? &direction->result_count : &direction->parameter_count))++;
     }
-    direction->call = amno_call_map(program, direction);
+    direction->call = relation->pattern ? relation->pattern : amno_call_map(program, direction);
     *direction->draft = (amno_draft){.program = program, .direction = direction, .compilation = compilation};
     relation->newest_direction = direction;
     NETFMT_PUSH(program->directions, direction);

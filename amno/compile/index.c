@@ -49,8 +49,9 @@ static plans new_plans(const indexer *index, size_t most) {
 
 static amno_remainder rules_from(const indexer *index, uint32_t rule) {
     const amno_direction *direction = index->draft->direction;
-    const uint32_t end = index->draft->program->relations[direction->operation].source->rule_count;
-    return (amno_remainder){direction->call, index->draft->parameters, amno_span(rule, end)};
+    const amno_relation *relation = &index->draft->program->relations[direction->operation];
+    return (amno_remainder){direction->call, index->draft->parameters,
+                            relation->pattern ? 0 : amno_span(rule, relation->source->rule_count)};
 }
 
 static void add_guard(const indexer *index, amno_planned_step guard, uint32_t first_rule, uint32_t otherwise,

@@ -114,18 +114,28 @@ static const amno_net *rule_to_inline(const builder *build, const amno_relation 
     return rule;
 }
 
-static void inline_rule(builder *build, const amno_net *rule, const uint32_t *arguments) {
+// Returns the number of its first point.
+static uint32_t add_net(builder *build, const amno_net *rule) {
     const uint32_t offset = (uint32_t)build->points.count;
     for (const amno_point *point = rule->points; point < rule->points + rule->point_count; point++) {
         const bool is_known_compound = point->kind == AMNO_CONSTANT && point->child_count;
         add_point(build,
-                  point->kind == AMNO_FREE ? AMNO_ABSENT
-                  : is_known_compound      ? amno_header_of(point->word)
-                                           : point->word,
+                  point->kind == AMNO_FREE || point->kind == AMNO_SLOT ? AMNO_ABSENT
+                  : is_known_compound                                  ? amno_header_of(point->word)
+                                                                       : point->word,
                   add_to_pool(build, point->children, point->child_count, offset));
     }
-    for (const amno_element *element = rule->elements; element < rule->elements + rule->element_count; element++)
-        add_element(build, element->operation, element->points, element->count, offset, element->position);
+    for (const amno_element *element = rule->elements; element < rule->elements + rule->element_count; element++) {
+        if (element->operation == AMNO_EQUALITY)
+            merge(build, element->points[0] + offset, element->points[1] + offset);
+        else
+            add_element(build, element->operation, element->points, element->count, offset, element->position);
+    }
+    return offset;
+}
+
+static void inline_rule(builder *build, const amno_net *rule, const uint32_t *arguments) {
+    const uint32_t offset = add_net(build, rule);
     for (uint32_t i = 0; i < rule->head_count; i++) merge(build, arguments[i], rule->head[i] + offset);
     build->words += rule->words;
     build->substitutions += rule->substitutions;
@@ -291,6 +301,16 @@ static void name_points(const builder *build, const netfmt_rule *rule, const amn
             names[distinct_of(build, i)->final_number] = rule->point_names[i];
 }
 
+static void free_builder(builder *build) {
+    free(build->points.items);
+    free(build->elements.items);
+    free(build->pool.items);
+    free(build->pending.items);
+    free(build->distinct.items);
+    amno_hash_clear(&build->by_shape);
+    netfmt_arena_free(&build->scratch);
+}
+
 static const amno_net *normalize(amno_program *program, const amno_relation *relation, const netfmt_rule *rule,
                                  const char ***names) {
     builder build = {.program = program, .names = names, .substitutions = 1, .words = 4 * (size_t)rule->element_count};
@@ -300,13 +320,7 @@ static const amno_net *normalize(amno_program *program, const amno_relation *rel
     number_points(&build);
     const amno_net *net = build.empty ? NULL : finish(&build, rule->head, relation->count);
     if (net && names) name_points(&build, rule, net);
-    free(build.points.items);
-    free(build.elements.items);
-    free(build.pool.items);
-    free(build.pending.items);
-    free(build.distinct.items);
-    amno_hash_clear(&build.by_shape);
-    netfmt_arena_free(&build.scratch);
+    free_builder(&build);
     return net;
 }
 
@@ -317,6 +331,20 @@ const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *
 const amno_net *amno_written_rule(amno_program *program, const amno_relation *relation, uint32_t rule,
                                   const char ***names) {
     return normalize(program, relation, &relation->source->rules[rule], names);
+}
+
+const amno_net *amno_rule_of_map(amno_program *program, const amno_net *map, uint32_t slot_count) {
+    builder build = {.program = program};
+    NETFMT_RESERVE(build.pool, 1);
+    add_net(&build, map);
+    uint32_t *head = netfmt_arena_allocate(&build.scratch, slot_count + map->head_count, sizeof *head);
+    for (uint32_t i = 0; i < map->point_count; i++)
+        if (map->points[i].kind == AMNO_SLOT) head[map->points[i].word] = i;
+    for (uint32_t i = 0; i < map->head_count; i++) head[slot_count + i] = map->head[i];
+    number_points(&build);
+    const amno_net *net = build.empty ? NULL : finish(&build, head, slot_count + map->head_count);
+    free_builder(&build);
+    return net;
 }
 
 bool amno_can_compile(const amno_net *rule) {

@@ -9,6 +9,8 @@ const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *
 // The same with nothing inlined, for reports. `*names` gets the variable written for each point, or NULL.
 const amno_net *amno_written_rule(amno_program *program, const amno_relation *relation, uint32_t rule,
                                   const char ***names);
+// The same for a map with this many slots: they are the rule's inputs, and its results are the outputs.
+const amno_net *amno_rule_of_map(amno_program *program, const amno_net *map, uint32_t slot_count);
 
 // Past these, a rule could run out of registers or slack, and its maps would grow with the square of its length.
 enum { AMNO_WIDEST_COMPILED = 128, AMNO_MOST_COMPILED_WORDS = 1500 };

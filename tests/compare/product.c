@@ -67,6 +67,7 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
         break;
     default: break;
     }
+    plan.options.compile_at_once = random_below(random, 3) > 0;
     return plan;
 }
 

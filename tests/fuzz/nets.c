@@ -37,8 +37,13 @@ static void run_parcel(amno_program *program, netfmt_bytes parcel) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const amno_options strategies[] = {
-        {.search = AMNO_DEPTH},   {.search = AMNO_BREADTH}, {.search = AMNO_BEST},   {.select = AMNO_FIRST_FAIL},
-        {.collect_always = true}, {.trace = true},          {.goal = AMNO_MINIMIZE},
+        {.compile_at_once = true},
+        {.search = AMNO_BREADTH},
+        {.search = AMNO_BEST},
+        {.select = AMNO_FIRST_FAIL},
+        {.collect_always = true, .compile_at_once = true},
+        {.trace = true},
+        {.goal = AMNO_MINIMIZE},
     };
     enum { STRATEGY_COUNT = sizeof strategies / sizeof *strategies };
     static amno_program *programs[2][STRATEGY_COUNT];
