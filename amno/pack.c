@@ -137,8 +137,14 @@ static uint64_t put_by_pattern(packer *pack, const amno_net *map, const amno_val
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
     netfmt_put_unsigned(&pack->records, parent);
     netfmt_put_unsigned(&pack->records, pattern->number);
-    for (const amno_point *point = map->points; point < map->points + map->point_count; point++)
-        if (amno_is_given(point)) put_value(pack, point->kind == AMNO_SLOT ? slots[point->word] : point->word);
+    for (const amno_point *point = map->points; point < map->points + map->point_count; point++) {
+        if (!amno_is_given(point)) continue;
+        const amno_value value = point->kind == AMNO_SLOT ? slots[point->word] : point->word;
+        if (amno_is_small(value))
+            netfmt_put_token(&pack->records, NETFMT_TOKEN_SMALL, netfmt_zigzag(amno_number(value)));
+        else
+            put_value(pack, value);
+    }
     pack->too_long |= pack->records.count > pack->encoder.most_bytes;
     const uint64_t size = pack->groups.items[parent - 1].size + pattern->size;
     NETFMT_PUSH(pack->groups, (group){.size = size, .is_frame = true});

@@ -1,4 +1,4 @@
-// Bundles that are cut short, machines that run out of memory, and division by constants.
+// Bundles that are cut short, machines that run out of memory, patterns, and division by constants.
 #include "amno/amno.h"
 #include "amno/pack.h"
 #include "netfmt/flogol/flogol.h"
@@ -155,11 +155,38 @@ static void division_by_a_constant_is_exact(void **state) {
     }
 }
 
+static void a_taker_compiles_a_frame_that_it_resumes_often(void **state) {
+    (void)state;
+    const loaded program = load("QUERY = {: x ? x=1..20000 & (x*x+1)%7=3};");
+    amno_machine *whole = start(program, NULL), *giver = start(program, NULL);
+    amno_machine *taker = amno_machine_new(program.program, NULL);
+    netfmt_buffer bundle = {0};
+    assert_int_equal(run(whole, INT32_MAX), AMNO_IDLE);
+    assert_int_equal(run(giver, 10), AMNO_PAUSED);
+    assert_true(amno_split(giver, true, &bundle));
+    amno_give(taker, netfmt_bytes_of(&bundle));
+    assert_int_equal(run(giver, INT32_MAX), AMNO_IDLE);
+    assert_int_equal(run(taker, INT32_MAX), AMNO_IDLE);
+    const amno_statistics *all = amno_statistics_of(whole), *kept = amno_statistics_of(giver);
+    const amno_statistics *taken = amno_statistics_of(taker);
+    assert_int_equal(all->answers, 5714);
+    assert_int_equal(kept->answers + taken->answers, all->answers);
+    assert_true(taken->answers > 2000);
+    assert_in_range(kept->substitutions + taken->substitutions, all->substitutions - 100, all->substitutions + 100);
+    assert_true(program.program->patterns.keys.count > 0);
+    amno_machine_free(whole);
+    amno_machine_free(giver);
+    amno_machine_free(taker);
+    free(bundle.items);
+    unload(program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_bundle_cut_anywhere_is_refused),
                                        cmocka_unit_test(a_bundle_whose_bindings_close_a_cycle_is_refused),
                                        cmocka_unit_test(a_machine_out_of_memory_loses_nothing),
                                        cmocka_unit_test(a_split_and_a_save_at_any_moment_lose_nothing),
+                                       cmocka_unit_test(a_taker_compiles_a_frame_that_it_resumes_often),
                                        cmocka_unit_test(division_by_a_constant_is_exact)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
