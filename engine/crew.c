@@ -333,6 +333,7 @@ bool engine_crew_take_such(engine_crew *crew, bool (*is_such)(netfmt_bytes bundl
 }
 
 bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle) {
+    if (!owes && !crew->owes) return false; // only this thread writes it
     lock(crew);
     const bool is_taken = owes && pooled(crew) > idle_workers(crew) && pop(crew, true, bundle);
     crew->owes = owes && !is_taken;

@@ -5,13 +5,14 @@
 #include "engine/signals.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <time.h>
 
 enum {
     TIMER_SLACK_NANOSECONDS = 5000, // Linux's default would double the shortest sleep
-    POLLS_FOR_A_SAMPLE = 8,
+    POLLS_FOR_A_SAMPLE = 61,
     TASK_STACK_BYTES = 16 << 20, // at least what a main thread has
 };
 
@@ -79,13 +80,14 @@ static double drive_with_threads(engine_rank *rank) {
     return thread_seconds() - used;
 }
 
-// The thread's own clock leaves out other programs, but takes a system call to read, so only a sample is timed.
-// A reading takes as long as a poll, so the time between two readings is taken off.
+// The thread's own clock leaves out other programs, but takes longer to read than a poll does. So only a sample is
+// timed, and that clock only bounds the other.
 static bool step_and_time(engine_rank *rank, double *rest, double *seconds) {
     if (rank->polls % POLLS_FOR_A_SAMPLE != POLLS_FOR_A_SAMPLE - 1) return engine_rank_step(rank, rest);
-    const double before = thread_seconds(), start = thread_seconds();
+    const double used = thread_seconds(), start = engine_now();
     const bool goes_on = engine_rank_step(rank, rest);
-    *seconds += (thread_seconds() - start - (start - before)) * POLLS_FOR_A_SAMPLE;
+    const double elapsed = engine_now() - start;
+    *seconds += fmin(elapsed, thread_seconds() - used) * POLLS_FOR_A_SAMPLE;
     return goes_on;
 }
 
@@ -97,10 +99,11 @@ static double drive_in_turns(engine_rank *rank) {
         // The worker always gets a turn, or a root that is flooded with messages would sit on its work.
         const double deadline = now + rest;
         do {
+            engine_worker_allow(rank->workers[0], deadline - now);
             const bool is_idle = !engine_worker_step(rank->workers[0]) && !rank->crew.has_rung;
             if (is_idle && deadline - now >= ENGINE_SHORTEST_NAP) engine_nap(deadline - now);
             now = engine_now();
-        } while (now < deadline && !rank->crew.has_rung);
+        } while (deadline - now > ENGINE_TURN_SLACK * rest && !rank->crew.has_rung);
     }
     return polling;
 }

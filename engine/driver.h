@@ -7,6 +7,8 @@ typedef struct engine_rank engine_rank;
 
 // In seconds. A rank that has its core to itself waits out a shorter rest awake, since a sleep overruns by as much.
 #define ENGINE_SHORTEST_NAP 20e-6
+// A turn ends when less than this share of it is left, since one more slice would cost more than it is worth.
+#define ENGINE_TURN_SLACK 0.25
 
 bool engine_has_threads(void);
 

@@ -8,15 +8,16 @@
 
 enum {
     MOST_LETTERS_IN_A_STEP = 256,
-    SPARE_IN_A_BUNDLE = 1024, // unknown, but one that waits costs nothing to give, so it should go first
+    SPARE_IN_A_BUNDLE = 32, // a guess; a far larger one would spoil what the balancer learns of an alternative
 };
 
 // In seconds.
 static const double REPORT_INTERVAL = 0.25, LIMIT_REPORT_INTERVAL = 0.01, TRANSFER_REST = 5e-6, LONE_QUIET = 1e9;
 
-// Reports flow for as long as the job runs, so they must not keep ranks polling quickly.
+// Reports and hints flow for as long as the job runs, and wait for no answer, so they must not keep ranks polling
+// quickly.
 static bool is_activity(const sched_message *message) {
-    return message->kind != SCHED_LOAD && message->kind != SCHED_REPORT;
+    return message->kind != SCHED_LOAD && message->kind != SCHED_REPORT && message->kind != SCHED_HINT;
 }
 
 static void put_ticket(netfmt_buffer *out, sched_ticket ticket) {
@@ -85,8 +86,9 @@ static void join_scheduler(engine_rank *rank, const engine_rank_setup *setup) {
     if (!sched_locate(&rank->position, world->rank, hosts, world->size, radius)) netfmt_out_of_memory();
     const sched_outlet outlet = {send_control, rank};
     rank->balancer = sched_balancer_new(&rank->position, outlet);
-    rank->census = sched_census_new(&rank->position, outlet, settings->has_checkpoint,
-                                    settings->limit ? LIMIT_REPORT_INTERVAL : REPORT_INTERVAL);
+    const double interval = settings->limit ? LIMIT_REPORT_INTERVAL : REPORT_INTERVAL;
+    rank->census =
+        sched_census_new(&rank->position, outlet, settings->has_checkpoint, setup->reports_always ? 0 : interval);
     if (!rank->balancer || !rank->census) netfmt_out_of_memory();
 }
 
@@ -115,7 +117,8 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     engine_crew_init(&rank->crew, setup->world->rank, count, setup->program, &rank->budget, wanted);
     if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
 
-    const engine_worker_setup hiring = {&rank->crew, job, setup->world, setup->program, rank->set, setup->forcing};
+    const engine_worker_setup hiring = {&rank->crew,      job, setup->world, setup->program, rank->set, setup->forcing,
+                                        rank->takes_turns};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 

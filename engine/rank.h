@@ -35,7 +35,8 @@ typedef struct {
     amno_program *program;
     engine_keeper *keeper; // NULL but at rank 0; it need not be ready before the first step
     engine_forcing forcing;
-    bool polls_always; // for tests: as often as just after a message
+    bool polls_always;   // for tests: as often as just after a message
+    bool reports_always; // for tests: at every poll
 } engine_rank_setup;
 
 // All that the setup points to must outlive the rank, which must not move.

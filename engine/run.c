@@ -90,8 +90,10 @@ static void start_rank(run_state *run) {
         job,
         run->program,
         is_top ? &run->keeper : NULL,
-        {number_in("AMNO_TEST_SPLIT_EVERY"), number_in("AMNO_TEST_FORK_EVERY"), number_in("AMNO_TEST_STOP_AFTER")},
+        {number_in("AMNO_TEST_SPLIT_EVERY"), number_in("AMNO_TEST_FORK_EVERY"), number_in("AMNO_TEST_STOP_AFTER"),
+         number_in("AMNO_TEST_PAUSE_EVERY")},
         number_in("AMNO_TEST_POLL"),
+        number_in("AMNO_TEST_REPORT"),
     };
     engine_rank_init(&run->rank, &setup);
     if (!is_top) return;

@@ -26,7 +26,7 @@ typedef struct {
 struct engine_worker {
     engine_worker_setup setup;
     int64_t slice, first_slice;
-    bool is_shared, is_depth_first, has_goal, counts_only;
+    bool is_shared, is_forced, is_depth_first, has_goal, counts_only;
 
     engine_roster roster;
     uint64_t changes_seen; // of the roster, as of the last slice
@@ -54,14 +54,15 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->setup = *setup;
     worker->roster =
         (engine_roster){.crew = setup->crew, setup->program, &worker->counters, {setup->crew->rank, index}};
-    worker->is_shared = setup->crew->size > 1 || setup->world->size > 1;
-    worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
     const engine_forcing *forcing = &setup->forcing;
+    worker->is_shared = setup->crew->size > 1 || setup->world->size > 1 || forcing->pause_every;
+    worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
+    if (forcing->pause_every) worker->slice = forcing->pause_every;
     if (forcing->split_every) worker->slice = forcing->split_every;
     if (forcing->fork_every) worker->slice = forcing->fork_every;
     if (forcing->stop_after && forcing->stop_after < worker->slice) worker->slice = forcing->stop_after;
-    const bool is_forced = forcing->split_every || forcing->fork_every || forcing->stop_after;
-    worker->first_slice = worker->is_shared && !is_forced ? FIRST_SLICE : worker->slice;
+    worker->is_forced = forcing->split_every || forcing->fork_every || forcing->stop_after || forcing->pause_every;
+    worker->first_slice = worker->is_shared && !worker->is_forced ? FIRST_SLICE : worker->slice;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
@@ -101,7 +102,8 @@ static void judge(const engine_worker *worker, trial *test, bool has_ended, _Ato
     const uint64_t lasted = worker->counters.fuel - test->since, gain = lasted > test->cost ? lasted - test->cost : 0;
     if (!test->is_open || (!has_ended && gain < SHARED_SLICE)) return;
     test->is_open = false;
-    atomic_store(streak, sched_streak_after(atomic_load(streak), gain));
+    atomic_store(streak, sched_streak_after(atomic_load(streak), gain,
+                                            worker->setup.takes_turns ? SCHED_BRIEF_NET_IN_TURNS : SCHED_BRIEF_NET));
 }
 
 static uint64_t microseconds_since_change(engine_worker *worker) {
@@ -335,6 +337,14 @@ bool engine_worker_step(engine_worker *worker) {
     tend_surplus(worker, flags);
     if (worker->is_shared) publish_spare(worker);
     return true;
+}
+
+void engine_worker_allow(engine_worker *worker, double seconds) {
+    if (worker->is_forced) return;
+    const double fuel = seconds / SCHED_FUEL_SECONDS;
+    worker->first_slice = worker->slice = fuel < FIRST_SLICE  ? FIRST_SLICE
+                                          : fuel > LONE_SLICE ? LONE_SLICE
+                                                              : (int64_t)fuel;
 }
 
 bool engine_worker_wait(engine_worker *worker) {

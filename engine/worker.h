@@ -7,7 +7,7 @@ typedef struct engine_worker engine_worker;
 
 // For tests, in fuel; 0 means never.
 typedef struct {
-    int64_t split_every, fork_every, stop_after;
+    int64_t split_every, fork_every, stop_after, pause_every;
 } engine_forcing;
 
 // All of it must outlive the workers.
@@ -18,6 +18,7 @@ typedef struct {
     amno_program *program;
     engine_answer_set *set;
     engine_forcing forcing;
+    bool takes_turns; // with the communication step, in one thread
 } engine_worker_setup;
 
 engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);
@@ -25,6 +26,8 @@ void engine_worker_free(engine_worker *worker);
 
 // For the worker's own thread. A step is one slice; false means that it cannot go on now, and only the wait blocks.
 bool engine_worker_step(engine_worker *worker);
+// For a worker that takes turns: its next slices should last about this long, since nothing can reach it before then.
+void engine_worker_allow(engine_worker *worker, double seconds);
 // False if the job has ended.
 bool engine_worker_wait(engine_worker *worker);
 

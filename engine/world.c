@@ -13,8 +13,8 @@
 enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
 
 // In seconds, but for the last.
-static const double SHORTEST_REST = 50e-6, SHORTEST_TURN = 4e-6, LONGEST_REST = 10e-3, POLL_COST = 1.5e-6,
-                    REST_FRACTION = 1.0 / 64;
+static const double SHORTEST_REST = 50e-6, SHORTEST_WAIT = 1e-6, SHORTEST_TURN = 5e-6, LONGEST_REST = 10e-3,
+                    POLL_COST = 1e-6, REST_FRACTION = 1.0 / 64;
 
 static double rest_at_least(double shortest, double quiet_seconds) {
     return fmin(fmax(shortest, quiet_seconds * REST_FRACTION), LONGEST_REST);
@@ -27,7 +27,8 @@ double engine_rest_after(double quiet_seconds) {
 // If messages come as far apart as the present silence, this square root makes polls cost what senders wait. A trade
 // quickens the polls of two ranks, and only one of them waits.
 double engine_turn_after(double quiet_seconds, bool is_working) {
-    return rest_at_least(is_working ? sqrt(4 * POLL_COST * quiet_seconds) : SHORTEST_TURN, quiet_seconds);
+    const double turn = fmax(SHORTEST_TURN, sqrt(4 * POLL_COST * quiet_seconds));
+    return rest_at_least(is_working ? turn : SHORTEST_WAIT, quiet_seconds);
 }
 
 bool engine_world_open(engine_world *world) {

@@ -1,5 +1,6 @@
 #include "scheduler/balancer.h"
 
+#include "scheduler/hints.h"
 #include "scheduler/load.h"
 #include "scheduler/root.h"
 
@@ -8,15 +9,16 @@
 #include <string.h>
 
 enum {
-    OVERLOAD = 1000000, // fuel; some 10 ms, against which a needless split is nothing
+    OVERLOAD = 1500, // fuel; about what handing work on costs both ends
     MOST_REFUSALS = 8,
     MOST_OWED = 4,
-    LEAST_WORK = 4000,       // fuel; less is done before a ticket could come
+    LEAST_WORK = 12000,      // fuel; less is left to hints, which are quicker than a ticket
     FACTOR_FOR_A_TICKET = 4, // each split halves what is left
 };
 
+static const double WAIT_FOR_A_HINT = 0.02; // of the usual stretch of work
+
 // In seconds.
-static const double FUEL_TIME = 1e-8;  // roughly; it only sets the length of rests
 static const double PATIENCE = 200e-6; // how long a ticket is kept in the hope of a split
 static const double NEWS_GAP = 200e-6; // the least between two reports of a changed load
 static const double LONGEST_NEWS_GAP = 1;
@@ -26,6 +28,7 @@ struct sched_balancer {
     sched_outlet outlet;
     sched_root *roots[SCHED_MOST_LEVELS];
 
+    sched_hints hints;
     sched_load load;
     uint64_t spent;
     bool held_work;
@@ -36,9 +39,9 @@ struct sched_balancer {
 
     // As the one who asks.
     uint32_t serial;
-    bool is_asking, has_hinted;
+    bool is_asking;
     sched_ticket redeemed; // to be reported
-    double next_ask;
+    double next_ask, next_hint;
 
     // As the one who gives.
     sched_ticket owed[MOST_OWED]; // oldest first
@@ -46,13 +49,13 @@ struct sched_balancer {
     double owed_until; // 0 until the next update
     uint32_t refusals; // in a row
     double next_offer;
-    uint32_t hinter;
+    bool is_overloaded;
 };
 
 sched_balancer *sched_balancer_new(const sched_position *position, sched_outlet outlet) {
     sched_balancer *balancer = malloc(sizeof *balancer);
     if (!balancer) return NULL;
-    *balancer = (sched_balancer){.position = position, .outlet = outlet, .hinter = SCHED_NOBODY, .has_traded = true};
+    *balancer = (sched_balancer){.position = position, .outlet = outlet, .has_traded = true};
     for (uint32_t level = 0; level < position->led_count; level++) {
         balancer->roots[level] = sched_root_new(position, level, outlet);
         if (balancer->roots[level]) continue;
@@ -87,7 +90,7 @@ static void take_ticket(sched_balancer *balancer, sched_ticket ticket) {
 
 void sched_balancer_receive(sched_balancer *balancer, uint32_t from, const sched_message *message) {
     if (message->kind == SCHED_HINT) {
-        balancer->hinter = from;
+        sched_keep_hint(&balancer->hints, message->ticket);
     } else if (message->kind != SCHED_GIVE) {
         sched_root_receive(balancer->roots[message->level], from, message);
     } else if (message->level > 0) {
@@ -107,10 +110,16 @@ static uint32_t donors_for(uint64_t spare, uint64_t work) {
     return donors;
 }
 
+// A ticket finds a better donor, so a hint goes only when the wait is a fair share of the time that work lasts.
+static double hint_gap(const sched_balancer *balancer) {
+    return WAIT_FOR_A_HINT * SCHED_FUEL_SECONDS * balancer->load.usual_stretch;
+}
+
 static void follow_load(sched_balancer *balancer, double now, const sched_work_state *state) {
     if (balancer->held_work && !state->holds_work) {
         sched_load_end_stretch(&balancer->load, state->spent);
-        balancer->next_ask = now + FUEL_TIME * (double)sched_rest_after(balancer->load.brief_streak);
+        balancer->next_ask = now + SCHED_FUEL_SECONDS * (double)sched_rest_after(balancer->load.brief_streak);
+        balancer->next_hint = balancer->next_ask + hint_gap(balancer);
         balancer->refusals = 0;
         balancer->next_offer = now;
     }
@@ -118,6 +127,7 @@ static void follow_load(sched_balancer *balancer, double now, const sched_work_s
     const uint64_t work = sched_load_estimate(&balancer->load, state->spent, state->spare);
     const uint32_t donors = donors_for(state->spare, work);
     balancer->supply = (sched_supply){donors ? work : 0, donors};
+    balancer->is_overloaded = sched_load_is_high(&balancer->load, now, state->spare) && work >= OVERLOAD;
     balancer->spent = state->spent;
     if (balancer->has_traded) balancer->last_trade = balancer->next_news = now;
     balancer->has_traded = false;
@@ -150,16 +160,18 @@ static void report_load(sched_balancer *balancer, double now) {
 }
 
 static void ask_if_hungry(sched_balancer *balancer, double now, const sched_work_state *state) {
-    const sched_position *position = balancer->position;
-    if (!state->is_hungry || balancer->is_asking || now < balancer->next_ask) return;
-    balancer->is_asking = true;
-    balancer->serial = balancer->serial % UINT32_MAX + 1;
-    tell_root(balancer, SCHED_ASK, (sched_ticket){.rank = position->rank, .serial = balancer->serial},
-              (sched_supply){0});
-    // If the neighbour is the root, or this rank is, the ticket is as quick.
-    if (balancer->has_hinted || position->neighbour == position->root || position->rank == position->root) return;
-    balancer->has_hinted = true;
-    balancer->outlet.send(balancer->outlet.context, position->neighbour, &(sched_message){.kind = SCHED_HINT});
+    if (!state->is_hungry || now < balancer->next_ask) return;
+    if (!balancer->is_asking) {
+        balancer->is_asking = true;
+        balancer->serial = balancer->serial % UINT32_MAX + 1;
+        tell_root(balancer, SCHED_ASK, (sched_ticket){.rank = balancer->position->rank, .serial = balancer->serial},
+                  (sched_supply){0});
+    } else if (now >= balancer->next_hint) {
+        sched_send_hint(&balancer->hints, balancer->position, balancer->outlet);
+    } else {
+        return;
+    }
+    balancer->next_hint = now + hint_gap(balancer);
 }
 
 void sched_balancer_update(sched_balancer *balancer, double now, const sched_work_state *state) {
@@ -171,21 +183,20 @@ void sched_balancer_update(sched_balancer *balancer, double now, const sched_wor
 }
 
 bool sched_balancer_owes(const sched_balancer *balancer) {
-    return balancer->owed_count > 0 || (balancer->hinter != SCHED_NOBODY && balancer->supply.work >= OVERLOAD);
+    return balancer->owed_count > 0 || (balancer->hints.held_count > 0 && balancer->is_overloaded);
 }
 
 sched_ticket sched_balancer_pay(sched_balancer *balancer) {
     assert(sched_balancer_owes(balancer));
-    sched_ticket ticket = {.rank = balancer->hinter};
+    sched_ticket ticket = balancer->owed[0];
     if (balancer->owed_count > 0) {
-        ticket = balancer->owed[0];
         memmove(balancer->owed, balancer->owed + 1, --balancer->owed_count * sizeof *balancer->owed);
         balancer->owed_until = 0;
     } else {
-        balancer->hinter = SCHED_NOBODY;
+        ticket = sched_take_hint(&balancer->hints);
     }
     ticket.age = sched_load_give(&balancer->load, balancer->spent);
-    balancer->supply.work /= 2;
+    balancer->is_overloaded = false;
     balancer->refusals = 0;
     balancer->has_traded = true;
     return ticket;
@@ -199,6 +210,6 @@ void sched_balancer_feed(sched_balancer *balancer, sched_ticket ticket) {
         balancer->is_asking = false;
         balancer->redeemed = ticket;
     } else {
-        balancer->has_hinted = false;
+        sched_end_hint(&balancer->hints, ticket);
     }
 }

@@ -1,5 +1,5 @@
 // The control messages of the balancer and the census. They carry no nets and no answers, and go only between a root
-// and its members, or to the next rank in a neighbourhood. Any delay or order is safe.
+// and its members, or to a rank's few helpers. Any delay or order is safe.
 #pragma once
 
 #include <stdint.h>
@@ -7,8 +7,8 @@
 // A request for work. A rank has at most one under way; roots pass it on until a rank that has work redeems it.
 typedef struct {
     uint32_t rank;
-    uint32_t serial; // from 1; 0 means no ticket
-    uint32_t level;  // the highest that it has reached
+    uint32_t serial; // from 1; 0 in a hint, or where there is no ticket
+    uint32_t level;  // the highest that it has reached; in a hint, the number of the helper
     uint64_t age;    // of the work that comes with it; see sched_load_give
 } sched_ticket;
 
@@ -41,7 +41,7 @@ typedef enum {
     SCHED_LOAD,   // up: `supply`; and `ticket`, if any, has been redeemed
     SCHED_ASK,    // up: `ticket` needs a donor; `supply`
     SCHED_GIVE,   // down: redeem `ticket`, or send it back
-    SCHED_HINT,   // to the neighbour: this rank has run out of work
+    SCHED_HINT,   // to a helper: the rank of `ticket` has run out of work
     SCHED_WAVE,   // down: obey `order`, and echo `wave` when settled. This and the rest are the census's
     SCHED_ECHO,   // up: `wave`, `counts`, `stop`
     SCHED_STOP,   // up: `stop`

@@ -77,6 +77,21 @@ static bool lead(sched_position *position, const uint32_t *members, uint32_t siz
     return true;
 }
 
+// Each is a fixed step round the neighbourhood or the job, so no rank is a helper for more ranks than another is.
+static void choose_helpers(sched_position *position, const rank_list *list, uint32_t radius) {
+    // Irrational shares of the job, so that chains of these steps reach all of it evenly.
+    static const double FAR_STEPS[SCHED_FAR_HELPERS] = {0.618, 0.414};
+    const uint32_t place = sched_index_of(list->ranks, list->count, position->rank);
+    uint32_t start = 0, size = size_from(list, 0, radius);
+    for (; place >= start + size; size = size_from(list, start, radius)) start += size;
+    for (uint32_t i = 0, step = 1; i < SCHED_NEAR_HELPERS && step < size; i++, step *= 3)
+        position->helpers[position->helper_count++] = list->ranks[start + (place - start + step) % size];
+    for (uint32_t i = 0; i < SCHED_FAR_HELPERS; i++) {
+        const uint32_t far = (place + (uint32_t)(FAR_STEPS[i] * list->count)) % list->count;
+        if (far < start || far >= start + size) position->helpers[position->helper_count++] = list->ranks[far];
+    }
+}
+
 // Notes the rank's own neighbourhood at this level, and leaves the level's roots in the list.
 static bool cut_level(sched_position *position, rank_list *list, uint32_t radius) {
     const uint32_t place = sched_index_of(list->ranks, list->count, position->rank);
@@ -85,10 +100,7 @@ static bool cut_level(sched_position *position, rank_list *list, uint32_t radius
         size = size_from(list, start, radius);
         const uint32_t root = list->ranks[start == 0 ? 0 : start + size / 2];
         if (place >= start && place - start < size) {
-            if (list->hosts) {
-                position->root = root;
-                position->neighbour = list->ranks[start + (place - start + 1) % size];
-            }
+            if (list->hosts) position->root = root;
             if (root != position->rank) {
                 position->parent = root;
             } else if (!lead(position, list->ranks + start, size)) {
@@ -107,6 +119,7 @@ bool sched_locate(sched_position *position, uint32_t rank, const uint32_t *hosts
     *position = (sched_position){.rank = rank, .parent = SCHED_NOBODY};
     position->children = malloc(rank_count * sizeof *position->children);
     rank_list list = {list_by_host(hosts, rank_count), rank_count, hosts};
+    if (list.ranks) choose_helpers(position, &list, radius);
     bool has_memory = position->children && list.ranks && cut_level(position, &list, radius);
     while (has_memory && list.count > 1 && position->parent == SCHED_NOBODY) {
         has_memory = cut_level(position, &list, radius);

@@ -9,6 +9,8 @@
 
 // Each level after the first at least halves the list.
 enum { SCHED_MOST_LEVELS = 34 };
+// That a rank has, and also that it is one for.
+enum { SCHED_NEAR_HELPERS = 4, SCHED_FAR_HELPERS = 2, SCHED_MOST_HELPERS = SCHED_NEAR_HELPERS + SCHED_FAR_HELPERS };
 
 typedef struct {
     uint32_t size;
@@ -19,11 +21,12 @@ typedef struct {
 typedef struct {
     uint32_t rank;
     uint32_t root;      // of its neighbourhood at level 0; may be itself
-    uint32_t neighbour; // the next rank there, in a ring; itself if it is alone
     uint32_t parent;    // its root at the first level where it is not one; SCHED_NOBODY for rank 0
     uint32_t led_count; // it is the root at the levels below this
     sched_neighbourhood led[SCHED_MOST_LEVELS];
-    uint32_t child_count; // the other members of all that it leads
+    uint32_t helper_count;
+    uint32_t helpers[SCHED_MOST_HELPERS]; // see hints.h; those in its own neighbourhood come first
+    uint32_t child_count;                 // the other members of all that it leads
     uint32_t *children;
 } sched_position;
 

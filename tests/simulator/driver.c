@@ -34,7 +34,7 @@ bool engine_finish_by(double deadline, void (*task)(void *context), void *contex
 
 // In seconds.
 typedef struct {
-    double substitution, packed_byte, poll, message, waking;
+    double substitution, slice, packed_byte, poll, message, waking;
 } rates;
 
 static double rate_in(const char *variable) {
@@ -58,27 +58,32 @@ static double cost_of_messages(const engine_post *post, const rates *rate) {
     return (double)count * rate->message;
 }
 
-static void work_until(engine_rank *rank, double deadline, const rates *rate) {
+static void take_turn(engine_rank *rank, double rest, const rates *rate) {
+    const double deadline = uncharged + rest;
     engine_worker *worker = rank->workers[0];
     do {
         const double before = cost_of_work(worker, rate);
+        const uint64_t fuel = engine_worker_counters(worker)->fuel;
+        engine_worker_allow(worker, deadline - uncharged);
         const bool can_go_on = engine_worker_step(worker);
-        uncharged += cost_of_work(worker, rate) - before + rate->substitution;
+        uncharged += cost_of_work(worker, rate) - before +
+                     (engine_worker_counters(worker)->fuel > fuel ? rate->slice : rate->substitution);
         if (can_go_on || rank->crew.has_rung || uncharged >= deadline) continue;
         uncharged = deadline + (deadline - uncharged >= ENGINE_SHORTEST_NAP ? rate->waking : 0);
-    } while (uncharged < deadline && !rank->crew.has_rung);
+    } while (deadline - uncharged > ENGINE_TURN_SLACK * rest && !rank->crew.has_rung);
 }
 
 // As drive_in_turns in the product.
 double engine_drive(engine_rank *rank) {
     assert(rank->crew.size == 1);
-    const rates rate = {rate_in("AMNO_SUBSTITUTION_SECONDS"), rate_in("AMNO_PACKED_BYTE_SECONDS"),
-                        rate_in("AMNO_POLL_SECONDS"), rate_in("AMNO_MESSAGE_SECONDS"), rate_in("AMNO_WAKING_SECONDS")};
+    const rates rate = {rate_in("AMNO_SUBSTITUTION_SECONDS"), rate_in("AMNO_SLICE_SECONDS"),
+                        rate_in("AMNO_PACKED_BYTE_SECONDS"),  rate_in("AMNO_POLL_SECONDS"),
+                        rate_in("AMNO_MESSAGE_SECONDS"),      rate_in("AMNO_WAKING_SECONDS")};
     double polling = 0;
     for (double rest = 0; engine_rank_step(rank, &rest);) {
         uncharged = (double)rank->polls * rate.poll + cost_of_messages(rank->post, &rate) - polling;
         polling += uncharged;
-        work_until(rank, uncharged + rest, &rate);
+        take_turn(rank, rest, &rate);
         const double seconds = uncharged;
         uncharged = 0;
         engine_nap(seconds);

@@ -8,15 +8,18 @@ import sys
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, Mapping, Sequence
 
+QUEENS = Path(__file__).resolve().parents[2] / "jobs/queens.flg"
 RANKS_PER_HOST = 32
-# These two are assumed, not measured.
-MESSAGE_SECONDS = 1e-6  # at each end
-WAKING_SECONDS = 20e-6  # by which an idle rank oversleeps
+WAKING_SECONDS = 20e-6  # by which an idle rank oversleeps; assumed, not measured
 SAMPLE_SECONDS = 2
-LEAST_SAMPLE_BYTES = 1 << 20
-SPLIT_EVERY = 2048  # the engine's slice of fuel
+LEAST_SAMPLE_BYTES = 1 << 18
+WORK_SAMPLES, SAMPLE_FUEL = 21, 10_000_000
+MESSAGE_SAMPLES = 7
+SPLIT_EVERY = 1024  # about the least work for which a rank gives some away
+PAUSE_EVERY = 32  # so often that the cost stands out from noise
 
 # A route between two hosts crosses two links.
 PLATFORM = """<?xml version='1.0'?>
@@ -42,8 +45,10 @@ SIMGRID_SETTINGS = [
 @dataclass
 class Rates:
     substitution: float
+    slice: float
     packed_byte: float
     poll: float
+    message: float  # at each end
     whole_search: int  # one worker's substitutions, or 0 if the sample did not reach the end
 
 
@@ -74,23 +79,52 @@ def searching_seconds(statistics: Mapping[str, Any]) -> float:
     return float(min(statistics["cpu_seconds"], statistics["busy_seconds"]))
 
 
-def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
-    sample = [amno, *arguments, "-j", "1", "--time-limit", str(SAMPLE_SECONDS)]
-    plain = run(sample, folder, {})
-    substitution = searching_seconds(plain) / max(plain["substitutions"], 1)
-    split = run(sample, folder, {"AMNO_TEST_SPLIT_EVERY": str(SPLIT_EVERY)})
-    if split["splits"] < plain["substitutions"] / SPLIT_EVERY / 10:  # it has few alternatives, so forks will travel
-        split = run(sample, folder, {"AMNO_TEST_FORK_EVERY": str(SPLIT_EVERY)})
-    extra = searching_seconds(split) - substitution * split["substitutions"]
-    # Noise can hide the cost, so a byte is never cheaper than a substitution; with few bytes, noise is all there is.
+def measure_work(command: Sequence[str], forcing: str, folder: Path) -> tuple[float, float, float]:
+    """The seconds for a substitution; and in substitutions, the cost of a slice and of a byte."""
+    short = {"AMNO_TEST_STOP_AFTER": str(SAMPLE_FUEL)}
+    paused = run(command, folder, {**short, "AMNO_TEST_PAUSE_EVERY": str(PAUSE_EVERY)})
+    plain = run(command, folder, short)
+    split = run(command, folder, {**short, forcing: str(SPLIT_EVERY)})
+    substitution = max(searching_seconds(plain), 1e-6) / max(plain["substitutions"], 1)
+
+    def extra(statistics: Mapping[str, Any]) -> float:
+        return float(searching_seconds(statistics) / substitution - statistics["substitutions"])
+
     moved = split["bytes_packed"] + split["look_bytes"] / 2  # a look has only one end
-    packed_byte = max(extra / max(moved, LEAST_SAMPLE_BYTES), substitution)
-    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    # The cost of a poll matters where polls are frequent, so that is where it is measured.
-    launcher = ["mpirun", "-q", "--oversubscribe", "-n", "2"]
-    pair = run([*launcher, *sample], folder, {**as_root, "AMNO_TEST_POLL": "1"})
-    poll = pair["polling_seconds"] / pair["polls"]
-    return Rates(substitution, packed_byte, poll, plain["substitutions"] if plain["status"] == "finished" else 0)
+    # In a very short search, noise is all there is.
+    slice_cost = extra(paused) * PAUSE_EVERY / paused["fuel"] if paused["fuel"] >= SAMPLE_FUEL / 10 else 1
+    return substitution, slice_cost, extra(split) / moved if moved >= LEAST_SAMPLE_BYTES else 1
+
+
+def measure_messages(amno: str, folder: Path) -> tuple[float, float]:
+    """The seconds for a poll and for one end of a message, between two busy ranks that poll as they do in a burst."""
+    command = ["mpirun", "-q", "--oversubscribe", "-n", "2", amno, str(QUEENS), "-D", "N=13", "--count", "--all", "-j1"]
+    variables = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "AMNO_TEST_POLL": "1",
+    }
+    quiet, talkative = run(command, folder, variables), run(command, folder, {**variables, "AMNO_TEST_REPORT": "1"})
+    poll = quiet["polling_seconds"] / quiet["polls"]
+    return poll, (talkative["polling_seconds"] - poll * talkative["polls"]) / (2 * talkative["control_messages"])
+
+
+def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
+    alone = [amno, *arguments, "-j", "1"]
+    sample = [*alone, "--time-limit", str(SAMPLE_SECONDS)]
+    plain = run(sample, folder, {})
+    split = run(sample, folder, {"AMNO_TEST_SPLIT_EVERY": str(SPLIT_EVERY), "AMNO_TEST_STOP_AFTER": str(SAMPLE_FUEL)})
+    has_alternatives = split["splits"] >= split["substitutions"] / SPLIT_EVERY / 10  # or else forks will travel
+    forcing = "AMNO_TEST_SPLIT_EVERY" if has_alternatives else "AMNO_TEST_FORK_EVERY"
+    # A shared host changes speed from one second to the next, by more than packing costs.
+    samples = [measure_work(alone, forcing, folder) for _ in range(WORK_SAMPLES)]
+    substitution, slice_cost, byte_cost = (median(column) for column in zip(*samples))
+    polls, messages = zip(*(measure_messages(amno, folder) for _ in range(MESSAGE_SAMPLES)))
+    whole_search = plain["substitutions"] if plain["status"] == "finished" else 0
+    poll = median(polls)
+    # Less than these can only be noise.
+    slice_cost, byte_cost, message = max(slice_cost, 1), max(byte_cost, 0.5), max(median(messages), poll / 2)
+    return Rates(substitution, slice_cost * substitution, byte_cost * substitution, poll, message, whole_search)
 
 
 def rates_for(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
@@ -109,9 +143,10 @@ def simulate(module: str, ranks: int, arguments: Sequence[str], rates: Rates, fo
     hosts.write_text("".join(f"host{rank // RANKS_PER_HOST}\n" for rank in range(ranks)))
     variables = {
         "AMNO_SUBSTITUTION_SECONDS": repr(rates.substitution),
+        "AMNO_SLICE_SECONDS": repr(rates.slice),
         "AMNO_PACKED_BYTE_SECONDS": repr(rates.packed_byte),
         "AMNO_POLL_SECONDS": repr(rates.poll),
-        "AMNO_MESSAGE_SECONDS": repr(MESSAGE_SECONDS),
+        "AMNO_MESSAGE_SECONDS": repr(rates.message),
         "AMNO_WAKING_SECONDS": repr(WAKING_SECONDS),
         "PMI_RANK": "0",  # tells the engine that there is a launcher
         "HWLOC_SYNTHETIC": f"core:{RANKS_PER_HOST} pu:1",
@@ -131,8 +166,9 @@ def main(amno: str, module: str, ranks: int, arguments: Sequence[str]) -> None:
     alone = rates.substitution * (rates.whole_search or result["substitutions"])
     print(f"cluster {ranks} ranks, {RANKS_PER_HOST} a host, 2 us and 10 GB/s between hosts")
     print(
-        f"rates {rates.substitution * 1e9:.2f} ns a substitution, {rates.packed_byte * 1e9:.1f} ns a packed byte, "
-        f"{rates.poll * 1e6:.1f} us a poll, {MESSAGE_SECONDS * 1e6:.1f} us at each end of a message"
+        f"rates {rates.substitution * 1e9:.2f} ns a substitution, {rates.slice * 1e9:.0f} ns a slice, "
+        f"{rates.packed_byte * 1e9:.1f} ns a packed byte, "
+        f"{rates.poll * 1e6:.2f} us a poll, {rates.message * 1e6:.2f} us at each end of a message"
     )
     print(f"seconds {result['search_seconds']:.6f} simulated, {alone:.3f} on one worker")
     print(f"traffic {result['nets_sent']} nets, {result['control_messages']} control messages, {result['polls']} polls")

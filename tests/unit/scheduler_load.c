@@ -38,10 +38,23 @@ static void long_stretches_raise_the_estimate_and_brief_ones_lower_it(void **sta
     assert_true(sched_rest_after(quick.brief_streak) > 0);
 }
 
+static void spare_is_high_after_a_wait_and_not_when_it_is_usual(void **state) {
+    (void)state;
+    sched_load waited = {0}, steady = {0};
+    for (uint32_t tick = 0; tick < 100; tick++) {
+        sched_load_is_high(&waited, 1e-4 * tick, 0);
+        sched_load_is_high(&steady, 1e-4 * tick, SPARE);
+    }
+    assert_true(sched_load_is_high(&waited, 0.01, SPARE));
+    assert_false(sched_load_is_high(&steady, 0.01, SPARE));
+    assert_true(sched_load_is_high(&steady, 0.01, (uint64_t)2 * SPARE));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(age_goes_with_the_work_that_is_given),
         cmocka_unit_test(long_stretches_raise_the_estimate_and_brief_ones_lower_it),
+        cmocka_unit_test(spare_is_high_after_a_wait_and_not_when_it_is_usual),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,13 +24,17 @@ static sched_position locate(uint32_t rank, uint32_t count, uint32_t radius) {
 static void check_tree(uint32_t count, uint32_t radius) {
     sched_position *all = calloc(count, sizeof *all);
     assert_non_null(all);
-    uint32_t edges = 0;
+    uint32_t edges = 0, helped[MOST_RANKS] = {0};
     for (uint32_t rank = 0; rank < count; rank++) all[rank] = locate(rank, count, radius);
     for (uint32_t rank = 0; rank < count; rank++) {
         const sched_position *own = &all[rank];
         assert_true((own->root > rank ? own->root - rank : rank - own->root) <= radius);
         assert_int_equal(all[own->root].root, own->root);
-        assert_int_equal(all[own->neighbour].root, own->root);
+        for (uint32_t i = 0; i < own->helper_count; i++) {
+            assert_int_not_equal(own->helpers[i], rank);
+            assert_true(++helped[own->helpers[i]] <= SCHED_MOST_HELPERS);
+        }
+        assert_true(count == 1 || own->helper_count > 0);
         assert_int_equal(own->parent == SCHED_NOBODY, rank == 0);
         assert_true(rank == 0 || all[own->parent].led_count > own->led_count); // so there is no cycle
         for (uint32_t i = 0; i < own->child_count; i++) assert_int_equal(all[own->children[i]].parent, rank);
@@ -70,9 +74,33 @@ static void by_default_no_rank_has_over_a_hundred_peers(void **state) {
         const uint32_t radius = sched_default_radius(hosts, MOST_RANKS);
         for (uint32_t rank = 0; rank < MOST_RANKS; rank++) {
             sched_position position = locate(rank, MOST_RANKS, radius);
-            assert_true(position.child_count + 3 <= 100); // with its parent, and a neighbour on each side
+            assert_true(position.child_count + 1 + 2 * SCHED_MOST_HELPERS <= 100); // with its parent
             sched_position_free(&position);
         }
+    }
+}
+
+static void helpers_lead_from_any_rank_to_all_in_few_steps(void **state) {
+    (void)state;
+    enum { COUNT = 1024, MOST_STEPS = 12 };
+    static uint32_t helpers[COUNT][SCHED_MOST_HELPERS];
+    fill_hosts_in_turn(COUNT, 32);
+    for (uint32_t rank = 0; rank < COUNT; rank++) {
+        sched_position position = locate(rank, COUNT, 16);
+        for (uint32_t i = 0; i < SCHED_MOST_HELPERS; i++)
+            helpers[rank][i] = position.helpers[i % position.helper_count];
+        sched_position_free(&position);
+    }
+    for (uint32_t start = 0; start < COUNT; start += 37) {
+        uint32_t reached_at[COUNT] = {0};
+        reached_at[start] = 1;
+        for (uint32_t step = 1; step <= MOST_STEPS; step++) {
+            for (uint32_t rank = 0; rank < COUNT; rank++) {
+                for (uint32_t i = 0; reached_at[rank] == step && i < SCHED_MOST_HELPERS; i++)
+                    if (!reached_at[helpers[rank][i]]) reached_at[helpers[rank][i]] = step + 1;
+            }
+        }
+        for (uint32_t rank = 0; rank < COUNT; rank++) assert_int_not_equal(reached_at[rank], 0);
     }
 }
 
@@ -81,6 +109,7 @@ int main(void) {
         cmocka_unit_test(roots_form_one_tree_within_the_radius),
         cmocka_unit_test(ranks_dealt_round_the_hosts_are_grouped_by_host),
         cmocka_unit_test(by_default_no_rank_has_over_a_hundred_peers),
+        cmocka_unit_test(helpers_lead_from_any_rank_to_all_in_few_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

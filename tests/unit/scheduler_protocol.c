@@ -49,7 +49,7 @@ struct cluster {
     node nodes[MOST_RANKS];
     NETFMT_VECTOR(parcel) flying;
     uint64_t total, answered, saved;
-    uint32_t checkpoints, nets;
+    uint32_t checkpoints, nets, hinted_nets;
     sched_stop stop; // the highest that was raised
     bool saves_on_stop, is_saved_state_current;
 };
@@ -116,6 +116,7 @@ static void work_and_share(node *self) {
         assert_int_not_equal(ticket.rank, self->position.rank);
         self->units -= given;
         all->nets++;
+        all->hinted_nets += ticket.serial == 0;
         launch(self, (parcel){.kind = NET, .to = ticket.rank, .units = given, .message.ticket = ticket});
     }
 }
@@ -221,7 +222,7 @@ static void run(cluster *all, bool is_disturbed) {
 
 static void every_schedule_ends_with_each_unit_in_one_place(void **state) {
     (void)state;
-    uint32_t finished = 0, stopped_with_work = 0, checkpoints = 0, nets = 0;
+    uint32_t finished = 0, stopped_with_work = 0, checkpoints = 0, nets = 0, hinted_nets = 0;
     for (uint64_t seed = 1; seed <= SCHEDULES; seed++) {
         cluster all;
         set_up(&all, seed);
@@ -230,11 +231,13 @@ static void every_schedule_ends_with_each_unit_in_one_place(void **state) {
         stopped_with_work += all.answered < all.total;
         checkpoints += all.checkpoints;
         nets += all.nets;
+        hinted_nets += all.hinted_nets;
         tear_down(&all);
     }
     // The schedules do reach what they are meant to test.
     assert_true(finished > SCHEDULES / 4 && stopped_with_work > SCHEDULES / 10);
     assert_true(checkpoints > SCHEDULES / 4 && nets > 10 * SCHEDULES);
+    assert_true(hinted_nets > SCHEDULES && nets - hinted_nets > SCHEDULES);
 }
 
 // The run must be long beside the slowest messages, which take thousands of events.
