@@ -4,6 +4,7 @@
 #include "engine/resources.h"
 #include "engine/signals.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -254,7 +255,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (rank->is_active || has_moved) rank->last_activity = now;
     const double quiet = rank->is_alone ? LONE_QUIET : now - rank->last_activity;
     *rest = rank->takes_turns ? engine_turn_after(quiet, state.counts.holders > 0) : engine_rest_after(quiet);
-    if (engine_post_is_arriving(rank->post)) *rest = TRANSFER_REST;
+    if (engine_post_is_arriving(rank->post)) *rest = fmin(*rest, TRANSFER_REST);
     if (is_urgent) *rest = 0;
     return true;
 }
