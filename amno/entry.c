@@ -4,33 +4,39 @@
 #include "amno/walk.h"
 
 enum {
-    // Steps that any walk for a direction may take. Longer ones that find nothing known are paid for by substitutions.
-    FREE_STEPS = 32,
+    FREE_STEPS = 32, // that any walk for a direction may take; longer ones are paid for by substitutions
+    // A walk that finds a term known marks it, and so costs less. It cannot be free: backtracking may clear the marks.
+    KNOWN_STEPS_FOR_A_CREDIT = 4,
     STEPPED_USES = 32, // of a pattern; together they take about as long as compiling it
 };
 
-static bool turns_out_known(amno_machine *machine, amno_value *value) {
+static bool turns_out_known(amno_machine *machine, amno_value *value, bool *walked_far) {
     const int64_t allowed = FREE_STEPS + machine->walk_credit;
     int64_t steps = allowed;
-    if (amno_find_unbound(machine, value, &steps) == AMNO_ABSENT) return true;
-    if (allowed - steps > FREE_STEPS) machine->walk_credit = steps > 0 ? steps : 0;
-    return false;
+    const bool is_known = amno_find_unbound(machine, value, &steps) == AMNO_ABSENT;
+    const int64_t taken = allowed - steps;
+    if (taken <= FREE_STEPS) return is_known;
+    *walked_far = true;
+    const int64_t left = is_known ? machine->walk_credit - taken / KNOWN_STEPS_FOR_A_CREDIT : steps;
+    machine->walk_credit = left > 0 ? left : 0;
+    return is_known;
 }
 
 // An unbound point is fresh if the call can reach it in no other way: not inside another argument, nor through an
-// element that the call might wake.
-static void choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) {
+// element that the call might wake. True if a walk took more than its free steps.
+static bool choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) {
     amno_value *values = machine->registers;
     amno_values *unbound = &machine->equations;
-    bool all_seen = true;
+    bool all_seen = true, walked_far = false;
     unbound->count = 0;
     for (uint32_t i = 0; i < count; i++) {
         values[i] = amno_resolve(values[i]);
         if (amno_is_point(values[i]))
             modes[i] = AMNO_MODE_HOLE;
+        else if (amno_is_surely_known(values[i]) || turns_out_known(machine, &values[i], &walked_far))
+            modes[i] = AMNO_MODE_KNOWN;
         else
-            modes[i] = amno_is_surely_known(values[i]) || turns_out_known(machine, &values[i]) ? AMNO_MODE_KNOWN
-                                                                                               : AMNO_MODE_ANY;
+            modes[i] = AMNO_MODE_ANY;
         if (modes[i] == AMNO_MODE_HOLE) NETFMT_PUSH(*unbound, values[i]);
         if (modes[i] == AMNO_MODE_ANY)
             all_seen = all_seen && amno_list_unbound(machine, values[i], FREE_STEPS, unbound);
@@ -43,6 +49,7 @@ static void choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) 
             occurrences += unbound->items[other] == values[i];
         if (occurrences != 1) modes[i] = AMNO_MODE_ANY;
     }
+    return walked_far;
 }
 
 void amno_enter_compiled(amno_machine *machine, amno_value goal) {
@@ -65,9 +72,14 @@ const amno_instruction *amno_pattern_entry(amno_machine *machine, const amno_ins
         pattern->operation = amno_pattern_relation(program, machine->patterns.numbers.keys.items[code->word]);
         if (pattern->operation == NETFMT_NONE) return NULL;
     }
+    if (pattern->rest > 0) {
+        pattern->rest--;
+        return NULL;
+    }
     const uint32_t results = code->site->map->head_count;
     NETFMT_RESERVE(machine->modes, code->count + results + 1);
-    choose_modes(machine, code->count, machine->modes.items);
+    // The stepper looks only at the values that it needs, which is cheaper than a long walk at every use.
+    if (choose_modes(machine, code->count, machine->modes.items)) pattern->rest = STEPPED_USES;
     for (uint32_t i = 0; i < results; i++) machine->modes.items[code->count + i] = AMNO_MODE_RESULT;
     const amno_direction *direction = amno_direction_for(program, pattern->operation, machine->modes.items);
     return direction->result_count == results ? amno_entry_of(direction) : NULL;

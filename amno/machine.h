@@ -102,6 +102,7 @@ typedef struct {
     const amno_instruction *code; // NULL until a bundle brings the pattern
     uint64_t uses;                // in the stepper
     uint32_t operation;           // of its relation, or NETFMT_NONE
+    uint32_t rest;                // uses that the stepper takes, although it is compiled
     uint64_t size;                // of its elements, as in a bundle's summary
     uint64_t bundle, number;      // the last bundle that it was packed into, and its number there
 } amno_known_pattern;

@@ -181,12 +181,33 @@ static void a_taker_compiles_a_frame_that_it_resumes_often(void **state) {
     unload(program);
 }
 
+// The list is known only while y is bound, and few of the alternatives reach the call that needs it.
+static void a_taker_does_not_walk_a_long_term_for_each_alternative(void **state) {
+    (void)state;
+    const loaded program = load("Make = {0,y : [y]} | {n,y : [n|@(n-1,y)] ? n>0};"
+                                "Pick = {[_|_] : 1..40000} | {[] : 0}; Last = {[x] : x} | {[_,b|t] : @([b|t])};"
+                                "QUERY = {: Last(l) ? l=Make(5000,y) & y=Pick(l) & y%10000=0};");
+    amno_machine *giver = start(program, NULL), *taker = amno_machine_new(program.program, NULL);
+    assert_int_equal(run(giver, 6000), AMNO_PAUSED);
+    netfmt_buffer saved = {0};
+    amno_save(giver, &saved);
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&saved)); netfmt_remaining(&reader);)
+        amno_give(taker, netfmt_get_bytes(&reader));
+    assert_int_equal(run(taker, 100000), AMNO_IDLE);
+    assert_int_equal(amno_statistics_of(taker)->answers, 4);
+    free(saved.items);
+    amno_machine_free(giver);
+    amno_machine_free(taker);
+    unload(program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_bundle_cut_anywhere_is_refused),
                                        cmocka_unit_test(a_bundle_whose_bindings_close_a_cycle_is_refused),
                                        cmocka_unit_test(a_machine_out_of_memory_loses_nothing),
                                        cmocka_unit_test(a_split_and_a_save_at_any_moment_lose_nothing),
                                        cmocka_unit_test(a_taker_compiles_a_frame_that_it_resumes_often),
+                                       cmocka_unit_test(a_taker_does_not_walk_a_long_term_for_each_alternative),
                                        cmocka_unit_test(division_by_a_constant_is_exact)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
