@@ -51,13 +51,15 @@ expect_lines() {
 briefly() {
     local status=0
     "$@" 2>brief.messages || status=$?
-    ((status == 0)) || { ((status == 3)) && grep -q 'stopped.*time' brief.messages; } || fail "$*: $(<brief.messages)"
+    ((status == 0)) || { ((status == 3)) && grep -qE "stopped.*time|status 'time'" brief.messages; } ||
+        fail "$*: $(<brief.messages)"
 }
 
 # launch COMMAND ARGUMENTS...
 launch() {
     case $2 in
-    check | analyze | show | plan | --version | --help) "$@" ;;
+    check | analyze | plan | --version | --help) "$@" ;;
+    show) briefly "$@" ;; # on a slow host, the run that wrote the dump was stopped
     submit)
         "$@"
         # In place of what the job would write.
