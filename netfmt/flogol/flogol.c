@@ -43,6 +43,15 @@ static const flogol_symbol *find_table(flogol_compiler *compiler, uint32_t quali
     return rival ? NULL : found;
 }
 
+// `T` and `M.T` may be one table.
+static bool has_other_data(const flogol_compiler *compiler, const flogol_table *table, const char *path) {
+    const netfmt_strings data = compiler->request->data;
+    for (size_t i = 0; i < data.count; i++) {
+        if (table->path == data.items[i] + strcspn(data.items[i], "=") + 1) return strcmp(table->path, path) != 0;
+    }
+    return false;
+}
+
 // Only the name is read as source; the path keeps its bytes.
 static void replace_data(flogol_compiler *compiler, const char *option) {
     const size_t name_length = strcspn(option, "=");
@@ -64,8 +73,22 @@ static void replace_data(flogol_compiler *compiler, const char *option) {
         return;
     }
     const flogol_symbol *symbol = find_table(compiler, qualifier, &name);
-    for (const flogol_definition *definition = symbol ? symbol->first : NULL; definition; definition = definition->next)
-        if (definition->body->kind == NODE_TABLE) definition->body->table->path = option + name_length + 1;
+    for (const flogol_definition *definition = symbol ? symbol->first : NULL; definition;
+         definition = definition->next) {
+        if (definition->body->kind != NODE_TABLE) continue;
+        flogol_table *table = definition->body->table;
+        if (has_other_data(compiler, table, option + name_length + 1))
+            flogol_error(compiler, name.position, "another --data reads this table from %s", table->path);
+        table->path = option + name_length + 1;
+    }
+}
+
+static void list_tables(const flogol_compiler *compiler) {
+    netfmt_buffer *paths = compiler->request->table_paths;
+    for (size_t i = 0; paths && i < compiler->tables.count; i++) {
+        const char *path = compiler->tables.items[i]->path;
+        if (path) netfmt_put(paths, path, strlen(path) + 1);
+    }
 }
 
 static void apply_options(flogol_compiler *compiler, flogol_module *main) {
@@ -115,8 +138,10 @@ static void compile(flogol_compiler *compiler) {
     flogol_add_system_symbols(compiler);
     flogol_module *main = flogol_read_program(compiler);
     if (!main || compiler->is_halted) return;
+    list_tables(compiler); // before --data replaces any
     apply_options(compiler, main);
     flogol_instance *query = find_query(compiler, main);
+    list_tables(compiler);
     for (size_t i = 0; i < main->symbols.count; i++) {
         flogol_instance *instance = plain_instance(compiler, main->symbols.items[i]);
         if (instance) flogol_use_instance(compiler, instance);
