@@ -79,8 +79,8 @@ static void commit(engine_keeper *keeper, const sched_counts *totals) {
     if (keeper->has_failed || (keeper->sink.dump && !netfmt_dump_sync(keeper->sink.dump, &mark, &error))) {
         engine_checkpoint_abandon(keeper->draft);
         keeper->sink.has_failed = true;
-    } else {
-        engine_checkpoint_commit(keeper->draft, &ledger, mark, &error);
+    } else if (engine_checkpoint_commit(keeper->draft, &ledger, mark, &error) && keeper->sink.dump) {
+        netfmt_dump_note_save(keeper->sink.dump);
     }
     keeper->draft = NULL;
     keeper->next_save = engine_now() + keeper->job->checkpoint_every;
@@ -111,7 +111,7 @@ static bool open_files(engine_keeper *keeper, netfmt_answer_visitor *recall, voi
     const engine_job *job = keeper->job;
     if (!job->dump_path) return true;
     if (!options->resume) return create_dump(keeper, error);
-    keeper->sink.dump = netfmt_dump_reopen(job->dump_path, job->mark, recall, context, error);
+    keeper->sink.dump = netfmt_dump_reopen(job->dump_path, job->mark, options->force, recall, context, error);
     return keeper->sink.dump != NULL;
 }
 

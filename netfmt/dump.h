@@ -50,11 +50,15 @@ typedef struct netfmt_dump_writer netfmt_dump_writer;
 netfmt_dump_writer *netfmt_dump_create(const char *path, const netfmt_dump_header *header, bool overwrite,
                                        netfmt_buffer *error);
 
-// Verifies the file up to the mark, and only then cuts it there; NULL leaves it unchanged. Unless `visit` is NULL it
-// gets each answer before the mark, in order; the bytes last for that call alone.
+// Whether a process is writing it.
+bool netfmt_dump_is_locked(const char *path);
+
+// Verifies the file up to the mark, and only then cuts it there; NULL leaves it unchanged. What follows the mark is
+// kept too, unless `overwrite`, if it ends the run or a later checkpoint rests on it. Unless `visit` is NULL it gets
+// each answer before the mark, in order; the bytes last for that call alone.
 typedef void netfmt_answer_visitor(void *context, netfmt_bytes answer);
-netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, netfmt_answer_visitor *visit,
-                                       void *context, netfmt_buffer *error);
+netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite,
+                                       netfmt_answer_visitor *visit, void *context, netfmt_buffer *error);
 
 // After one of these fails, all later ones fail with the same message; the writer must still be closed.
 // Answers are held back until a block is full.
@@ -63,6 +67,8 @@ bool netfmt_dump_add(netfmt_dump_writer *writer, netfmt_bytes answer, netfmt_buf
 bool netfmt_dump_flush(netfmt_dump_writer *writer, netfmt_buffer *error);
 // Flushes, waits for the disk, and gives the mark.
 bool netfmt_dump_sync(netfmt_dump_writer *writer, netfmt_dump_mark *mark, netfmt_buffer *error);
+// Records that a checkpoint now holds the mark of the sync just before. A failure shows in the next call.
+void netfmt_dump_note_save(netfmt_dump_writer *writer);
 // Flushes, writes the closing record unless `ending` is NULL, and frees the writer. Earlier marks stay good.
 bool netfmt_dump_close(netfmt_dump_writer *writer, const netfmt_dump_ending *ending, netfmt_buffer *error);
 
@@ -89,5 +95,7 @@ netfmt_dump_status netfmt_dump_read_header(netfmt_dump_reader *reader, netfmt_du
 netfmt_dump_status netfmt_dump_read_answer(netfmt_dump_reader *reader, netfmt_bytes *answer, netfmt_buffer *error);
 // After NETFMT_DUMP_CLOSED.
 netfmt_dump_ending netfmt_dump_ending_of(const netfmt_dump_reader *reader);
+// How many of the answers read so far are known to be counted by a checkpoint.
+uint64_t netfmt_dump_saved_answers(const netfmt_dump_reader *reader);
 // The end of the last block that was verified.
 netfmt_dump_mark netfmt_dump_mark_of(const netfmt_dump_reader *reader);

@@ -17,7 +17,7 @@ struct netfmt_dump_reader {
     netfmt_block_tag tag;
     netfmt_reader payload; // what is left of it
     bool cut;              // the file ended inside this block
-    uint64_t answers_given;
+    uint64_t answers_given, answers_saved;
     netfmt_dump_ending ending;
     netfmt_arena arena; // the header's texts and arrays
 };
@@ -38,6 +38,10 @@ void netfmt_dump_reader_free(netfmt_dump_reader *reader) {
 
 netfmt_dump_ending netfmt_dump_ending_of(const netfmt_dump_reader *reader) {
     return reader->ending;
+}
+
+uint64_t netfmt_dump_saved_answers(const netfmt_dump_reader *reader) {
+    return reader->answers_saved;
 }
 
 netfmt_dump_mark netfmt_dump_mark_of(const netfmt_dump_reader *reader) {
@@ -201,6 +205,7 @@ static netfmt_dump_status read_answer(netfmt_dump_reader *reader, netfmt_bytes *
         if (status != NETFMT_DUMP_OK) return status;
         if (reader->tag == NETFMT_BLOCK_ENDING) return read_ending(reader);
         if (reader->tag != NETFMT_BLOCK_ANSWERS) return NETFMT_DUMP_DAMAGED;
+        if (reader->payload.at == reader->payload.end) reader->answers_saved = reader->answers_given;
     }
     *answer = netfmt_get_bytes(&reader->payload);
     if (reader->payload.failed) return reader->cut ? NETFMT_DUMP_CUT : NETFMT_DUMP_DAMAGED;

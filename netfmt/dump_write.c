@@ -20,11 +20,12 @@ const char *const netfmt_outcome_names[NETFMT_OUTCOME_COUNT] = {
 
 struct netfmt_dump_writer {
     char *path;
-    FILE *file;            // writes go straight to its descriptor
-    int failure;           // the first errno, or 0
-    bool is_new;           // its name may not be on the disk yet
-    netfmt_dump_mark mark; // but `answers` also counts those that are held back
-    netfmt_buffer block;   // room for a head, then the payload so far
+    FILE *file;             // writes go straight to its descriptor
+    int failure;            // the first errno, or 0
+    bool is_new;            // its name may not be on the disk yet
+    netfmt_dump_mark mark;  // but `answers` also counts those that are held back
+    netfmt_dump_mark saved; // just before the last note of a save
+    netfmt_buffer block;    // room for a head, then the payload so far
 };
 
 static void free_writer(netfmt_dump_writer *writer) {
@@ -55,8 +56,19 @@ static netfmt_dump_writer *open_writer(const char *path, int flags, netfmt_buffe
 // Some cluster file systems have no locks, and a run must still work there.
 static bool lock(const netfmt_dump_writer *writer, netfmt_buffer *error) {
     if (flock(fileno(writer->file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
-    netfmt_put_format(error, "another run is writing the dump %s", writer->path);
+    netfmt_put_format(error,
+                      "another run is writing the dump %s. If that run is dead, as after a node's failure on NFS, "
+                      "free the dump of its lock: copy it, and move the copy over it",
+                      writer->path);
     return false;
+}
+
+bool netfmt_dump_is_locked(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    (void)close(descriptor);
+    return is_locked;
 }
 
 static bool is_sound(const netfmt_dump_writer *writer, netfmt_buffer *error) {
@@ -166,20 +178,46 @@ static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mar
     return false;
 }
 
-netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, netfmt_answer_visitor *visit,
-                                       void *context, netfmt_buffer *error) {
+// A kill or an error leaves answers past the mark that no checkpoint counts, and the resumed run finds them again.
+// A run that stops in good order has saved all its answers, but for the best one so far.
+static bool is_latest(netfmt_dump_reader *reader, const char *path, netfmt_dump_mark mark, netfmt_buffer *error) {
+    netfmt_buffer problem = {0};
+    netfmt_dump_status status = NETFMT_DUMP_OK;
+    for (netfmt_bytes answer; status == NETFMT_DUMP_OK;) status = netfmt_dump_read_answer(reader, &answer, &problem);
+    if (status == NETFMT_DUMP_UNREADABLE) netfmt_put(error, problem.items, problem.count);
+    free(problem.items);
+    if (status == NETFMT_DUMP_UNREADABLE) return false;
+    const uint64_t answers = netfmt_dump_mark_of(reader).answers;
+    const netfmt_outcome outcome =
+        status == NETFMT_DUMP_CLOSED ? netfmt_dump_ending_of(reader).outcome : NETFMT_OUTCOME_ERROR;
+    const bool has_ended =
+        outcome == NETFMT_OUTCOME_FINISHED || outcome == NETFMT_OUTCOME_LIMIT || outcome == NETFMT_OUTCOME_UNDECIDED;
+    const bool was_saved = netfmt_dump_saved_answers(reader) > mark.answers ||
+                           (outcome != NETFMT_OUTCOME_ERROR && answers > mark.answers + 1);
+    if (!has_ended && !was_saved) return true;
+    netfmt_put_format(error, "the checkpoint is out of date: the run of %s has since %s. ", path,
+                      has_ended ? "come to its end" : "saved a later one, so resume from that");
+    netfmt_put_format(error, "--force goes on from this one, and cuts the dump from %" PRIu64 " answers to %" PRIu64,
+                      answers, mark.answers);
+    return false;
+}
+
+netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite,
+                                       netfmt_answer_visitor *visit, void *context, netfmt_buffer *error) {
     netfmt_dump_writer *writer = open_writer(path, O_RDWR, error);
     if (!writer) return NULL;
     // Unbuffered, so that closing the stream has no reading ahead to undo.
     (void)setvbuf(writer->file, NULL, _IONBF, 0);
     netfmt_dump_reader *reader = netfmt_dump_reader_new(writer->file, path);
-    const bool verified = lock(writer, error) && verify(reader, path, mark, visit, context, error);
+    const bool verified = lock(writer, error) && verify(reader, path, mark, visit, context, error) &&
+                          (overwrite || is_latest(reader, path, mark, error));
     netfmt_dump_reader_free(reader);
     if (verified) {
         const int descriptor = fileno(writer->file);
         writer->mark = mark;
         if (ftruncate(descriptor, (off_t)mark.length) != 0 || lseek(descriptor, 0, SEEK_END) < 0)
             writer->failure = errno;
+        netfmt_dump_note_save(writer);
         if (is_sound(writer, error)) return writer;
     }
     free_writer(writer);
@@ -217,8 +255,18 @@ bool netfmt_dump_sync(netfmt_dump_writer *writer, netfmt_dump_mark *mark, netfmt
     sync_descriptor(writer, fileno(writer->file));
     if (writer->is_new) sync_folder(writer);
     writer->is_new = false;
-    if (!writer->failure) *mark = writer->mark;
+    // A mark ends with its last answer, and so never takes in the note of its own save.
+    const bool is_noted = writer->saved.answers > 0 && writer->saved.answers == writer->mark.answers;
+    if (!writer->failure) *mark = is_noted ? writer->saved : writer->mark;
     return is_sound(writer, error);
+}
+
+// The note is a block of no answers, which readers of format 1 also pass over.
+void netfmt_dump_note_save(netfmt_dump_writer *writer) {
+    if (writer->saved.answers == writer->mark.answers) return;
+    write_answers(writer);
+    writer->saved = writer->mark;
+    write_block(writer, NETFMT_BLOCK_ANSWERS);
 }
 
 bool netfmt_dump_close(netfmt_dump_writer *writer, const netfmt_dump_ending *ending, netfmt_buffer *error) {

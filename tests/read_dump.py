@@ -43,8 +43,8 @@ class Reader(io.BytesIO):
 
 
 def read_blocks(file: Reader) -> list[tuple[bytes, Reader]]:
-    if file.read(12) != b"\x89AMNO\r\n\x1a\x01\0\0\0":
-        sys.exit("not a dump of format 1")
+    if file.read(8) != b"\x89AMNO\r\n\x1a" or int.from_bytes(file.read(4), "little") not in (1, 2):
+        sys.exit("not a dump of format 1 or 2")
     blocks = []
     checksum = 0
     while file.has_more():

@@ -77,9 +77,9 @@ expect_contains stderr "cut.dump is incomplete"
 expect_status 1 "$amno" show damaged.dump --count
 expect_contains stderr "damaged.dump is damaged"
 expect_equal "the count of a damaged dump" "" "$(cat stdout)"
-{ head -c 8 values.dump && printf '\2' && tail -c +10 values.dump; } >newer.dump
+{ head -c 8 values.dump && printf '\3' && tail -c +10 values.dump; } >newer.dump
 expect_status 1 "$amno" show newer.dump
-expect_contains stderr "format 2, from a newer amno"
+expect_contains stderr "format 3, from a newer amno"
 expect_status 1 "$amno" show clash.flg
 expect_contains stderr "is not an amno dump"
 expect_status 1 "$amno" show .

@@ -128,6 +128,9 @@ static void every_change_of_a_byte_is_noticed(void **state) {
             if (at < NETFMT_DUMP_MAGIC_SIZE) {
                 assert_int_equal(status, NETFMT_DUMP_FOREIGN);
                 expect_error("not an amno dump");
+            } else if (at == NETFMT_DUMP_MAGIC_SIZE && bytes.items[at] == 1) {
+                assert_int_equal(status, NETFMT_DUMP_CLOSED); // format 1 has the same blocks
+                assert_int_equal(count, SMALL_DUMP);
             } else if (at < NETFMT_DUMP_PREAMBLE_SIZE && bytes.items[at]) {
                 assert_int_equal(status, NETFMT_DUMP_NEWER);
                 expect_error("from a newer amno");
@@ -157,7 +160,7 @@ static void reopening_cuts_back_to_the_mark(void **state) {
         assert_true(netfmt_dump_close(writer, i % 2 ? &finished : NULL, &error));
 
         uint64_t seen = 0;
-        writer = netfmt_dump_reopen(path, mark, count_in_order, &seen, &error);
+        writer = netfmt_dump_reopen(path, mark, true, count_in_order, &seen, &error);
         assert_non_null(writer);
         assert_int_equal(seen, sizes[i]);
         add_range(writer, seen, seen + 2);
@@ -168,7 +171,7 @@ static void reopening_cuts_back_to_the_mark(void **state) {
 
 static void expect_no_reopening(netfmt_dump_mark mark, const uint8_t *data, size_t length) {
     replace_contents(data, length);
-    assert_null(netfmt_dump_reopen(path, mark, NULL, NULL, &error));
+    assert_null(netfmt_dump_reopen(path, mark, false, NULL, NULL, &error));
     netfmt_buffer after = contents();
     assert_int_equal(netfmt_compare_bytes(netfmt_bytes_of(&after), (netfmt_bytes){data, length}), 0);
     free(after.items);
@@ -194,6 +197,54 @@ static void reopening_leaves_a_wrong_file_alone(void **state) {
     free(bytes.items);
 }
 
+static void expect_reopening(netfmt_dump_mark mark, bool is_latest) {
+    netfmt_buffer bytes = contents();
+    if (is_latest) {
+        netfmt_dump_writer *writer = netfmt_dump_reopen(path, mark, false, NULL, NULL, &error);
+        assert_non_null(writer);
+        assert_true(netfmt_dump_close(writer, NULL, &error));
+    } else {
+        expect_no_reopening(mark, bytes.items, bytes.count);
+        expect_error("out of date");
+    }
+    free(bytes.items);
+}
+
+static void only_the_latest_save_may_cut_a_dump(void **state) {
+    (void)state;
+    netfmt_dump_writer *writer = create(path, true);
+    netfmt_dump_mark marks[4];
+    const uint64_t ends[] = {0, 0, 3, 4, 4}; // the last save finds no new answer
+    for (size_t i = 0; i < 4; i++) {
+        add_range(writer, ends[i], ends[i + 1]);
+        assert_true(netfmt_dump_sync(writer, &marks[i], &error));
+        netfmt_dump_note_save(writer);
+    }
+    // Killed between the next sync and its checkpoint.
+    netfmt_dump_mark unsaved;
+    add_range(writer, 4, 9);
+    assert_true(netfmt_dump_sync(writer, &unsaved, &error));
+    assert_true(netfmt_dump_close(writer, NULL, &error));
+    for (size_t round = 0; round < 2; round++) {
+        for (size_t i = 0; i < 4; i++) expect_reopening(marks[i], i >= 2);
+    }
+}
+
+static void a_closed_dump_is_cut_only_if_its_run_has_work_left(void **state) {
+    (void)state;
+    for (netfmt_outcome outcome = 0; outcome < NETFMT_OUTCOME_COUNT; outcome++) {
+        for (uint64_t unsaved = 0; unsaved < 3; unsaved++) {
+            netfmt_dump_writer *writer = create(path, true);
+            netfmt_dump_mark mark;
+            assert_true(netfmt_dump_sync(writer, &mark, &error));
+            add_range(writer, 0, unsaved);
+            assert_true(netfmt_dump_close(writer, &(netfmt_dump_ending){.outcome = outcome}, &error));
+            const bool is_stop = outcome >= NETFMT_OUTCOME_TIME && outcome <= NETFMT_OUTCOME_SIGNAL;
+            expect_reopening(mark, outcome == NETFMT_OUTCOME_ERROR || (is_stop && unsaved < 2));
+        }
+    }
+}
+
 static void a_file_in_the_way_is_kept(void **state) {
     (void)state;
     netfmt_dump_writer *writer = create(path, true);
@@ -202,7 +253,7 @@ static void a_file_in_the_way_is_kept(void **state) {
     assert_true(netfmt_dump_sync(writer, &mark, &error));
     assert_null(create(path, true));
     expect_error("another run is writing");
-    assert_null(netfmt_dump_reopen(path, mark, NULL, NULL, &error));
+    assert_null(netfmt_dump_reopen(path, mark, false, NULL, NULL, &error));
     expect_error("another run is writing");
     assert_true(netfmt_dump_close(writer, &finished, &error));
     assert_null(create(path, false));
@@ -226,6 +277,8 @@ int main(void) {
         cmocka_unit_test(every_change_of_a_byte_is_noticed),
         cmocka_unit_test(reopening_cuts_back_to_the_mark),
         cmocka_unit_test(reopening_leaves_a_wrong_file_alone),
+        cmocka_unit_test(only_the_latest_save_may_cut_a_dump),
+        cmocka_unit_test(a_closed_dump_is_cut_only_if_its_run_has_work_left),
         cmocka_unit_test(a_file_in_the_way_is_kept),
         cmocka_unit_test(devices_take_a_dump_or_say_why_not),
     };
