@@ -1,17 +1,18 @@
 #include "netfmt/answer_text.h"
 
 #include "netfmt/answer_string.h"
-#include "netfmt/integer.h"
+#include "netfmt/fraction.h"
 #include "netfmt/token.h"
 
 #include <gmp.h>
 #include <stdlib.h>
 
-// The one-byte tokens that lists are made of, and the one that begins a string.
+// The one-byte tokens that lists are made of, and those that begin a string and a fraction.
 enum {
     NIL_TOKEN = NETFMT_NIL << NETFMT_TOKEN_BITS | NETFMT_TOKEN_CONSTRUCTOR,
     LCONS_TOKEN = NETFMT_LCONS << NETFMT_TOKEN_BITS | NETFMT_TOKEN_CONSTRUCTOR,
     STRING_TOKEN = NETFMT_STRING << NETFMT_TOKEN_BITS | NETFMT_TOKEN_CONSTANT,
+    FRACTION_TOKEN = NETFMT_FRACTION << NETFMT_TOKEN_BITS | NETFMT_TOKEN_CONSTANT,
 };
 enum { MOST_DIGITS = 20 };
 
@@ -37,14 +38,14 @@ struct netfmt_printer {
     bool found_tail;
     NETFMT_VECTOR(edge) edges;
     netfmt_buffer edge_texts, cell;
-    mpz_t integer;
+    mpq_t number;
 };
 
 netfmt_printer *netfmt_printer_new(netfmt_signature signature, netfmt_answer_format format) {
     netfmt_printer *printer = netfmt_allocate(1, sizeof *printer);
     printer->signature = signature;
     printer->format = format;
-    mpz_init(printer->integer);
+    mpq_init(printer->number);
     return printer;
 }
 
@@ -55,11 +56,11 @@ void netfmt_printer_free(netfmt_printer *printer) {
     free(printer->edges.items);
     free(printer->edge_texts.items);
     free(printer->cell.items);
-    mpz_clear(printer->integer);
+    mpq_clear(printer->number);
     free(printer);
 }
 
-static inline void put_decimal(netfmt_buffer *out, uint64_t number) {
+static inline void put_digits(netfmt_buffer *out, uint64_t number) {
     NETFMT_RESERVE(*out, MOST_DIGITS);
     size_t digits = 1;
     for (uint64_t rest = number; rest >= 10; rest /= 10) digits++;
@@ -71,27 +72,28 @@ static inline void put_decimal(netfmt_buffer *out, uint64_t number) {
 
 static inline void put_small(netfmt_buffer *out, int64_t number) {
     if (number < 0) NETFMT_PUSH(*out, '-');
-    put_decimal(out, (uint64_t)(number < 0 ? -number : number));
+    put_digits(out, (uint64_t)(number < 0 ? -number : number));
 }
 
-static bool put_big(netfmt_printer *printer, bool negative, netfmt_bytes magnitude, netfmt_buffer *out) {
-    if (magnitude.length == 0 || magnitude.data[magnitude.length - 1] == 0) return false;
-    netfmt_import_integer(printer->integer, negative, magnitude);
-    if (netfmt_is_small_integer(printer->integer)) return false;
-    netfmt_put_integer(out, printer->integer);
+static bool put_number(netfmt_printer *printer, uint64_t kind, netfmt_bytes bytes, netfmt_number_style style,
+                       netfmt_buffer *out) {
+    if (kind >= NETFMT_CONSTANT_KIND_COUNT ||
+        !netfmt_import_number(printer->number, (netfmt_constant){(netfmt_constant_kind)kind, bytes}))
+        return false;
+    netfmt_put_number(out, printer->number, style);
     return true;
 }
 
 static bool put_constant(netfmt_printer *printer, uint64_t kind, netfmt_reader *in, bool json, netfmt_buffer *out) {
     const netfmt_bytes bytes = netfmt_get_bytes(in);
-    if (in->failed || kind > NETFMT_NEGATIVE) return false;
-    if (kind != NETFMT_STRING) return put_big(printer, kind == NETFMT_NEGATIVE, bytes, out);
+    if (in->failed) return false;
+    if (kind != NETFMT_STRING) return put_number(printer, kind, bytes, json ? NETFMT_ROUNDED : NETFMT_EXACTLY, out);
     return json ? netfmt_put_json_string(out, bytes) : netfmt_put_quoted(out, bytes);
 }
 
 static void put_point(uint64_t point, bool json, netfmt_buffer *out) {
     netfmt_put_text(out, json ? "{\"var\":\"x" : "x");
-    put_decimal(out, point + 1);
+    put_digits(out, point + 1);
     if (json) netfmt_put_text(out, "\"}");
 }
 
@@ -158,6 +160,10 @@ static bool put_tree(netfmt_printer *printer, netfmt_reader *in, bool json, netf
         if (in->failed) return false;
         switch (token & NETFMT_TOKEN_MASK) {
         case NETFMT_TOKEN_SMALL: put_small(out, netfmt_unzigzag(payload)); break;
+        case NETFMT_TOKEN_DECIMAL:
+            if (!netfmt_is_decimal_code(payload)) return false;
+            netfmt_put_decimal(out, netfmt_decimal_of(payload));
+            break;
         case NETFMT_TOKEN_CONSTRUCTOR:
             if (payload == NETFMT_LCONS) {
                 open_list(printer, lists++, json, out);
@@ -203,6 +209,10 @@ static bool put_cell(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer *
         in->at++;
         const netfmt_bytes string = netfmt_get_bytes(in);
         return !in->failed && netfmt_put_csv_string(out, string);
+    }
+    if (in->at != in->end && *in->at == FRACTION_TOKEN) {
+        in->at++;
+        return put_number(printer, NETFMT_FRACTION, netfmt_get_bytes(in), NETFMT_ROUNDED, out);
     }
     netfmt_buffer *cell = &printer->cell;
     cell->count = 0;

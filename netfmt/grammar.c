@@ -17,3 +17,9 @@ void netfmt_grammar_free(netfmt_grammar *grammar) {
     netfmt_arena_free(&grammar->arena);
     free(grammar);
 }
+
+uint32_t netfmt_line_of_row(const netfmt_table_origin *origin, uint32_t row) {
+    netfmt_line_run run = {0};
+    for (uint32_t i = 0; i < origin->run_count && origin->runs[i].row <= row; i++) run = origin->runs[i];
+    return run.line + (row - run.row);
+}

@@ -26,15 +26,39 @@ typedef struct {
 } netfmt_constructor;
 enum { NETFMT_NIL, NETFMT_LCONS };
 
-// An integer from NETFMT_SMALL_MIN to NETFMT_SMALL_MAX, times two; or an index into `constants`, times two, plus one.
-// Equal values are equal literals.
+// An integer from NETFMT_SMALL_MIN to NETFMT_SMALL_MAX, times two; or an index into `constants`, times two, plus one;
+// or the complement of twice the code of a short decimal (netfmt/decimal.h). Equal values are equal literals.
 typedef int64_t netfmt_literal;
 #define NETFMT_SMALL_MAX ((INT64_C(1) << 60) - 1)
 #define NETFMT_SMALL_MIN (-(INT64_C(1) << 60))
 
-typedef enum { NETFMT_STRING, NETFMT_POSITIVE, NETFMT_NEGATIVE } netfmt_constant_kind;
+static inline bool netfmt_literal_is_small(netfmt_literal literal) {
+    return (literal & 1) == 0;
+}
+static inline bool netfmt_literal_is_constant(netfmt_literal literal) {
+    return (literal & 1) && literal > 0;
+}
+static inline bool netfmt_literal_is_decimal(netfmt_literal literal) {
+    return (literal & 1) && literal < 0;
+}
+static inline netfmt_literal netfmt_decimal_literal(uint64_t code) {
+    return ~(netfmt_literal)(code << 1);
+}
+static inline uint64_t netfmt_code_in(netfmt_literal decimal) {
+    return (uint64_t)~decimal >> 1;
+}
 
-// A string in UTF-8, or the magnitude of an integer that is not small: lowest byte first, the last one not zero.
+// Stored files hold these by number.
+typedef enum {
+    NETFMT_STRING,   // in UTF-8
+    NETFMT_POSITIVE, // the magnitude of an integer that is not small: lowest byte first, the last one not zero
+    NETFMT_NEGATIVE,
+    // In lowest terms, and no short decimal: twice the length of the numerator's magnitude, plus one if it is negative;
+    // that magnitude; and the denominator's.
+    NETFMT_FRACTION,
+    NETFMT_CONSTANT_KIND_COUNT,
+} netfmt_constant_kind;
+
 typedef struct {
     netfmt_constant_kind kind;
     netfmt_bytes bytes;
@@ -115,15 +139,43 @@ typedef enum {
     NETFMT_DISTANCE,
 } netfmt_relation_kind;
 
+typedef enum {
+    NETFMT_COLUMN_ANY,
+    NETFMT_COLUMN_NUMBERS, // read as numbers; other cells are strings
+    NETFMT_COLUMN_CODES,   // all strings, although most look like numbers
+    NETFMT_COLUMN_KIND_COUNT,
+} netfmt_column_kind;
+
+typedef struct {
+    const char *label; // its name in the header, or its number
+    netfmt_column_kind kind;
+} netfmt_column_origin;
+
+// From this row on, until the next run, each row stands one line below the one before. Rows count from 0.
+typedef struct {
+    uint32_t row, line;
+} netfmt_line_run;
+
+// Where a table's cells come from, for type errors.
+typedef struct {
+    const char *file;
+    const netfmt_column_origin *columns; // inputs, then outputs
+    const netfmt_line_run *runs;         // by rising row; the first is of row 0, if there is one
+    uint32_t run_count;
+} netfmt_table_origin;
+
+uint32_t netfmt_line_of_row(const netfmt_table_origin *origin, uint32_t row);
+
 // `|` and IF inside a graph become auxiliary relations, with a rule for each alternative, so there is one kind of
 // choice. The sides of an IF's test are computed in the parent rule and passed in.
 typedef struct {
     const char *name; // as a user would write it: `Map[Succ]`; for an auxiliary one, `|` or `IF`
     netfmt_relation_kind kind;
     uint32_t inputs, outputs;
-    uint32_t rule_count;         // rules, or rows
-    const netfmt_rule *rules;    // NETFMT_RULES
-    const netfmt_literal *cells; // NETFMT_TABLE: row after row
+    uint32_t rule_count;               // rules, or rows
+    const netfmt_rule *rules;          // NETFMT_RULES
+    const netfmt_literal *cells;       // NETFMT_TABLE: row after row
+    const netfmt_table_origin *origin; // NETFMT_TABLE: NULL unless it was read from a file
     uint32_t searched;
     uint32_t parent, parent_rule; // where an auxiliary relation is written; otherwise NETFMT_NONE
     netfmt_position position;
@@ -140,6 +192,7 @@ typedef struct {
 
 void netfmt_grammar_free(netfmt_grammar *grammar);
 
+enum { NETFMT_HAS_ORIGIN = 64 }; // in a stored relation's kind
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);
 // NULL unless the bytes are a well-formed grammar. The result does not point into them.
 netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);

@@ -1,4 +1,5 @@
 // Reads what grammar_encode.c wrote. A machine trusts its grammar, so every promise of grammar.h is checked here.
+#include "netfmt/fraction.h"
 #include "netfmt/literals.h"
 #include "netfmt/text.h"
 
@@ -50,9 +51,12 @@ static netfmt_position get_position(decoder *from) {
 
 static netfmt_literal get_literal(decoder *from) {
     const netfmt_literal literal = netfmt_unzigzag(netfmt_get_unsigned(from->reader));
-    require(from, netfmt_literal_is_small(literal)
-                      ? literal / 2 >= NETFMT_SMALL_MIN && literal / 2 <= NETFMT_SMALL_MAX
-                      : literal > 0 && (size_t)(literal / 2) < from->grammar->constants.count);
+    if (netfmt_literal_is_small(literal))
+        require(from, literal / 2 >= NETFMT_SMALL_MIN && literal / 2 <= NETFMT_SMALL_MAX);
+    else if (netfmt_literal_is_decimal(literal))
+        require(from, netfmt_is_decimal_code(netfmt_code_in(literal)));
+    else
+        require(from, (size_t)(literal / 2) < from->grammar->constants.count);
     return literal;
 }
 
@@ -86,23 +90,13 @@ static void get_constructors(decoder *from) {
                       is_constructor(from->grammar, NETFMT_LCONS, "LCons", 2));
 }
 
-static bool is_canonical(netfmt_constant constant) {
-    const netfmt_bytes bytes = constant.bytes;
-    if (constant.kind == NETFMT_STRING) return netfmt_utf8_prefix(bytes) == bytes.length;
-    if (bytes.length < sizeof(uint64_t) || bytes.data[bytes.length - 1] == 0) return false;
-    if (bytes.length > sizeof(uint64_t)) return true;
-    uint64_t magnitude = 0;
-    for (size_t i = bytes.length; i--;) magnitude = magnitude << 8 | bytes.data[i];
-    return magnitude > (uint64_t)(constant.kind == NETFMT_NEGATIVE ? -NETFMT_SMALL_MIN : NETFMT_SMALL_MAX);
-}
-
 static void get_constants(decoder *from) {
     netfmt_pool seen = {0};
     const uint32_t count = get_count(from, 2);
     for (uint32_t i = 0; i < count && !from->reader->failed; i++) {
-        netfmt_constant constant = {.kind = get_below(from, NETFMT_NEGATIVE + 1)};
+        netfmt_constant constant = {.kind = get_below(from, NETFMT_CONSTANT_KIND_COUNT)};
         constant.bytes = get_copy(from);
-        require(from, is_canonical(constant) && netfmt_pool_add(&seen, constant) / 2 == i);
+        require(from, netfmt_is_canonical(constant) && netfmt_pool_add(&seen, constant) / 2 == i);
         NETFMT_PUSH(from->grammar->constants, constant);
     }
     netfmt_pool_free(&seen);
@@ -174,12 +168,36 @@ static void get_body(decoder *from, netfmt_relation *relation) {
     }
 }
 
+static const netfmt_table_origin *get_origin(decoder *from, uint32_t width) {
+    netfmt_table_origin *origin = allocate(from, 1, sizeof *origin);
+    origin->file = get_name(from);
+    require(from, width <= netfmt_remaining(from->reader));
+    if (from->reader->failed) return NULL;
+    netfmt_column_origin *columns = allocate(from, width, sizeof *columns);
+    for (uint32_t i = 0; i < width; i++) {
+        columns[i].label = get_name(from);
+        columns[i].kind = get_below(from, NETFMT_COLUMN_KIND_COUNT);
+    }
+    origin->run_count = get_count(from, 2);
+    netfmt_line_run *runs = allocate(from, origin->run_count, sizeof *runs);
+    for (uint32_t i = 0; i < origin->run_count; i++) {
+        runs[i].row = get_below(from, NETFMT_NONE);
+        runs[i].line = get_below(from, NETFMT_NONE);
+    }
+    origin->columns = columns;
+    origin->runs = runs;
+    return origin;
+}
+
 static void get_relations(decoder *from) {
     from->relation_count = get_count(from, 1);
     for (uint32_t id = 0; id < from->relation_count && !from->reader->failed; id++) {
         netfmt_relation relation = {
             .name = get_name(from), .searched = NETFMT_NONE, .parent = NETFMT_NONE, .parent_rule = NETFMT_NONE};
-        relation.kind = get_below(from, NETFMT_DISTANCE + 1);
+        const uint32_t kind = get_below(from, NETFMT_NONE);
+        const bool has_origin = kind == (NETFMT_TABLE | NETFMT_HAS_ORIGIN);
+        require(from, has_origin || kind <= NETFMT_DISTANCE);
+        relation.kind = has_origin ? NETFMT_TABLE : kind;
         relation.inputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
         relation.outputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
         relation.position = get_position(from);
@@ -191,6 +209,7 @@ static void get_relations(decoder *from) {
             relation.parent_rule = get_below(from, owner->kind == NETFMT_RULES ? owner->rule_count : 0);
         }
         get_body(from, &relation);
+        if (has_origin) relation.origin = get_origin(from, relation.inputs + relation.outputs);
         NETFMT_PUSH(from->grammar->relations, relation);
     }
 }

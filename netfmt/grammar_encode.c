@@ -2,7 +2,9 @@
 //
 //   grammar  = sources, constructors, constants, relations (each a count and its items), query
 //   relation = name, kind, inputs, outputs, position, parent + 1, [parent rule], then by its kind:
-//              a count and the rules; a count of rows and their cells; or the relation searched
+//              a count and the rules; a count of rows and their cells; or the relation searched.
+//              A table from a file has NETFMT_HAS_ORIGIN in its kind, and its origin after the cells
+//   origin   = file, a label and a kind for each column, a count of runs, a row and a line for each
 //   rule     = position, points, elements, head, the elements, 0 or 1 for names, [a name for each point]
 //   element  = kind, its id or literal, inputs, outputs, points, position
 #include "netfmt/grammar.h"
@@ -40,10 +42,23 @@ static void put_rule(netfmt_buffer *out, const netfmt_rule *rule, uint32_t width
     for (uint32_t i = 0; rule->point_names && i < rule->point_count; i++) put_name(out, rule->point_names[i]);
 }
 
+static void put_origin(netfmt_buffer *out, const netfmt_table_origin *origin, uint32_t width) {
+    put_name(out, origin->file);
+    for (uint32_t i = 0; i < width; i++) {
+        put_name(out, origin->columns[i].label);
+        netfmt_put_unsigned(out, origin->columns[i].kind);
+    }
+    netfmt_put_unsigned(out, origin->run_count);
+    for (uint32_t i = 0; i < origin->run_count; i++) {
+        netfmt_put_unsigned(out, origin->runs[i].row);
+        netfmt_put_unsigned(out, origin->runs[i].line);
+    }
+}
+
 static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
     const uint32_t width = relation->inputs + relation->outputs;
     put_name(out, relation->name);
-    netfmt_put_unsigned(out, relation->kind);
+    netfmt_put_unsigned(out, relation->kind | (relation->origin ? NETFMT_HAS_ORIGIN : 0));
     netfmt_put_unsigned(out, relation->inputs);
     netfmt_put_unsigned(out, relation->outputs);
     put_position(out, relation->position);
@@ -56,6 +71,7 @@ static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
         netfmt_put_unsigned(out, relation->rule_count);
         const size_t cells = (size_t)relation->rule_count * width;
         for (size_t i = 0; i < cells; i++) netfmt_put_unsigned(out, netfmt_zigzag(relation->cells[i]));
+        if (relation->origin) put_origin(out, relation->origin, width);
     } else {
         netfmt_put_unsigned(out, relation->searched);
     }

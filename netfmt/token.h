@@ -14,6 +14,7 @@ typedef enum {
     NETFMT_TOKEN_POINT,       // the number of an unbound point
     NETFMT_TOKEN_CONSTANT,    // a netfmt_constant_kind; the length and bytes of a netfmt_constant follow
     NETFMT_TOKEN_SHARED,      // packed nets only: the number of a value given earlier
+    NETFMT_TOKEN_DECIMAL,     // the code of a short decimal, as in netfmt/decimal.h
 } netfmt_token_kind;
 
 enum { NETFMT_TOKEN_BITS = 3, NETFMT_TOKEN_MASK = 7 };

@@ -14,8 +14,8 @@ static void put_relation_name(netfmt_buffer *out, const netfmt_grammar *grammar,
 }
 
 static void put_literal(netfmt_buffer *out, const netfmt_grammar *grammar, netfmt_literal literal) {
-    if (netfmt_literal_is_small(literal))
-        netfmt_put_format(out, "%" PRId64, literal / 2);
+    if (!netfmt_literal_is_constant(literal))
+        netfmt_put_short_literal(out, literal);
     else
         netfmt_put_constant(out, grammar->constants.items[literal / 2]);
 }

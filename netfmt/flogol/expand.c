@@ -5,6 +5,7 @@
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/stages.h"
 #include "netfmt/flogol/variables.h"
+#include "netfmt/number.h"
 
 void flogol_use_instance(flogol_compiler *compiler, flogol_instance *instance) {
     if (instance->is_used) return;
@@ -33,27 +34,27 @@ static flogol_node *expand(flogol_compiler *compiler, flogol_node *node, const f
 
 // How many members the fold has, from `counter` on. 0 after an error.
 static uint32_t fold_range(flogol_compiler *compiler, const flogol_node *fold, const flogol_scope *scope,
-                           mpz_t counter) {
+                           mpq_t counter) {
     netfmt_literal from = 0, to = 0;
     const bool has_start = flogol_evaluate_integer(compiler, fold->first, scope, &from);
     if (!flogol_evaluate_integer(compiler, fold->first->next, scope, &to) || !has_start) return 0;
-    mpz_t span;
-    mpz_init(span);
-    netfmt_pool_get_integer(&compiler->pool, from, counter);
-    netfmt_pool_get_integer(&compiler->pool, to, span);
-    mpz_sub(span, span, counter);
+    mpq_t span;
+    mpq_init(span);
+    netfmt_pool_get_number(&compiler->pool, from, counter);
+    netfmt_pool_get_number(&compiler->pool, to, span);
+    mpq_sub(span, span, counter);
     uint32_t count = 0;
-    if (mpz_sgn(span) < 0)
+    if (mpq_sgn(span) < 0)
         flogol_error(compiler, fold->position, "the range of this fold, %s..%s, is empty",
                      flogol_name_of(compiler, (flogol_meaning){.kind = MEANS_LITERAL, .literal = from}),
                      flogol_name_of(compiler, (flogol_meaning){.kind = MEANS_LITERAL, .literal = to}));
-    else if (mpz_cmp_ui(span, FLOGOL_FOLD_LIMIT) >= 0)
+    else if (mpq_cmp_ui(span, FLOGOL_FOLD_LIMIT, 1) >= 0)
         flogol_error(compiler, fold->position,
                      "this fold has more than %d members, which is the limit; in a graph, a range a..b has no limit",
                      FLOGOL_FOLD_LIMIT);
     else
-        count = (uint32_t)mpz_get_ui(span) + 1;
-    mpz_clear(span);
+        count = (uint32_t)mpz_get_ui(mpq_numref(span)) + 1;
+    mpq_clear(span);
     return count;
 }
 
@@ -65,8 +66,8 @@ static flogol_node *expand_fold(flogol_compiler *compiler, const flogol_node *fo
                                          : joiner == TOKEN_SEQUENCE  ? NODE_SEQUENCE
                                                                      : NODE_SIDES,
                                          fold->position);
-    mpz_t counter;
-    mpz_init(counter);
+    mpq_t counter;
+    mpq_init(counter);
     flogol_node **link = &chain->first;
     for (uint32_t left = fold_range(compiler, fold, scope, counter); left && !compiler->is_halted; left--) {
         if (chain->kind == NODE_SIDES && chain->first) {
@@ -76,15 +77,15 @@ static flogol_node *expand_fold(flogol_compiler *compiler, const flogol_node *fo
         }
         // An argument inside the body keeps its scope, so the binding outlives this loop.
         flogol_binding *binding = FLOGOL_NEW(compiler, flogol_binding);
-        *binding = (flogol_binding){fold->fold.name, netfmt_pool_add_integer(&compiler->pool, counter), scope->folds};
-        flogol_spend_expansion(compiler, fold->position, mpz_size(counter));
+        *binding = (flogol_binding){fold->fold.name, netfmt_pool_add_number(&compiler->pool, counter), scope->folds};
+        flogol_spend_expansion(compiler, fold->position, mpz_size(mpq_numref(counter)));
         flogol_scope inside = *scope;
         inside.folds = binding;
         *link = expand(compiler, fold->first->next->next, &inside, 0);
         link = &(*link)->next;
-        mpz_add_ui(counter, counter, 1);
+        mpz_add_ui(mpq_numref(counter), mpq_numref(counter), 1);
     }
-    mpz_clear(counter);
+    mpq_clear(counter);
     if (!chain->first) chain->kind = NODE_ERROR;
     return chain;
 }

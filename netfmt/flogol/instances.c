@@ -3,7 +3,6 @@
 #include "netfmt/flogol/report.h"
 #include "netfmt/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 // Names of instances hold those of their arguments, so without a cut they could double at each level.
@@ -50,8 +49,8 @@ const char *flogol_name_of(flogol_compiler *compiler, flogol_meaning meaning) {
     default: return "this";
     }
     netfmt_buffer text = {0};
-    if (netfmt_literal_is_small(meaning.literal))
-        netfmt_put_format(&text, "%" PRId64, meaning.literal / 2);
+    if (!netfmt_literal_is_constant(meaning.literal))
+        netfmt_put_short_literal(&text, meaning.literal);
     else if (netfmt_pool_constant(&compiler->pool, meaning.literal).bytes.length <= SPELT_CONSTANT_BYTES)
         netfmt_put_constant(&text, netfmt_pool_constant(&compiler->pool, meaning.literal));
     else

@@ -41,7 +41,7 @@ uint32_t flogol_relation_of(flogol_lowering *lowering, flogol_instance *instance
 }
 
 netfmt_literal flogol_export_literal(flogol_lowering *lowering, netfmt_literal literal) {
-    if (netfmt_literal_is_small(literal)) return literal;
+    if (!netfmt_literal_is_constant(literal)) return literal;
     const size_t index = (size_t)literal / 2;
     while (lowering->constants.count <= index) NETFMT_PUSH(lowering->constants, 0);
     if (!lowering->constants.items[index]) {

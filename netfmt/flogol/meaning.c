@@ -7,6 +7,8 @@
 #include "netfmt/flogol/lexer.h"
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/symbols.h"
+#include "netfmt/fraction.h"
+#include "netfmt/number.h"
 
 #include <stdlib.h>
 
@@ -93,7 +95,7 @@ static flogol_meaning try_name(flogol_compiler *compiler, const flogol_node *nod
     return ERROR;
 }
 
-static flogol_meaning try_integer(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope) {
+static flogol_meaning try_number(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope) {
     const flogol_meaning meaning = try_evaluate(compiler, node, scope);
     if (!is_settled(meaning)) return meaning;
     if (meaning.kind == MEANS_LITERAL && !netfmt_pool_is_string(&compiler->pool, meaning.literal)) return meaning;
@@ -102,32 +104,46 @@ static flogol_meaning try_integer(flogol_compiler *compiler, flogol_node *node, 
         flogol_error(compiler, node->position, "the value of %s depends on itself", name);
     else
         flogol_error(compiler, node->position,
-                     "%s is not an integer constant, such as N = 12; only inside a graph are values computed as the "
+                     "%s is not a constant number, such as N = 12; only inside a graph are values computed as the "
                      "program runs",
                      name);
     return ERROR;
 }
 
+static size_t words_of(const mpq_t number) {
+    return mpz_size(mpq_numref(number)) + mpz_size(mpq_denref(number)) - 1;
+}
+
 // Work on big constants counts as expansion, by their 64-bit words.
-static void load(flogol_compiler *compiler, mpz_t integer, netfmt_literal literal, netfmt_position position) {
-    netfmt_pool_get_integer(&compiler->pool, literal, integer);
-    if (!netfmt_literal_is_small(literal)) flogol_spend_expansion(compiler, position, mpz_size(integer));
+static void load(flogol_compiler *compiler, mpq_t number, netfmt_literal literal, netfmt_position position) {
+    netfmt_pool_get_number(&compiler->pool, literal, number);
+    if (netfmt_literal_is_constant(literal)) flogol_spend_expansion(compiler, position, words_of(number));
+}
+
+static bool can_divide(flogol_compiler *compiler, const mpq_t total, const flogol_node *sign, const mpq_t operand) {
+    if (!netfmt_is_whole(total) || !netfmt_is_whole(operand))
+        flogol_error(compiler, sign->position, "'%s' is for integers; inside a graph, Ratio(a,b) divides exactly",
+                     flogol_token_spellings[sign->id]);
+    else if (mpq_sgn(operand) == 0)
+        flogol_error(compiler, sign->position, "division by zero in a constant");
+    else
+        return true;
+    return false;
 }
 
 // `total` becomes itself, the operator and the operand. False after an error.
-static bool apply(flogol_compiler *compiler, mpz_t total, const flogol_node *sign, const mpz_t operand) {
-    if ((sign->id == TOKEN_SLASH || sign->id == TOKEN_PERCENT) && mpz_sgn(operand) == 0) {
-        flogol_error(compiler, sign->position, "division by zero in a constant");
+static bool apply(flogol_compiler *compiler, mpq_t total, const flogol_node *sign, const mpq_t operand) {
+    if ((sign->id == TOKEN_SLASH || sign->id == TOKEN_PERCENT) && !can_divide(compiler, total, sign, operand))
         return false;
-    }
     switch (sign->id) {
-    case TOKEN_PLUS: mpz_add(total, total, operand); break;
-    case TOKEN_MINUS: mpz_sub(total, total, operand); break;
-    case TOKEN_TIMES: mpz_mul(total, total, operand); break;
-    case TOKEN_SLASH: mpz_fdiv_q(total, total, operand); break;
-    default: mpz_fdiv_r(total, total, operand); break;
+    case TOKEN_PLUS: mpq_add(total, total, operand); break;
+    case TOKEN_MINUS: mpq_sub(total, total, operand); break;
+    case TOKEN_TIMES: mpq_mul(total, total, operand); break;
+    case TOKEN_SLASH: mpz_fdiv_q(mpq_numref(total), mpq_numref(total), mpq_numref(operand)); break;
+    default: mpz_fdiv_r(mpq_numref(total), mpq_numref(total), mpq_numref(operand)); break;
     }
-    if (mpz_sizeinbase(total, 2) <= FLOGOL_CONSTANT_BITS_LIMIT) return true;
+    if (mpz_sizeinbase(mpq_numref(total), 2) + mpz_sizeinbase(mpq_denref(total), 2) - 1 <= FLOGOL_CONSTANT_BITS_LIMIT)
+        return true;
     flogol_error(compiler, sign->position,
                  "this constant has more than %d bits, which is the limit; compute it inside a graph",
                  FLOGOL_CONSTANT_BITS_LIMIT);
@@ -135,31 +151,33 @@ static bool apply(flogol_compiler *compiler, mpz_t total, const flogol_node *sig
 }
 
 static flogol_meaning try_arithmetic(flogol_compiler *compiler, const flogol_node *node, const flogol_scope *scope) {
-    mpz_t total, operand;
-    mpz_inits(total, operand, NULL);
-    flogol_meaning result = try_integer(compiler, node->first, scope);
+    mpq_t total, operand;
+    mpq_inits(total, operand, NULL);
+    flogol_meaning result = try_number(compiler, node->first, scope);
     if (is_settled(result)) load(compiler, total, result.literal, node->position);
-    if (node->kind == NODE_STATIC_NEGATION) mpz_neg(total, total);
+    if (node->kind == NODE_STATIC_NEGATION) mpq_neg(total, total);
     for (const flogol_node *sign = node->first->next; sign; sign = sign->next->next) {
-        const flogol_meaning next = try_integer(compiler, sign->next, scope);
+        const flogol_meaning next = try_number(compiler, sign->next, scope);
         result = worse(result, next);
         if (!is_settled(result)) continue;
         load(compiler, operand, next.literal, sign->position);
         if (!apply(compiler, total, sign, operand)) result = ERROR;
-        if (mpz_size(total) > 1) flogol_spend_expansion(compiler, sign->position, mpz_size(total) / 8);
+        // A fraction pays for its lowest terms at every step.
+        const size_t words = words_of(total);
+        if (words > 1) flogol_spend_expansion(compiler, sign->position, netfmt_is_whole(total) ? words / 8 : words);
     }
-    if (is_settled(result)) result = literal_meaning(netfmt_pool_add_integer(&compiler->pool, total));
-    mpz_clears(total, operand, NULL);
+    if (is_settled(result)) result = literal_meaning(netfmt_pool_add_number(&compiler->pool, total));
+    mpq_clears(total, operand, NULL);
     return result;
 }
 
 static bool holds(flogol_compiler *compiler, netfmt_literal left, const flogol_node *sign, netfmt_literal right) {
-    mpz_t a, b;
-    mpz_inits(a, b, NULL);
+    mpq_t a, b;
+    mpq_inits(a, b, NULL);
     load(compiler, a, left, sign->position);
     load(compiler, b, right, sign->position);
-    const int order = mpz_cmp(a, b);
-    mpz_clears(a, b, NULL);
+    const int order = mpq_cmp(a, b);
+    mpq_clears(a, b, NULL);
     switch (sign->id) {
     case TOKEN_EQUAL: return order == 0;
     case TOKEN_DIFFERENT: return order != 0;
@@ -172,8 +190,8 @@ static bool holds(flogol_compiler *compiler, netfmt_literal left, const flogol_n
 
 static flogol_meaning try_conditional(flogol_compiler *compiler, const flogol_node *node, const flogol_scope *scope) {
     const flogol_node *sign = node->first->next;
-    const flogol_meaning left = try_integer(compiler, node->first, scope);
-    const flogol_meaning right = try_integer(compiler, sign->next, scope);
+    const flogol_meaning left = try_number(compiler, node->first, scope);
+    const flogol_meaning right = try_number(compiler, sign->next, scope);
     if (!is_settled(left) || !is_settled(right)) return worse(left, right);
     flogol_node *then = sign->next->next;
     return try_evaluate(compiler, holds(compiler, left.literal, sign, right.literal) ? then : then->next, scope);
@@ -235,7 +253,10 @@ flogol_meaning flogol_evaluate(flogol_compiler *compiler, flogol_node *node, con
 bool flogol_evaluate_integer(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope,
                              netfmt_literal *integer) {
     (void)flogol_evaluate(compiler, node, scope);
-    const flogol_meaning meaning = try_integer(compiler, node, scope);
+    const flogol_meaning meaning = try_number(compiler, node, scope);
     *integer = meaning.literal;
-    return meaning.kind == MEANS_LITERAL;
+    if (meaning.kind != MEANS_LITERAL) return false;
+    if (netfmt_pool_is_integer(&compiler->pool, meaning.literal)) return true;
+    flogol_error(compiler, node->position, "%s is not an integer", flogol_name_of(compiler, meaning));
+    return false;
 }
