@@ -2,9 +2,11 @@
 
 #include "engine/checkpoint.h"
 #include "engine/console.h"
+#include "engine/draft.h"
 
 #include <assert.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 void engine_put_settings(netfmt_buffer *out, const engine_settings *settings) {
 #define X(name, type, most) netfmt_put_unsigned(out, settings->name);
@@ -65,7 +67,8 @@ static void take_paths(engine_job *job, const engine_options *options) {
 }
 
 static engine_status compile(engine_job *job, const engine_options *options) {
-    const netfmt_flogol_request request = engine_request_of(options);
+    netfmt_flogol_request request = engine_request_of(options);
+    request.table_paths = &job->table_paths;
     netfmt_buffer diagnostics = {0};
     job->grammar = netfmt_flogol_load(&request, &diagnostics);
     engine_report(&diagnostics);
@@ -73,6 +76,10 @@ static engine_status compile(engine_job *job, const engine_options *options) {
 #define X(name, type, most) job->settings.name = (type)options->name;
     ENGINE_SETTINGS(X)
 #undef X
+    if (options->sort && !options->count && !engine_goal_output(&job->settings)) {
+        job->settings.first = options->limit;
+        job->settings.limit = 0;
+    }
     const uint32_t outputs = netfmt_signature_of(job->grammar).outputs;
     if (engine_goal_output(&job->settings) <= outputs) return ENGINE_SUCCESS;
     return engine_fail(ENGINE_USAGE, "--%s %u names no output: the query has %u",
@@ -90,7 +97,11 @@ static const char *changed_option(const engine_settings *settings, const engine_
 
 static engine_status resume(engine_job *job, const engine_options *options) {
     netfmt_buffer error = {0};
-    if (!engine_checkpoint_read(options->resume, job, &error)) return engine_fail_with(ENGINE_FAILURE, &error);
+    // The dump is beside the file itself. The link that stands for a pipe leads to no name.
+    char *target = engine_follow_links(options->resume);
+    const bool is_read = engine_checkpoint_read(access(target, F_OK) == 0 ? target : options->resume, job, &error);
+    free(target);
+    if (!is_read) return engine_fail_with(ENGINE_FAILURE, &error);
     const char *changed = changed_option(&job->settings, options);
     if (!changed) return ENGINE_SUCCESS;
     return engine_fail(ENGINE_USAGE, "--%s cannot change on resuming: %s keeps the options of its run", changed,
@@ -108,6 +119,7 @@ void engine_job_share(engine_job *job, const engine_world *world) {
     netfmt_buffer encoded = {0};
     if (world->rank == 0) {
         engine_put_settings(&encoded, &job->settings);
+        netfmt_put_unsigned(&encoded, job->settings.first);
         engine_put_ledger(&encoded, &job->before);
         netfmt_grammar_encode(job->grammar, &encoded);
     }
@@ -115,6 +127,7 @@ void engine_job_share(engine_job *job, const engine_world *world) {
     if (world->rank != 0) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&encoded));
         engine_get_settings(&reader, &job->settings);
+        job->settings.first = netfmt_get_unsigned(&reader);
         engine_get_ledger(&reader, &job->before);
         job->grammar = netfmt_grammar_decode(&reader);
         assert(job->grammar);
@@ -125,6 +138,7 @@ void engine_job_share(engine_job *job, const engine_world *world) {
 void engine_job_free(engine_job *job) {
     if (job->grammar) netfmt_grammar_free(job->grammar);
     free(job->before.best.items);
+    free(job->table_paths.items);
     free(job->dump_path);
     free(job->bundles.items);
 }

@@ -3,6 +3,7 @@
 
 #include "amno/amno.h"
 #include "engine/options.h"
+#include "engine/ranking.h"
 #include "engine/world.h"
 #include "netfmt/dump.h"
 
@@ -24,6 +25,9 @@ typedef struct {
     ENGINE_SETTINGS(X)
 #undef X
     bool has_dump, has_checkpoint;
+    // With --sort, --limit comes here and `limit` is 0: the whole search runs, and this many answers are printed.
+    // Such a run has no dump, and so no checkpoint.
+    uint64_t first;
 } engine_settings;
 
 // What a run has done, over all its legs.
@@ -39,6 +43,7 @@ typedef struct {
     engine_ledger before; // this leg
 
     // At rank 0 alone.
+    netfmt_buffer table_paths; // each with a final zero
     char *dump_path;
     const char *checkpoint_path;
     double checkpoint_every;
@@ -57,13 +62,21 @@ static inline uint32_t engine_goal_output(const engine_settings *settings) {
     return settings->minimize ? settings->minimize : settings->maximize;
 }
 
+// Whether the ranks keep the set of all answers. A ranking drops its own repeats.
 static inline bool engine_is_distinct(const engine_settings *settings) {
-    return !settings->all && !engine_goal_output(settings);
+    return !settings->all && !engine_goal_output(settings) && !settings->first;
 }
 
 // Whether rank 0 needs the answers, and not just their number.
 static inline bool engine_delivers_answers(const engine_settings *settings) {
     return settings->has_dump || !settings->count;
+}
+
+// An empty one, for the answers that are printed at the end.
+static inline engine_ranking engine_ranking_for(const engine_settings *settings) {
+    return (engine_ranking){.compare_keys = netfmt_compare_bytes,
+                            .limit = settings->first,
+                            .is_distinct = settings->first && !settings->all};
 }
 
 amno_options engine_machine_options(const engine_settings *settings);

@@ -1,5 +1,7 @@
 #include "engine/options.h"
 
+#include "netfmt/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -210,6 +212,62 @@ static bool read_words(engine_options *options, int count, char **arguments, net
     return true;
 }
 
+// Blanks around a name, and its Unicode form, make no difference to the compiler. The caller frees it.
+static char *name_in(const char *binding) {
+    static const char blanks[] = " \t\r\n";
+    netfmt_buffer name = {0}, ignored = {0};
+    for (; *binding != '='; binding++) {
+        if (!strchr(blanks, *binding)) NETFMT_PUSH(name, (uint8_t)*binding);
+    }
+    (void)netfmt_decode_text(&name, NULL, "", &ignored);
+    free(ignored.items);
+    NETFMT_PUSH(name, '\0');
+    return (char *)name.items;
+}
+
+typedef struct {
+    char *name; // of what it sets
+    const char *option, *text, *value;
+} setting;
+
+// A second of these reads as "both", and dropping the first would change the answers or leave a file unwritten.
+// Of any other option the last value holds, so that a script's defaults can be overridden.
+static bool takes_one_value(const char *option) {
+    static const char *const options[] = {"query", "encoding", "minimize", "maximize", "dump", "checkpoint", "resume"};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        if (strcmp(option, options[i]) == 0) return true;
+    }
+    return false;
+}
+
+static bool contradicts(const setting *one, const setting *other) {
+    const bool is_same_option = strcmp(one->option, other->option) == 0;
+    const bool sets_the_same = one->name && other->name ? strcmp(one->name, other->name) == 0 : is_same_option;
+    return sets_the_same && (!is_same_option || strcmp(one->value, other->value) != 0);
+}
+
+static bool check_repeats(const engine_options *options, netfmt_buffer *error) {
+    NETFMT_VECTOR(setting) seen = {0};
+    bool is_sound = true;
+    for (size_t i = 0; i < options->given.count && is_sound; i++) {
+        const engine_given_option *given = &options->given.items[i];
+        const bool is_binding = strcmp(given->name, "define") == 0 || strcmp(given->name, "data") == 0;
+        if (!is_binding && !takes_one_value(given->name)) continue;
+        const setting next = {is_binding ? name_in(given->value) : NULL, given->name, given->value,
+                              is_binding ? strchr(given->value, '=') : given->value};
+        for (size_t j = 0; j < seen.count && is_sound; j++) {
+            is_sound = !contradicts(&seen.items[j], &next);
+            if (is_sound) continue;
+            netfmt_put_format(error, "--%s '%s' and --%s '%s' contradict each other: give one of them",
+                              seen.items[j].option, seen.items[j].text, next.option, next.text);
+        }
+        NETFMT_PUSH(seen, next);
+    }
+    for (size_t i = 0; i < seen.count; i++) free(seen.items[i].name);
+    free(seen.items);
+    return is_sound;
+}
+
 static const command_row *row_of_command(engine_command command) {
     const command_row *row = commands;
     while (row->command != command) row++;
@@ -255,6 +313,7 @@ bool engine_options_parse(engine_options *options, int count, char **arguments, 
         netfmt_put_format(error, "--%s does not go with %s", given->name, row_of_command(options->command)->title);
         return false;
     }
+    if (!check_repeats(options, error)) return false;
     const char *conflict = conflict_in(options);
     if (conflict) netfmt_put_text(error, conflict);
     return !conflict;

@@ -53,7 +53,8 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
       "give the answer with the least output K") \
     X(maximize, 0, "maximize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
       "give the answer with the greatest output K") \
-    X(limit, 'n', "limit", NUMBER, "N", 0, INT64_MAX, ENGINE_ANSWERING, "stop after N answers; 0 for no limit") \
+    X(limit, 'n', "limit", NUMBER, "N", 0, INT64_MAX, ENGINE_ANSWERING, \
+      "give N answers, with --sort the first N; 0 for no limit") \
     X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
     X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers") \
     X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \

@@ -1,6 +1,8 @@
 #include "engine/paths.h"
 
 #include "engine/console.h"
+#include "engine/draft.h"
+#include "engine/statistics.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -14,13 +16,12 @@ static bool is_same_file(const char *one, const char *other) {
            first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
 }
 
-static char *copy_of(const char *path) {
-    return netfmt_duplicate(path, strlen(path) + 1, 1);
-}
-
 // Neither need exist yet.
 static bool is_same_place(const char *one, const char *other) {
-    char *copies[] = {copy_of(one), copy_of(other), copy_of(one), copy_of(other)};
+    struct stat found;
+    if (stat(one, &found) == 0 && S_ISCHR(found.st_mode)) return false;
+    char *copies[] = {engine_follow_links(one), engine_follow_links(other), engine_follow_links(one),
+                      engine_follow_links(other)};
     const bool is_same =
         strcmp(basename(copies[0]), basename(copies[1])) == 0 && is_same_file(dirname(copies[2]), dirname(copies[3]));
     for (size_t i = 0; i < sizeof copies / sizeof *copies; i++) free(copies[i]);
@@ -28,32 +29,60 @@ static bool is_same_place(const char *one, const char *other) {
 }
 
 static bool is_input(const char *path, const engine_job *job, const engine_options *options) {
-    for (size_t i = 0; !options->resume && i < job->grammar->sources.count; i++) {
+    for (size_t i = 0; i < job->grammar->sources.count; i++) {
         if (is_same_file(path, job->grammar->sources.items[i].name)) return true;
     }
-    for (size_t i = 0; i < options->data.count; i++) {
-        if (is_same_file(path, strchr(options->data.items[i], '=') + 1)) return true;
+    const char *tables = (const char *)job->table_paths.items;
+    for (size_t at = 0; at < job->table_paths.count; at += strlen(tables + at) + 1) {
+        if (is_same_file(path, tables + at)) return true;
     }
     return options->resume && path != job->checkpoint_path && is_same_file(path, options->resume);
 }
 
 // Now, and not after hours of work.
 engine_status engine_check_writable(const char *path) {
-    char *copy = copy_of(path);
-    const bool is_writable = access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0);
+    char *target = engine_follow_links(path);
+    const bool is_writable = access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(target), W_OK) == 0);
     const int error = errno;
-    free(copy);
+    free(target);
     return is_writable ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
 }
 
-static engine_status check_checkpoint(const char *path, const engine_options *options) {
+// In a sticky folder, such as /tmp, anyone can make a draft, but only an owner can rename it over a file.
+static bool is_guarded_by_folder(const engine_draft *draft) {
+    struct stat file, folder;
+    const uid_t user = geteuid();
+    return stat(draft->target, &file) == 0 && stat(draft->folder, &folder) == 0 && folder.st_mode & S_ISVTX &&
+           user != 0 && user != file.st_uid && user != folder.st_uid;
+}
+
+static engine_status check_saving(const char *path, const engine_options *options) {
+    engine_draft draft;
+    int error = engine_draft_open(&draft, path);
+    if (!error && is_guarded_by_folder(&draft)) error = EPERM;
+    engine_draft_abandon(&draft);
+    if (!error) return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_FAILURE, "cannot write the checkpoint %s: %s%s", path, strerror(error),
+                       options->checkpoint ? "" : "; --checkpoint FILE saves it elsewhere");
+}
+
+static engine_status check_checkpoint(const engine_job *job, const engine_options *options) {
+    const char *path = job->checkpoint_path;
     struct stat found;
-    if (stat(path, &found) != 0 || (options->resume && is_same_file(path, options->resume)))
-        return engine_check_writable(path);
+    if (job->dump_path && stat(job->dump_path, &found) == 0 && !S_ISREG(found.st_mode)) {
+        return engine_fail(ENGINE_USAGE, "the dump %s is not a plain file, so no checkpoint could go on from it",
+                           job->dump_path);
+    }
+    if (stat(path, &found) != 0) return check_saving(path, options);
     // It will be replaced by renaming.
     if (!S_ISREG(found.st_mode)) return engine_fail(ENGINE_FAILURE, "the checkpoint %s is not a plain file", path);
-    if (options->force) return ENGINE_SUCCESS;
+    if (options->force || (options->resume && is_same_file(path, options->resume))) return check_saving(path, options);
     return engine_fail(ENGINE_FAILURE, "%s exists: go on from it with --resume, or overwrite it with --force", path);
+}
+
+static engine_status check_statistics(const engine_options *options) {
+    const engine_status status = engine_check_summary_path(options->stats_json, options->force);
+    return status == ENGINE_SUCCESS ? engine_check_writable(options->stats_json) : status;
 }
 
 engine_status engine_check_paths(const engine_job *job, const engine_options *options) {
@@ -68,6 +97,6 @@ engine_status engine_check_paths(const engine_job *job, const engine_options *op
             return engine_fail(ENGINE_USAGE, "%s is named for two of the run's files", outputs[i]);
         }
     }
-    const engine_status status = options->stats_json ? engine_check_writable(options->stats_json) : ENGINE_SUCCESS;
-    return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job->checkpoint_path, options) : status;
+    const engine_status status = options->stats_json ? check_statistics(options) : ENGINE_SUCCESS;
+    return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job, options) : status;
 }

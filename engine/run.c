@@ -8,10 +8,16 @@
 #include "engine/signals.h"
 #include "engine/statistics.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { RECALL_BYTES = 1 << 22 };
+enum {
+    RECALL_BYTES = 1 << 22,
+    LOCK_WAIT_SECONDS = 180, // twice the 90 s for which Linux's NFSv4 server keeps the locks of a silent client
+};
+
+static const double LOCK_POLL_SECONDS = 0.1;
 
 typedef struct {
     const engine_options *options;
@@ -42,8 +48,25 @@ static engine_status check_launch(const engine_options *options, const engine_wo
     return ENGINE_SUCCESS;
 }
 
+// False if the lock is still held.
+static bool await_dump(const char *path) {
+    const int64_t forced = number_in("AMNO_TEST_LOCK_WAIT"), seconds = forced ? forced : LOCK_WAIT_SECONDS;
+    fprintf(stderr, "amno: the dump %s is locked by another run; waiting up to %" PRId64 " s\n", path, seconds);
+    for (const double deadline = engine_now() + (double)seconds; engine_now() < deadline;) {
+        engine_nap(LOCK_POLL_SECONDS);
+        if (!netfmt_dump_is_locked(path)) return true;
+    }
+    return false;
+}
+
 static void load(void *context) {
     run_state *run = context;
+    run->load_status = engine_job_load(&run->job, run->options);
+    const char *dump = run->load_status == ENGINE_SUCCESS && run->options->resume ? run->job.dump_path : NULL;
+    if (!dump || !netfmt_dump_is_locked(dump) || !await_dump(dump)) return;
+    // The holder may have been alive, and saved again.
+    engine_job_free(&run->job);
+    run->job = (engine_job){0};
     run->load_status = engine_job_load(&run->job, run->options);
 }
 
@@ -132,14 +155,15 @@ static engine_status open_files(run_state *run) {
 static engine_status conclude(run_state *run, engine_summary *summary) {
     const engine_options *options = run->options;
     const sched_counts totals = sched_census_totals(run->rank.census);
-    const engine_ending ending = engine_keeper_close(&run->keeper, sched_census_stop_reason(run->rank.census), &totals);
+    engine_ending ending = engine_keeper_close(&run->keeper, sched_census_stop_reason(run->rank.census), &totals);
+    if (run->job.settings.first) ending.ledger.answers = run->keeper.sink.sorted_count;
     engine_status status = engine_status_of(ending.outcome);
     summary->wall_seconds = engine_now() - run->started;
     netfmt_buffer text = {0};
     if (options->stats) engine_put_summary(&text, summary, &run->job, &ending);
     engine_report(&text);
     if (options->stats_json &&
-        engine_write_summary(options->stats_json, summary, &run->job, &ending) != ENGINE_SUCCESS) {
+        engine_write_summary(options->stats_json, options->force, summary, &run->job, &ending) != ENGINE_SUCCESS) {
         status = ENGINE_FAILURE;
     }
     free(ending.ledger.best.items);

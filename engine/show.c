@@ -2,6 +2,7 @@
 
 #include "engine/console.h"
 #include "engine/print.h"
+#include "engine/ranking.h"
 #include "engine/shell.h"
 #include "engine/show_output.h"
 #include "netfmt/dump.h"
@@ -23,12 +24,6 @@ typedef struct {
     netfmt_buffer line;
     netfmt_buffer dump_problem, output_problem;
 } showing;
-
-// The answer follows the line in memory, if the format needs it.
-typedef struct {
-    netfmt_bytes line;
-    size_t answer_length;
-} kept_answer;
 
 static bool next_answer(showing *show, uint64_t limit, netfmt_bytes *answer) {
     if (limit && show->answers_read == limit) return false;
@@ -54,28 +49,22 @@ static void show_in_order(showing *show, engine_show_output *output) {
     }
 }
 
-static int compare_lines(const void *left, const void *right) {
-    return netfmt_compare_bytes(((const kept_answer *)left)->line, ((const kept_answer *)right)->line);
-}
-
 static void show_sorted(showing *show, engine_show_output *output) {
-    netfmt_arena arena = {0};
-    NETFMT_VECTOR(kept_answer) kept = {0};
+    engine_ranking ranking = {.compare_keys = netfmt_compare_bytes, .limit = show->options->limit};
+    const bool needs_answers = show->options->format > ENGINE_CSV;
     for (netfmt_bytes answer; next_line(show, 0, &answer);) {
-        const size_t line_length = show->line.count;
-        if (show->options->format > ENGINE_CSV) netfmt_put(&show->line, answer.data, answer.length);
-        const uint8_t *copy = netfmt_arena_duplicate(&arena, show->line.items, show->line.count, 1);
-        NETFMT_PUSH(kept, (kept_answer){{copy, line_length}, show->line.count - line_length});
+        const netfmt_bytes key = engine_key_of_line(netfmt_bytes_of(&show->line));
+        engine_ranking_add(&ranking, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
     }
-    if (kept.count) qsort(kept.items, kept.count, sizeof *kept.items, compare_lines);
-    if (show->options->limit && show->options->limit < kept.count) kept.count = show->options->limit;
-    for (size_t i = 0; i < kept.count; i++) {
-        const netfmt_bytes line = kept.items[i].line;
-        const netfmt_bytes answer = {line.data + line.length, kept.items[i].answer_length};
-        if (!engine_show_output_add(output, answer, line)) break;
+    const engine_ranked_list first = engine_ranking_sorted(&ranking);
+    for (size_t i = 0; i < first.count; i++) {
+        show->line.count = 0;
+        netfmt_put(&show->line, first.items[i].key.data, first.items[i].key.length);
+        NETFMT_PUSH(show->line, '\n');
+        if (!engine_show_output_add(output, first.items[i].value, netfmt_bytes_of(&show->line))) break;
     }
-    free(kept.items);
-    netfmt_arena_free(&arena);
+    free(first.items);
+    engine_ranking_free(&ranking);
 }
 
 static void put_start(const netfmt_dump_header *header, netfmt_buffer *out) {

@@ -3,21 +3,38 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { GROUP = 2048 }; // answers looked up together: few enough to stay in the cache
+enum {
+    GROUP = 2048,           // answers looked up together: few enough to stay in the cache
+    LEADER_BYTES = 1 << 20, // past this, rank 0 alone keeps the first answers, so memory does not grow with the workers
+};
 
 void engine_sieve_init(engine_sieve *sieve, const engine_job *job, const engine_world *world, engine_answer_set *set) {
     const engine_settings *settings = &job->settings;
     *sieve = (engine_sieve){.settings = settings, .world = *world, .set = set};
+    sieve->leaders = engine_ranking_for(settings);
+    sieve->keeps_leaders = settings->first > 0;
     if (settings->has_dump || settings->count) return;
     sieve->printer = netfmt_printer_new(netfmt_signature_of(job->grammar), settings->format);
 }
 
 void engine_sieve_free(engine_sieve *sieve) {
     if (sieve->printer) netfmt_printer_free(sieve->printer);
+    engine_ranking_free(&sieve->leaders);
     free(sieve->own.items);
     free(sieve->text.items);
     free(sieve->results.items);
     free(sieve->candidates.items);
+}
+
+// Different answers can print as one CSV row, so only their bytes tell a repeat.
+static void deliver_ranked(engine_sieve *sieve, netfmt_bytes answer) {
+    const engine_ranked item = {engine_key_of_line(netfmt_bytes_of(&sieve->text)),
+                                sieve->leaders.is_distinct ? answer : (netfmt_bytes){0}};
+    if (sieve->keeps_leaders && !engine_ranking_add(&sieve->leaders, item)) return;
+    engine_put_ranked(&sieve->results, item);
+    if (engine_ranking_size(&sieve->leaders) <= LEADER_BYTES) return;
+    engine_ranking_free(&sieve->leaders);
+    sieve->keeps_leaders = false;
 }
 
 void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer) {
@@ -26,7 +43,11 @@ void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer) {
         sieve->text.count = 0;
         const bool is_well_formed = netfmt_put_answer(sieve->printer, answer, &sieve->text);
         assert(is_well_formed);
-        netfmt_put_bytes(&sieve->results, netfmt_bytes_of(&sieve->text));
+        if (sieve->settings->sort) {
+            deliver_ranked(sieve, answer);
+        } else {
+            netfmt_put_bytes(&sieve->results, netfmt_bytes_of(&sieve->text));
+        }
     } else if (sieve->settings->has_dump) {
         netfmt_put_bytes(&sieve->results, answer);
     }

@@ -14,9 +14,11 @@ typedef struct {
     netfmt_printer *printer; // NULL for a dump, which takes answers as they are
     NETFMT_VECTOR(engine_candidate) own;
     netfmt_buffer text;
+    engine_ranking leaders; // of the answers seen here, to hold back those that cannot be among the first
+    bool keeps_leaders;
 
     // What has passed so far. The owner takes it.
-    netfmt_buffer results;    // a batch of texts or answers
+    netfmt_buffer results;    // a batch of texts or answers; with --sort, of keys and values in turn
     netfmt_buffer candidates; // for other ranks: the number of the rank, then the answer through netfmt_put_bytes
     uint64_t new_count;
     bool lacks_memory;

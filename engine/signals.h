@@ -1,4 +1,4 @@
-// INT, TERM and USR1 only set a flag, so that a repeated one is harmless.
+// INT, TERM, HUP and USR1 only set a flag, so that a repeated one is harmless.
 #pragma once
 
 #include <stdbool.h>

@@ -37,24 +37,35 @@ static void print(engine_sink *sink, netfmt_bytes line) {
     if (sink->text.count >= WRITE_BYTES) write_text(sink);
 }
 
-void engine_sink_take(engine_sink *sink, netfmt_bytes batch) {
-    const double start = engine_now();
-    size_t kept_bytes = 0;
+static void keep_for_sorting(engine_sink *sink, netfmt_bytes batch) {
+    if (sink->ranking.count == 0) sink->ranking = engine_ranking_for(sink->settings);
+    const size_t before = engine_ranking_size(&sink->ranking);
+    for (netfmt_reader reader = netfmt_reader_of(batch); netfmt_remaining(&reader);) {
+        engine_ranking_add(&sink->ranking, engine_get_ranked(&reader));
+    }
+    const int64_t growth = (int64_t)engine_ranking_size(&sink->ranking) - (int64_t)before;
+    if (atomic_fetch_sub(&sink->budget->remaining, growth) < growth && growth > 0) sink->lacks_memory = true;
+}
+
+static void write_batch(engine_sink *sink, netfmt_bytes batch) {
     netfmt_reader reader = netfmt_reader_of(batch);
     for (; netfmt_remaining(&reader) && sink->room > 0 && is_open(sink); sink->room--) {
         const netfmt_bytes answer = netfmt_get_bytes(&reader);
         if (sink->dump) {
             sink->has_failed = !netfmt_dump_add(sink->dump, answer, &sink->error);
-        } else if (sink->settings->sort) {
-            netfmt_put_bytes(&sink->text, answer);
-            kept_bytes += answer.length + 1 + 2 * sizeof answer; // qsort may copy the index
         } else {
             print(sink, answer);
         }
     }
-    if (!sink->settings->sort) write_text(sink);
-    if (kept_bytes && atomic_fetch_sub(&sink->budget->remaining, (int64_t)kept_bytes) < (int64_t)kept_bytes) {
-        sink->lacks_memory = true;
+    write_text(sink);
+}
+
+void engine_sink_take(engine_sink *sink, netfmt_bytes batch) {
+    const double start = engine_now();
+    if (sink->settings->sort) {
+        keep_for_sorting(sink, batch);
+    } else {
+        write_batch(sink, batch);
     }
     sink->seconds += engine_now() - start;
 }
@@ -69,25 +80,14 @@ void engine_sink_tend(engine_sink *sink) {
     }
 }
 
-static int compare_lines(const void *left, const void *right) {
-    return netfmt_compare_bytes(*(const netfmt_bytes *)left, *(const netfmt_bytes *)right);
-}
-
 static void print_sorted(engine_sink *sink) {
-    const netfmt_buffer kept = sink->text;
-    sink->text = (netfmt_buffer){0};
-    NETFMT_VECTOR(netfmt_bytes) lines = {0};
-    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&kept));
-    while (netfmt_remaining(&reader)) {
-        netfmt_bytes line = netfmt_get_bytes(&reader);
-        line.length--; // the line feed has no part in the order
-        NETFMT_PUSH(lines, line);
+    const engine_ranked_list lines = engine_ranking_sorted(&sink->ranking);
+    for (size_t i = 0; i < lines.count; i++) {
+        netfmt_put(&sink->text, lines.items[i].key.data, lines.items[i].key.length);
+        print(sink, (netfmt_bytes){(const uint8_t *)"\n", 1});
     }
-    if (lines.count > 0) qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
-    for (size_t i = 0; i < lines.count; i++)
-        print(sink, (netfmt_bytes){lines.items[i].data, lines.items[i].length + 1});
+    sink->sorted_count = lines.count;
     free(lines.items);
-    free(kept.items);
 }
 
 void engine_sink_finish(engine_sink *sink, uint64_t count) {
@@ -103,6 +103,7 @@ void engine_sink_close(engine_sink *sink, const netfmt_dump_ending *ending) {
     }
     sink->dump = NULL;
     free(repeated.items);
+    engine_ranking_free(&sink->ranking);
     free(sink->text.items);
     sink->text = (netfmt_buffer){0};
 }

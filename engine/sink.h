@@ -9,7 +9,9 @@ typedef struct {
     amno_budget *budget;
     netfmt_dump_writer *dump; // or NULL
     uint64_t room;            // answers that it may still take
-    netfmt_buffer text;       // not yet written; with --sort, a batch of all lines
+    netfmt_buffer text;       // not yet written
+    engine_ranking ranking;   // what --sort keeps
+    uint64_t sorted_count;    // of those, the answers that were printed
     double seconds;           // spent writing
 
     // After either of the first two it drops all answers.

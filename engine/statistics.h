@@ -22,6 +22,7 @@ void engine_summary_free(engine_summary *summary);
 
 void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,
                         const engine_ending *ending);
-// Prints what is wrong.
-engine_status engine_write_summary(const char *path, const engine_summary *summary, const engine_job *job,
+// These two print what is wrong. Without `force`, only an empty file or an earlier summary may be replaced.
+engine_status engine_check_summary_path(const char *path, bool force);
+engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending);

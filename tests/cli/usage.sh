@@ -33,6 +33,16 @@ refused 'a time such as' three.flg --time-limit nan
 refused 'a size such as' three.flg --memory-limit 512
 refused 'depth|breadth|best' three.flg --search deep
 refused 'NAME=REL' three.flg -D N
+refused "'N=4' and --define 'N=5' contradict" three.flg -D N=4 -D N=5
+refused contradict check three.flg -D N=4 --define ' N =5'
+refused contradict three.flg -D $'Z\xC3\xA9=4' -D $'Ze\xCC\x81=5'
+refused contradict three.flg --data T=a.csv --data T=b.csv
+refused contradict three.flg --data T=a.csv -D T=1
+for option in -q --encoding --minimize --maximize -o --checkpoint --resume; do
+    refused contradict three.flg "$option" 1 "$option" 2
+done
+expect_output 4 "$amno" three.flg --count --all -D N=4 -D N=4 -q QUERY -q QUERY
+expect_output 2 "$amno" three.flg --count -n 1 -n 2 -j 1 -j 2
 refused 'one file is expected' three.flg three.flg
 refused 'exclude each other' three.flg --minimize 1 --maximize 1
 refused 'the query has 1' three.flg --minimize 2
