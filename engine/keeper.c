@@ -74,7 +74,7 @@ void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes bundles) {
 static void commit(engine_keeper *keeper, const sched_counts *totals) {
     if (!keeper->draft) engine_keeper_take_saved(keeper, (netfmt_bytes){0});
     netfmt_buffer error = {0};
-    netfmt_dump_mark mark = {0};
+    netfmt_dump_mark mark = {.run_id = keeper->job->mark.run_id};
     engine_ledger ledger = ledger_of(keeper, totals);
     if (keeper->has_failed || (keeper->sink.dump && !netfmt_dump_sync(keeper->sink.dump, &mark, &error))) {
         engine_checkpoint_abandon(keeper->draft);
@@ -91,6 +91,7 @@ static void commit(engine_keeper *keeper, const sched_counts *totals) {
 static bool create_dump(engine_keeper *keeper, netfmt_buffer *error) {
     const engine_options *options = keeper->options;
     netfmt_dump_header header = {
+        .run_id = keeper->job->mark.run_id,
         .started = (uint64_t)time(NULL),
         .release = AMNO_VERSION,
         .program = options->file,
@@ -98,7 +99,7 @@ static bool create_dump(engine_keeper *keeper, netfmt_buffer *error) {
         .argument_count = options->words.count,
         .signature = netfmt_signature_of(keeper->job->grammar),
     };
-    if (getentropy(&header.run_id, sizeof header.run_id) != 0) {
+    if (!header.run_id && getentropy(&header.run_id, sizeof header.run_id) != 0) {
         netfmt_put_format(error, "cannot choose a number for the run: %s", strerror(errno));
         return false;
     }
