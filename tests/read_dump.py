@@ -6,9 +6,11 @@ docs/dumps.md alone, to show that the page is enough.
 """
 
 import ctypes
+import decimal
 import io
 import json
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 XXH64 = ctypes.CDLL("libxxhash.so.0").XXH64
@@ -58,14 +60,28 @@ def point(number: int) -> object:
     return {"var": f"x{number + 1}"}
 
 
+def unzigzag(n: int) -> int:
+    return -(n + 1) // 2 if n % 2 else n // 2
+
+
+def read_fraction(data: Reader) -> Fraction:
+    length, is_negative = divmod(data.number(), 2)
+    size = Fraction(int.from_bytes(data.read(length), "little"), int.from_bytes(data.read(), "little"))
+    return -size if is_negative else size
+
+
 def read_value(answer: Reader, constructors: Constructors) -> object:
     n, kind = divmod(answer.number(), 8)
     if kind == 0:
-        return -(n + 1) // 2 if n % 2 else n // 2
+        return unzigzag(n)
+    if kind == 5:
+        return Fraction(unzigzag(n // 32), 10 ** (n % 32))
     if kind == 2:
         return point(n)
     if kind == 3:
         data = answer.sized()
+        if n == 3:
+            return read_fraction(Reader(data))
         return data.decode() if n == 0 else int.from_bytes(data, "little") * (1 if n == 1 else -1)
     name, inputs = constructors[n]
     values = [read_value(answer, constructors) for _ in range(inputs)]
@@ -89,6 +105,26 @@ def read_answer(answer: Reader, inputs: int, outputs: int, constructors: Constru
     return result
 
 
+def decimal_text(number: Fraction) -> str:
+    """All its digits if they end, or else 17."""
+    places = number.denominator.bit_length()
+    ends = 10**places % number.denominator == 0
+    context = decimal.Context(prec=number.numerator.bit_length() + places if ends else 17)
+    value = context.divide(number.numerator, number.denominator)
+    exponent = value.adjusted()
+    if ends or -5 < exponent < 17:
+        return f"{value:f}"
+    return f"{context.scaleb(value, -exponent):f}e{exponent:+03}"
+
+
+def json_text(value: object) -> str:
+    if isinstance(value, list):
+        return "[" + ",".join(map(json_text, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f'"{key}":{json_text(item)}' for key, item in value.items()) + "}"
+    return decimal_text(value) if isinstance(value, Fraction) else json.dumps(value, ensure_ascii=False)
+
+
 def main() -> None:
     (_, header), *blocks, (last_tag, ending) = read_blocks(Reader(Path(sys.argv[1]).read_bytes()))
     header.number()  # run
@@ -103,7 +139,7 @@ def main() -> None:
     for _, block in blocks:
         while block.has_more():
             answer = read_answer(Reader(block.sized()), inputs, outputs, constructors)
-            print(json.dumps(answer, ensure_ascii=False, separators=(",", ":")))
+            print(json_text(answer))
             count += 1
     ending.number()  # outcome
     if last_tag != b"E" or ending.number() != count:
