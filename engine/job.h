@@ -74,9 +74,7 @@ static inline bool engine_delivers_answers(const engine_settings *settings) {
 
 // An empty one, for the answers that are printed at the end.
 static inline engine_ranking engine_ranking_for(const engine_settings *settings) {
-    return (engine_ranking){.compare_keys = netfmt_compare_bytes,
-                            .limit = settings->first,
-                            .is_distinct = settings->first && !settings->all};
+    return (engine_ranking){.limit = settings->first, .is_distinct = settings->first && !settings->all};
 }
 
 amno_options engine_machine_options(const engine_settings *settings);

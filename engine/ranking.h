@@ -8,16 +8,17 @@ typedef struct {
     netfmt_bytes key, value;
 } engine_ranked;
 
-typedef NETFMT_VECTOR(engine_ranked) engine_ranked_list;
+typedef NETFMT_VECTOR(netfmt_bytes) engine_ranked_keys;
 
 // The caller sets the first three fields, and zeros the rest.
 typedef struct {
-    int (*compare_keys)(netfmt_bytes left, netfmt_bytes right);
-    uint64_t limit;   // N; 0 keeps all
-    bool is_distinct; // an item equal to another counts once
+    int (*compare_keys)(netfmt_bytes left, netfmt_bytes right); // NULL for byte order
+    uint64_t limit;                                             // N; 0 keeps all
+    bool is_distinct;                                           // an item equal to another counts once
 
     netfmt_buffer kept; // each key and value through netfmt_put_bytes
     uint64_t count, count_after_pruning;
+    bool has_values;
     bool is_full; // N items are known, the last of which is at `last_at` in `kept`
     size_t last_at;
 } engine_ranking;
@@ -26,8 +27,10 @@ typedef struct {
 bool engine_ranking_add(engine_ranking *ranking, engine_ranked item);
 // In bytes, with what sorting will take.
 size_t engine_ranking_size(const engine_ranking *ranking);
-// The first N, in order. They point into the ranking, and the caller frees the list's `items`.
-engine_ranked_list engine_ranking_sorted(const engine_ranking *ranking);
+// The keys of the first N, in order. They point into the ranking, and the caller frees the list's `items`.
+engine_ranked_keys engine_ranking_sorted(const engine_ranking *ranking);
+// For a key from that list.
+netfmt_bytes engine_ranking_value(const engine_ranking *ranking, netfmt_bytes key);
 // Leaves it empty.
 void engine_ranking_free(engine_ranking *ranking);
 

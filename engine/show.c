@@ -50,18 +50,19 @@ static void show_in_order(showing *show, engine_show_output *output) {
 }
 
 static void show_sorted(showing *show, engine_show_output *output) {
-    engine_ranking ranking = {.compare_keys = netfmt_compare_bytes, .limit = show->options->limit};
+    engine_ranking ranking = {.limit = show->options->limit};
     const bool needs_answers = show->options->format > ENGINE_CSV;
     for (netfmt_bytes answer; next_line(show, 0, &answer);) {
         const netfmt_bytes key = engine_key_of_line(netfmt_bytes_of(&show->line));
         engine_ranking_add(&ranking, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
     }
-    const engine_ranked_list first = engine_ranking_sorted(&ranking);
+    const engine_ranked_keys first = engine_ranking_sorted(&ranking);
     for (size_t i = 0; i < first.count; i++) {
         show->line.count = 0;
-        netfmt_put(&show->line, first.items[i].key.data, first.items[i].key.length);
+        netfmt_put(&show->line, first.items[i].data, first.items[i].length);
         NETFMT_PUSH(show->line, '\n');
-        if (!engine_show_output_add(output, first.items[i].value, netfmt_bytes_of(&show->line))) break;
+        const netfmt_bytes answer = engine_ranking_value(&ranking, first.items[i]);
+        if (!engine_show_output_add(output, answer, netfmt_bytes_of(&show->line))) break;
     }
     free(first.items);
     engine_ranking_free(&ranking);

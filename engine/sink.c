@@ -81,10 +81,11 @@ void engine_sink_tend(engine_sink *sink) {
 }
 
 static void print_sorted(engine_sink *sink) {
-    const engine_ranked_list lines = engine_ranking_sorted(&sink->ranking);
+    const engine_ranked_keys lines = engine_ranking_sorted(&sink->ranking);
     for (size_t i = 0; i < lines.count; i++) {
-        netfmt_put(&sink->text, lines.items[i].key.data, lines.items[i].key.length);
-        print(sink, (netfmt_bytes){(const uint8_t *)"\n", 1});
+        netfmt_put(&sink->text, lines.items[i].data, lines.items[i].length);
+        NETFMT_PUSH(sink->text, '\n');
+        if (sink->text.count >= WRITE_BYTES) write_text(sink);
     }
     sink->sorted_count = lines.count;
     free(lines.items);
