@@ -106,6 +106,29 @@ static void the_tightest_control_group_binds(void **state) {
     assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
+static void quotas_of_version_1_bind(void **state) {
+    (void)state;
+    char root[] = "/tmp/amno-groups-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    write_file(root, "proc/self/cgroup", "6:cpuset:/other\n3:cpu,cpuacct:/job/step\n0::/\n");
+    write_file(root, "sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "1000\n");
+    write_file(root, "sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "1000\n");
+    write_file(root, "sys/fs/cgroup/cpu,cpuacct/job/step/cpu.cfs_quota_us", "-1\n");
+    write_file(root, "sys/fs/cgroup/cpu,cpuacct/job/step/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(engine_group_cores(root), UINT64_MAX);
+    write_file(root, "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "125000\n");
+    write_file(root, "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(engine_group_cores(root), 3);
+    // In a container, the group's own folder is the top.
+    write_file(root, "proc/self/cgroup", "3:cpuacct,cpu:/docker/abc\n2:blkio,memory:/docker/abc\n");
+    write_file(root, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n");
+    write_file(root, "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    write_file(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
+    assert_int_equal(engine_group_cores(root), 4);
+    assert_int_equal(engine_group_memory(root), 7000);
+    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
 static void a_batch_job_shares_its_memory_among_its_ranks(void **state) {
     (void)state;
     setenv("SLURM_MEM_PER_NODE", "64", 1);
@@ -122,6 +145,7 @@ int main(void) {
         cmocka_unit_test(a_narrow_binding_shows),
         cmocka_unit_test(workers_that_do_not_fit_their_cores_are_not_bound),
         cmocka_unit_test(the_tightest_control_group_binds),
+        cmocka_unit_test(quotas_of_version_1_bind),
         cmocka_unit_test(a_batch_job_shares_its_memory_among_its_ranks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
