@@ -23,7 +23,12 @@ if(AMNO_SIMULATOR)
   set_target_properties(amno PROPERTIES PREFIX "")
 else()
   find_package(MPI REQUIRED COMPONENTS C)
-  target_link_libraries(engine PUBLIC MPI::MPI_C)
+  # MPI's include folder may hold the headers of other libraries, such as an iconv.h that is not the C library's. So
+  # only the files that call MPI see it.
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
+  set_property(SOURCE post.c world.c APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes} ${MPI_C_COMPILE_OPTIONS})
+  set_property(SOURCE post.c world.c APPEND PROPERTY COMPILE_DEFINITIONS ${MPI_C_COMPILE_DEFINITIONS})
+  target_link_libraries(engine PUBLIC ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
   add_executable(amno main.c)
 endif()
 target_link_libraries(amno PRIVATE strict engine)
