@@ -5,6 +5,7 @@
 #include "engine/draft.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -73,6 +74,9 @@ static engine_status compile(engine_job *job, const engine_options *options) {
     job->grammar = netfmt_flogol_load(&request, &diagnostics);
     engine_report(&diagnostics);
     if (!job->grammar) return ENGINE_FAILURE;
+    job->mark.run_id = options->run_id;
+    if (!options->run_id && getentropy(&job->mark.run_id, sizeof job->mark.run_id) != 0)
+        return engine_fail(ENGINE_FAILURE, "cannot choose a number for the run: %s", strerror(errno));
 #define X(name, type, most) job->settings.name = (type)options->name;
     ENGINE_SETTINGS(X)
 #undef X
@@ -102,6 +106,10 @@ static engine_status resume(engine_job *job, const engine_options *options) {
     const bool is_read = engine_checkpoint_read(access(target, F_OK) == 0 ? target : options->resume, job, &error);
     free(target);
     if (!is_read) return engine_fail_with(ENGINE_FAILURE, &error);
+    if (engine_option_is_given(options, "run-id") && options->run_id != job->mark.run_id) {
+        return engine_fail(ENGINE_USAGE, "%s belongs to another run; give each run its own dump and checkpoint",
+                           options->resume);
+    }
     const char *changed = changed_option(&job->settings, options);
     if (!changed) return ENGINE_SUCCESS;
     return engine_fail(ENGINE_USAGE, "--%s cannot change on resuming: %s keeps the options of its run", changed,

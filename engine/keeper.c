@@ -99,10 +99,6 @@ static bool create_dump(engine_keeper *keeper, netfmt_buffer *error) {
         .argument_count = options->words.count,
         .signature = netfmt_signature_of(keeper->job->grammar),
     };
-    if (!header.run_id && getentropy(&header.run_id, sizeof header.run_id) != 0) {
-        netfmt_put_format(error, "cannot choose a number for the run: %s", strerror(errno));
-        return false;
-    }
     keeper->sink.dump = netfmt_dump_create(keeper->job->dump_path, &header, options->force, error);
     return keeper->sink.dump != NULL;
 }

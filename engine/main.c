@@ -29,12 +29,8 @@ static engine_status print_help(const engine_options *options) {
     return engine_output(&text);
 }
 
-// All but a run is done once for the job, by rank 0.
-static engine_status act_alone(const engine_options *options, netfmt_buffer *usage_error) {
-    if (usage_error->count > 0) {
-        netfmt_put_text(usage_error, "\nTry 'amno --help'.");
-        return engine_fail_with(ENGINE_USAGE, usage_error);
-    }
+// These are ordinary commands even under a launcher, so that a task's script may use them before and after its run.
+static engine_status act_alone(const engine_options *options) {
     if (options->help) return print_help(options);
     if (options->version) return print_version();
     if (options->command == ENGINE_ANALYZE) return engine_analyze(options);
@@ -51,23 +47,30 @@ static void fill_closed_streams(void) {
     }
 }
 
+static engine_status run(const engine_options *options, double started) {
+    engine_catch_signals();
+    engine_world world = ENGINE_WORLD_ALONE;
+    engine_status status = options->no_mpi ? ENGINE_SUCCESS : engine_world_open(&world);
+    if (status == ENGINE_SUCCESS) status = engine_run(options, &world, started);
+    engine_world_close(&world);
+    return status;
+}
+
 int main(int count, char **arguments) {
     const double started = engine_now();
     fill_closed_streams();
     netfmt_allocate_for_gmp();
     engine_options options;
-    netfmt_buffer usage_error = {0};
-    const bool is_run = engine_options_parse(&options, count, arguments, &usage_error) && !options.help &&
-                        !options.version && options.command & (ENGINE_RUN | ENGINE_RESUME);
-    if (is_run) engine_catch_signals();
-    engine_world world;
-    engine_status status = ENGINE_FAILURE;
-    if (engine_world_open(&world)) {
-        status = is_run ? engine_run(&options, &world, started)
-                        : engine_agree(&world, world.rank == 0 ? act_alone(&options, &usage_error) : ENGINE_SUCCESS);
+    netfmt_buffer error = {0};
+    const bool is_right = engine_options_parse(&options, count, arguments, &error);
+    const bool is_run = !options.help && !options.version && options.command & (ENGINE_RUN | ENGINE_RESUME);
+    engine_status status = ENGINE_SUCCESS;
+    if (is_right) {
+        status = is_run ? run(&options, started) : act_alone(&options);
+    } else {
+        netfmt_put_text(&error, "\nTry 'amno --help'.");
+        status = is_run && !options.no_mpi ? engine_refuse_tasks(&error) : engine_fail_with(ENGINE_USAGE, &error);
     }
-    engine_world_close(&world);
     engine_options_free(&options);
-    free(usage_error.items);
     return (int)status;
 }

@@ -33,7 +33,7 @@ typedef struct {
 } command_row;
 
 static const command_row commands[] = {
-    {ENGINE_RUN, NULL, "a run", "[options] prog.flg", "run; the same under mpirun and srun --mpi=pmix"},
+    {ENGINE_RUN, NULL, "a run", "[options] prog.flg", "run; the same under mpirun and srun"},
     {ENGINE_RESUME, NULL, "--resume", "[options] --resume FILE", "go on from a checkpoint, on any number of ranks"},
     {ENGINE_CHECK, "check", "check", "check [options] prog.flg", "compile and report, without running"},
     {ENGINE_ANALYZE, "analyze", "analyze", "analyze prog.flg [NAME]", "show the rules' dependences, tiers and forks"},
@@ -66,7 +66,7 @@ static const char *parse_amount(const char *text, double *amount) {
     return *amount > 0 && end == text + strspn(text, "0123456789.") ? end : NULL;
 }
 
-static bool parse_duration(const char *text, double *seconds) {
+bool engine_parse_duration(const char *text, double *seconds) {
     static const struct {
         const char *name;
         double seconds;
@@ -111,7 +111,7 @@ static bool store(engine_options *options, const option_row *row, const char *va
     case BINDINGS: NETFMT_PUSH(*(engine_TEXTS *)field, value); return *value != '=' && strchr(value, '=');
     case NUMBER: return parse_number(value, row, field);
     case SIZE: return parse_size(value, field);
-    case DURATION: return parse_duration(value, field);
+    case DURATION: return engine_parse_duration(value, field);
     case CHOICE: return parse_choice(value, row->argument, field);
     }
     return false;

@@ -66,6 +66,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
     X(radius, 0, "radius", NUMBER, "R", 1, INT32_MAX, ENGINE_SEARCHING, \
       "a neighbourhood is a root and the ranks within R places") \
+    X(no_mpi, 0, "no-mpi", FLAG, "", 0, 0, ENGINE_RUN | ENGINE_RESUME, "under a launcher, run as an independent copy") \
     X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING | ENGINE_PLAN, \
       "stop after T, such as 90, 10m or 2h") \
     X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
@@ -74,6 +75,8 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
     X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \
     X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME | ENGINE_SUBMIT, "go on from a checkpoint") \
+    X(run_id, 0, "run-id", NUMBER, "N", 0, UINT64_MAX, ENGINE_RUN | ENGINE_RESUME, \
+      "give a new run this id; resume only a run that has it") \
     X(progress, 0, "progress", FLAG, "", 0, 0, ENGINE_SEARCHING, "show time, answers, rate and busy workers") \
     X(trace, 0, "trace", FLAG, "", 0, 0, ENGINE_RUN, "show each step in source terms, on one worker") \
     X(stats, 0, "stats", FLAG, "", 0, 0, ENGINE_SEARCHING, "print a summary on standard error") \
@@ -85,7 +88,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(nodes, 0, "nodes", NUMBER, "N", 1, INT32_MAX, ENGINE_SUBMIT | ENGINE_PLAN, "nodes to ask for, or to plan for") \
     X(slots, 0, "slots", NUMBER, "K", 1, INT32_MAX, ENGINE_PLAN, "the most tasks that a node may be given") \
     X(exact, 0, "exact", FLAG, "", 0, 0, ENGINE_PLAN, "seek a plan that is proved best, with GLPK") \
-    X(time, 0, "time", DURATION, "T", 0, 0, ENGINE_SUBMIT, "time to ask for, for each leg of the job") \
+    X(time, 0, "time", TEXT, "T", 0, 0, ENGINE_SUBMIT, "time for each leg of the job, as in sbatch or such as 2h") \
     X(partition, 0, "partition", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm partition") \
     X(account, 0, "account", TEXT, "NAME", 0, 0, ENGINE_SUBMIT, "the Slurm account") \
     X(dry_run, 0, "dry-run", FLAG, "", 0, 0, ENGINE_SUBMIT, "print the batch script and submit nothing") \
@@ -116,6 +119,8 @@ typedef struct {
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error);
 void engine_options_free(engine_options *options);
 bool engine_option_is_given(const engine_options *options, const char *name);
+// A time above 0, such as 90, 10m or 2h.
+bool engine_parse_duration(const char *text, double *seconds);
 // The program that they name. It points into them.
 netfmt_flogol_request engine_request_of(const engine_options *options);
 

@@ -57,10 +57,10 @@ engine_core_share engine_share_cores(hwloc_topology_t topology, const hwloc_cons
     return share;
 }
 
-// hwloc's plugins find only devices, and loading them takes longer than all the rest of a small run. Under a launcher
-// MPI has loaded them already, and has threads that may read the environment.
+// hwloc's plugins find only devices, and loading them takes longer than all the rest of a small run. If MPI is started
+// it has loaded them already, and has threads that may read the environment.
 static bool open_topology(const engine_world *world, hwloc_topology_t *topology) {
-    if (!world->is_launched) setenv("HWLOC_PLUGINS_PATH", "", false);
+    if (!world->has_mpi) setenv("HWLOC_PLUGINS_PATH", "", false);
     return hwloc_topology_init(topology) == 0;
 }
 

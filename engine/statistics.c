@@ -1,6 +1,7 @@
 #include "engine/statistics.h"
 
 #include "engine/console.h"
+#include "engine/launcher.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -59,7 +60,7 @@ static verdict verdict_on(const engine_summary *summary, const engine_ending *en
         return (verdict){"parallelism", "there were too few alternatives to keep every worker busy"};
     }
     if (total->bound_cores < total->host_cores) {
-        return (verdict){"binding", "the ranks were bound to only some of their hosts' cores; try --bind-to none"};
+        return (verdict){"binding", "the ranks were bound to only some of their hosts' cores"};
     }
     return (verdict){"computation", "the workers were kept busy"};
 }
@@ -107,7 +108,9 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
                       summary->search_seconds);
     netfmt_put_format(out, "peak memory    %.1f MB\n", (double)total->peak_memory / (1 << 20));
     const verdict limit = verdict_on(summary, ending);
-    netfmt_put_format(out, "limited by     %s: %s\n", limit.word, limit.explanation);
+    netfmt_put_format(out, "limited by     %s: %s", limit.word, limit.explanation);
+    if (strcmp(limit.word, "binding") == 0) netfmt_put_format(out, "; %s", engine_binding_advice());
+    netfmt_put_text(out, "\n");
     put_rank_table(out, summary);
 }
 

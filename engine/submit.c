@@ -1,10 +1,12 @@
 #include "engine/submit.h"
 
 #include "engine/console.h"
+#include "engine/launcher.h"
 #include "engine/paths.h"
 #include "engine/print.h"
 #include "engine/shell.h"
 #include "engine/submit_script.h"
+#include "engine/submit_time.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,7 +41,7 @@ static bool check_usage(const engine_options *options, netfmt_buffer *error) {
 }
 
 // What would fail on the cluster should fail before the wait in its queue.
-static engine_status check_run(const engine_options *options) {
+static engine_status check_run(const engine_options *options, uint64_t *run_id) {
     engine_job job = {0};
     engine_status status = engine_job_load(&job, options);
     if (status == ENGINE_SUCCESS) status = engine_check_paths(&job, options);
@@ -47,17 +49,20 @@ static engine_status check_run(const engine_options *options) {
     if (status == ENGINE_SUCCESS && job.dump_path && !options->resume && !options->force &&
         access(job.dump_path, F_OK) == 0)
         status = engine_fail(ENGINE_FAILURE, "%s exists already; --force overwrites it", job.dump_path);
+    *run_id = job.mark.run_id;
     engine_job_free(&job);
     return status;
 }
 
-static bool write_script(const engine_options *options, const char *checkpoint, netfmt_buffer *script,
+static bool write_script(const engine_options *options, engine_job_facts facts, netfmt_buffer *script,
                          netfmt_buffer *error) {
     char *binary = realpath("/proc/self/exe", NULL);
     char *folder = binary ? get_current_dir_name() : NULL;
     const bool found = folder != NULL;
+    facts.binary = binary;
+    facts.folder = folder;
     if (found)
-        engine_put_job_script(options, (engine_job_paths){binary, folder, checkpoint}, script);
+        engine_put_job_script(options, &facts, script);
     else
         netfmt_put_format(error, "cannot find %s: %s", binary ? "the current folder" : "amno itself", strerror(errno));
     free(binary);
@@ -65,25 +70,26 @@ static bool write_script(const engine_options *options, const char *checkpoint, 
     return found;
 }
 
-static bool run_sbatch(const engine_options *options, netfmt_bytes script, netfmt_buffer *error) {
+static bool run_sbatch(const engine_options *options, uint64_t minutes, netfmt_bytes script, netfmt_buffer *error) {
     netfmt_buffer choices = {0};
-    engine_put_sbatch_choices(options, &choices);
+    engine_put_sbatch_choices(options, minutes, &choices);
     engine_TEXTS command = {0};
     NETFMT_PUSH(command, "sbatch");
     for (size_t at = 0; at < choices.count; at += strlen((const char *)choices.items + at) + 1)
         NETFMT_PUSH(command, (const char *)choices.items + at);
     NETFMT_PUSH(command, NULL);
+    engine_forget_launch();
     const bool submitted = engine_run_with_input(command.items, script, error);
     free(command.items);
     free(choices.items);
     return submitted;
 }
 
-static engine_status submit(const engine_options *options, const char *checkpoint) {
+static engine_status submit(const engine_options *options, engine_job_facts facts) {
     netfmt_buffer script = {0}, error = {0};
-    const bool done = write_script(options, checkpoint, &script, &error) &&
+    const bool done = write_script(options, facts, &script, &error) &&
                       (options->dry_run ? engine_print(netfmt_bytes_of(&script), &error)
-                                        : run_sbatch(options, netfmt_bytes_of(&script), &error));
+                                        : run_sbatch(options, facts.minutes, netfmt_bytes_of(&script), &error));
     free(script.items);
     return engine_fail_with(done ? ENGINE_SUCCESS : ENGINE_FAILURE, &error);
 }
@@ -91,13 +97,19 @@ static engine_status submit(const engine_options *options, const char *checkpoin
 engine_status engine_submit(const engine_options *options) {
     netfmt_buffer error = {0}, beside_dump = {0};
     if (!check_usage(options, &error)) return engine_fail_with(ENGINE_USAGE, &error);
+    engine_job_facts facts = {0};
+    if (options->time && !engine_parse_job_time(options->time, &facts.minutes)) {
+        return engine_fail(ENGINE_USAGE, "--time takes a time such as 30 (minutes), 02:30:00, 1-12 or 2h, not '%s'",
+                           options->time);
+    }
     engine_options run = *options;
     if (run.dump && !run.checkpoint && !run.resume) {
         netfmt_put_format(&beside_dump, "%s.checkpoint%c", run.dump, 0);
         run.checkpoint = (const char *)beside_dump.items;
     }
-    engine_status status = check_run(&run);
-    if (status == ENGINE_SUCCESS) status = submit(options, run.resume ? run.resume : run.checkpoint);
+    facts.checkpoint = run.resume ? run.resume : run.checkpoint;
+    engine_status status = check_run(&run, &facts.resumed_run);
+    if (status == ENGINE_SUCCESS) status = submit(options, facts);
     free(beside_dump.items);
     return status;
 }

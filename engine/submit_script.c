@@ -1,35 +1,38 @@
 #include "engine/submit_script.h"
 
 #include "engine/shell.h"
+#include "engine/world.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum { MINUTE = 60, USUAL_WARNING = 2 * MINUTE, LONGEST_WARNING = 15 * MINUTE, LONGEST_JOB_NAME = 40 };
 
 // Slurm's signal goes to the batch shell alone (B:), since the shell must outlive it to requeue the job.
-static const char job_step[] =
+static const char job_traps[] =
     "\n"
     "# Shortly before the time limit Slurm sends USR1, and amno saves its work. TERM means that Slurm is ending the "
     "job.\n"
     "step='' ending=''\n"
     ": >\"$statistics\"\n"
     "trap 'kill -USR1 \"$step\"' USR1\n"
-    "trap 'ending=yes' TERM\n"
-    "srun --mpi=pmix --ntasks-per-node=1 --cpu-bind=none --kill-on-bad-exit=1 \\\n"
-    "    \"$amno\" \"${leg[@]}\" --stats-json=\"$statistics\" &\n"
-    "step=$!\n"
-    "# A trapped signal interrupts `wait`.\n"
-    "while kill -0 \"$step\" 2>/dev/null; do wait \"$step\"; done\n"
-    "wait \"$step\"\n"
-    "status=$?\n"
-    "trap '' USR1\n";
+    "trap 'ending=yes' TERM\n";
+
+static const char job_step[] = " --ntasks-per-node=1 --cpu-bind=none --kill-on-bad-exit=1 \\\n"
+                               "    \"$amno\" \"${leg[@]}\" --run-id=\"$run\" --stats-json=\"$statistics\" &\n"
+                               "step=$!\n"
+                               "# A trapped signal interrupts `wait`.\n"
+                               "while kill -0 \"$step\" 2>/dev/null; do wait \"$step\"; done\n"
+                               "wait \"$step\"\n"
+                               "status=$?\n"
+                               "trap '' USR1\n";
 
 static const char job_sequel[] =
     "\n"
     "reported() { grep -Eqs -- \"$1\" \"$statistics\"; }\n"
-    "if ((status == 0)) || [[ ! -e $checkpoint ]]; then\n"
+    "if ((status == 0 || status == 2)) || [[ ! -e $checkpoint ]]; then\n"
     "    exit \"$status\"\n"
     "elif [[ $ending || $(squeue --noheader --jobs=\"$SLURM_JOB_ID\" --format=%T) == @(COMPLETING|CANCELLED) ]]; then\n"
     "    reason='Slurm is ending the job'\n"
@@ -46,22 +49,17 @@ static const char job_sequel[] =
     ">&2\n"
     "exit \"$status\"\n";
 
-static uint64_t minutes_of(const engine_options *options) {
-    const uint64_t whole = (uint64_t)(options->time / MINUTE);
-    return whole + ((double)whole * MINUTE < options->time);
-}
-
 // A tenth of the job, but a minute at least if that leaves most of the job for work.
-static uint64_t warning_seconds(const engine_options *options) {
-    const uint64_t seconds = minutes_of(options) * MINUTE;
+static uint64_t warning_seconds(uint64_t minutes) {
+    const uint64_t seconds = minutes * MINUTE;
     if (seconds == 0) return USUAL_WARNING;
     if (seconds / 10 < MINUTE) return seconds / 4 < MINUTE ? seconds / 4 : MINUTE;
     return seconds / 10 < LONGEST_WARNING ? seconds / 10 : LONGEST_WARNING;
 }
 
-void engine_put_sbatch_choices(const engine_options *options, netfmt_buffer *out) {
+void engine_put_sbatch_choices(const engine_options *options, uint64_t minutes, netfmt_buffer *out) {
     if (options->nodes) netfmt_put_format(out, "--nodes=%" PRIu64 "%c", options->nodes, 0);
-    if (options->time > 0) netfmt_put_format(out, "--time=%" PRIu64 "%c", minutes_of(options), 0);
+    if (options->time) netfmt_put_format(out, "--time=%" PRIu64 "%c", minutes, 0);
     if (options->partition) netfmt_put_format(out, "--partition=%s%c", options->partition, 0);
     if (options->account) netfmt_put_format(out, "--account=%s%c", options->account, 0);
     for (size_t i = 0; i < options->passed.count; i++) netfmt_put_format(out, "%s%c", options->passed.items[i], 0);
@@ -104,7 +102,7 @@ static void put_job_name(const char *path, netfmt_buffer *out) {
     NETFMT_PUSH(*out, '\n');
 }
 
-static void put_directives(const engine_options *options, netfmt_buffer *out) {
+static void put_directives(const engine_options *options, uint64_t minutes, netfmt_buffer *out) {
     put_job_name(options->file ? options->file : options->resume, out);
     netfmt_put_format(out,
                       "#SBATCH --ntasks-per-node=1\n"
@@ -112,9 +110,9 @@ static void put_directives(const engine_options *options, netfmt_buffer *out) {
                       "#SBATCH --requeue\n"
                       "#SBATCH --open-mode=append\n"
                       "#SBATCH --signal=B:USR1@%" PRIu64 "\n",
-                      warning_seconds(options));
+                      warning_seconds(minutes));
     netfmt_buffer choices = {0};
-    engine_put_sbatch_choices(options, &choices);
+    engine_put_sbatch_choices(options, minutes, &choices);
     for (size_t at = 0; at < choices.count;) {
         const char *option = (const char *)choices.items + at;
         at += strlen(option) + 1;
@@ -165,20 +163,41 @@ static void put_variable(const char *name, const char *text, const char *otherwi
     NETFMT_PUSH(*out, '\n');
 }
 
-void engine_put_job_script(const engine_options *options, engine_job_paths paths, netfmt_buffer *out) {
+// Slurm's numbers for jobs come round again, and differ by cluster, so the command has a part in the id too.
+static void put_run_id(const engine_options *options, const engine_job_facts *facts, netfmt_buffer *out) {
+    netfmt_put_text(out,
+                    "# With this id, no leg resumes a checkpoint that another job has put in the place of its own.\n");
+    if (options->resume) {
+        netfmt_put_format(out, "run=%" PRIu64 "\n", facts->resumed_run);
+        return;
+    }
+    netfmt_buffer command = {0};
+    netfmt_put_text(&command, facts->folder);
+    put_legs(options, &command);
+    const uint64_t hash = XXH3_64bits(command.items, command.count) >> 2; // bash adds signed numbers
+    netfmt_put_format(out, "run=$((%" PRIu64 " + SLURM_JOB_ID))\n", hash);
+    free(command.items);
+}
+
+void engine_put_job_script(const engine_options *options, const engine_job_facts *facts, netfmt_buffer *out) {
     netfmt_put_text(out,
                     "#!/bin/bash\n"
                     "# Written by `amno submit`. Each leg of this job searches until its time is nearly up, saves a\n"
                     "# checkpoint, and requeues the job. The last leg removes the checkpoint.\n");
-    put_directives(options, out);
+    put_directives(options, facts->minutes, out);
     netfmt_put_text(out, "\ncd ");
-    engine_put_shell_word(out, paths.folder);
+    engine_put_shell_word(out, facts->folder);
     netfmt_put_text(out, " || exit 1\n");
-    put_variable("amno", paths.binary, NULL, out);
-    put_variable("checkpoint", paths.checkpoint, "amno-$SLURM_JOB_ID.checkpoint", out);
+    put_variable("amno", facts->binary, NULL, out);
+    put_variable("checkpoint", facts->checkpoint, "amno-$SLURM_JOB_ID.checkpoint", out);
+    put_run_id(options, facts, out);
     netfmt_put_text(out, "statistics=$checkpoint.$SLURM_JOB_ID.json\n"
                          "trap 'rm -f -- \"$statistics\"' EXIT\n\n");
     put_legs(options, out);
+    netfmt_put_text(out, job_traps);
+    netfmt_put_text(out, "srun --mpi=");
+    const char *chosen = getenv("SLURM_MPI_TYPE");
+    engine_put_shell_word(out, chosen && *chosen ? chosen : engine_slurm_mpi_type());
     netfmt_put_text(out, job_step);
     if (options->stats_json) {
         netfmt_put_text(out, "cat -- \"$statistics\" >");

@@ -2,6 +2,7 @@
 
 #include "engine/console.h"
 #include "engine/driver.h"
+#include "engine/launcher.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -11,6 +12,14 @@
 #include <unistd.h>
 
 enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
+
+#ifdef OPEN_MPI
+static const bool IS_OPEN_MPI = true;
+#else
+static const bool IS_OPEN_MPI = false;
+#endif
+
+static const double TIME_TO_SPEAK = 1; // seconds
 
 // In seconds, but for the last.
 static const double SHORTEST_REST = 50e-6, SHORTEST_WAIT = 1e-6, SHORTEST_TURN = 5e-6, LONGEST_REST = 10e-3,
@@ -31,24 +40,55 @@ double engine_turn_after(double quiet_seconds, bool is_working) {
     return rest_at_least(is_working ? turn : SHORTEST_WAIT, quiet_seconds);
 }
 
-bool engine_world_open(engine_world *world) {
-    // Slurm's own variables prove nothing: a batch script has them too.
-    const bool is_launched = getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
-    *world = (engine_world){.size = 1, .is_launched = is_launched};
-    if (!is_launched) return true;
+engine_status engine_refuse_tasks(netfmt_buffer *message) {
+    if (engine_find_launcher().task == 0) return engine_fail_with(ENGINE_USAGE, message);
+    free(message->items);
+    *message = (netfmt_buffer){0};
+    engine_nap(TIME_TO_SPEAK); // a launcher may kill all tasks when one fails
+    return ENGINE_USAGE;
+}
+
+const char *engine_slurm_mpi_type(void) {
+    return IS_OPEN_MPI ? "pmix" : "pmi2";
+}
+
+static engine_status refuse_copies(const engine_launcher *launcher) {
+    netfmt_buffer message = {0};
+    netfmt_put_text(&message, "each task would run the whole job by itself. This amno is built with ");
+    engine_put_mpi_version(&message);
+    netfmt_put_text(&message, ": start it with ");
+    if (launcher->kind == ENGINE_SLURM_LAUNCHER)
+        netfmt_put_format(&message, "srun --mpi=%s or ", engine_slurm_mpi_type());
+    netfmt_put_text(&message, "that MPI's own mpirun. For independent copies, give --no-mpi");
+    return engine_refuse_tasks(&message);
+}
+
+// Under a launcher that it does not know, MPI starts each task as a job of one rank.
+static bool is_cut_off(const engine_world *world, const engine_launcher *launcher) {
+    return world->size == 1 && (launcher->least_tasks > 1 || (IS_OPEN_MPI && launcher->kind == ENGINE_MPICH_LAUNCHER));
+}
+
+engine_status engine_world_open(engine_world *world) {
+    const engine_launcher launcher = engine_find_launcher();
+    *world = (engine_world){.size = 1, .is_launched = launcher.kind != ENGINE_NO_LAUNCHER};
+    if (launcher.is_count_known && launcher.least_tasks == 1) return ENGINE_SUCCESS;
+    if (!launcher.serves_mpi) return refuse_copies(&launcher);
+    if (!engine_claim_mpi_start(&launcher)) {
+        return engine_fail(ENGINE_USAGE, "this task has started MPI before, and may do so only once. Give each run its "
+                                         "own mpirun or srun, or run it in this task alone with --no-mpi");
+    }
     int provided = 0, rank = 0, size = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    world->rank = (uint32_t)rank;
-    world->size = (uint32_t)size;
-    if (provided >= MPI_THREAD_FUNNELED || !engine_has_threads()) return true;
-    if (rank == 0) engine_fail(ENGINE_FAILURE, "this MPI library lacks MPI_THREAD_FUNNELED");
-    return false;
+    *world = (engine_world){(uint32_t)rank, (uint32_t)size, true, true};
+    if (is_cut_off(world, &launcher)) return refuse_copies(&launcher);
+    if (provided >= MPI_THREAD_FUNNELED || !engine_has_threads()) return ENGINE_SUCCESS;
+    return rank == 0 ? engine_fail(ENGINE_FAILURE, "this MPI library lacks MPI_THREAD_FUNNELED") : ENGINE_FAILURE;
 }
 
 void engine_world_close(const engine_world *world) {
-    if (world->is_launched) MPI_Finalize();
+    if (world->has_mpi) MPI_Finalize();
 }
 
 void engine_put_mpi_version(netfmt_buffer *out) {
@@ -61,7 +101,7 @@ void engine_put_mpi_version(netfmt_buffer *out) {
 void engine_put_host_name(const engine_world *world, netfmt_buffer *out) {
     char name[MPI_MAX_PROCESSOR_NAME + 1] = "";
     int length = 0;
-    if (world->is_launched) {
+    if (world->has_mpi) {
         MPI_Get_processor_name(name, &length);
     } else {
         gethostname(name, MPI_MAX_PROCESSOR_NAME);

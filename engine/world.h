@@ -1,5 +1,5 @@
 // The ranks of the job, and what they do together before and after the search. With one rank nothing here needs MPI,
-// and a start with no launcher never calls it. For the main thread alone.
+// and it is started only where a launcher may have started several. For the main thread alone.
 #pragma once
 
 #include "engine/status.h"
@@ -7,17 +7,26 @@
 
 typedef struct {
     uint32_t rank, size;
-    bool is_launched;
+    bool is_launched, has_mpi;
 } engine_world;
 
-// False, after a message, if the MPI library cannot serve a program that has threads.
-bool engine_world_open(engine_world *world);
+// One rank, whatever started it.
+#define ENGINE_WORLD_ALONE ((engine_world){.size = 1})
+
+// Joins the launcher's other tasks. Prints what prevents it. Close the world in either case.
+engine_status engine_world_open(engine_world *world);
 void engine_world_close(const engine_world *world);
 
 // The library's own description of itself, on one line.
 void engine_put_mpi_version(netfmt_buffer *out);
+// The value of srun's --mpi that suits the library.
+const char *engine_slurm_mpi_type(void);
 // Through netfmt_put_bytes.
 void engine_put_host_name(const engine_world *world, netfmt_buffer *out);
+
+// For a mistake that all tasks meet before they are joined. The first prints the message; all free it, and get
+// ENGINE_USAGE.
+engine_status engine_refuse_tasks(netfmt_buffer *message);
 
 // Every rank must make each of these calls, in the same order. Ranks that wait for rank 0 sleep.
 

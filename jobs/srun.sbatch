@@ -18,5 +18,5 @@ else
     run=(jobs/queens.flg -D N=12 -o queens.dump --checkpoint "$checkpoint" --checkpoint-every 10m)
 fi
 
-# Unbound, each rank starts a worker for every core of its node.
-srun --mpi=pmix --cpu-bind=none --kill-on-bad-exit=1 "$amno" "${run[@]}"
+# Unbound, each rank starts a worker for every core of its node. MPICH needs pmi2 in place of pmix.
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpu-bind=none --kill-on-bad-exit=1 "$amno" "${run[@]}"

@@ -50,7 +50,7 @@ static void broadcast(const engine_world *world, size_t length) {
 
 int main(int count, char **arguments) {
     engine_world world;
-    if (!engine_world_open(&world) || world.size < 2) return EXIT_FAILURE;
+    if (engine_world_open(&world) != ENGINE_SUCCESS || world.size < 2) return EXIT_FAILURE;
     for (int i = 1; i < count; i++) {
         const size_t length = strtoull(arguments[i], NULL, 10);
         send_messages(&world, length);
