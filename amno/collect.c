@@ -2,16 +2,28 @@
 
 #include "amno/box.h"
 #include "amno/heap.h"
+#include "netfmt/watch.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+// The stack of terms still to mark may take this part of the heap's size. What does not fit is found again by a scan.
+enum { STACK_PART = 128, LEAST_STACK = 1 << 12 };
+// A long collection checks in as it passes the last few cells of each stretch of this many words of marks.
+enum { WORDS_BETWEEN_CHECKS = 1 << 16, CHECKED_CELLS = 16 };
+
+// Holds all marked cells that may point to unmarked ones. It is empty unless `low` is less than `high`.
+typedef struct {
+    size_t low, high;
+} unfinished;
 
 // The cells under collection, as numbers, so that they still mean something after the block has moved.
 typedef struct {
     uintptr_t base, from, bytes;
     uint64_t *marks;
     amno_values *stack;
+    unfinished *overflow;
     const uintptr_t *destinations; // of the first live cell under each word of marks
 } region;
 
@@ -55,6 +67,17 @@ static inline void mark_if_box(amno_value value) {
     if (amno_is_box(value) && amno_box_of(value)->owned) amno_box_of(value)->marked = true;
 }
 
+// `first` is the first cell of the term that holds the value, and `size` its length.
+__attribute__((noinline)) static void push_on_full_stack(const region *young, amno_value value, size_t first,
+                                                         size_t size) {
+    if (young->stack->count < LEAST_STACK + young->bytes / sizeof value / STACK_PART) {
+        NETFMT_PUSH(*young->stack, value);
+        return;
+    }
+    if (first < young->overflow->low) young->overflow->low = first;
+    if (first + size > young->overflow->high) young->overflow->high = first + size;
+}
+
 static void mark_from(const region *shared, amno_value value) {
     const region young = *shared;
     mark_if_box(value);
@@ -63,13 +86,17 @@ static void mark_from(const region *shared, amno_value value) {
         const amno_value *cells = amno_cells(value);
         const size_t first = number_of(&young, value);
         amno_value next = 0;
+        if (AMNO_UNLIKELY(~first % (64 * (size_t)WORDS_BETWEEN_CHECKS) < CHECKED_CELLS)) netfmt_check_in(0);
         // No point names a header, so a marked header means a marked node.
         const size_t size = amno_is_node(value) && amno_is_marked(young.marks, first) ? 0 : size_of(value, cells);
         for (size_t i = size; i-- > 0;) {
             if (amno_is_marked(young.marks, first + i)) continue;
             amno_mark(young.marks, first + i);
             if (points_into(&young, cells[i])) {
-                if (next) NETFMT_PUSH(*young.stack, next);
+                if (next && AMNO_UNLIKELY(young.stack->count == young.stack->capacity))
+                    push_on_full_stack(shared, next, first, size);
+                else if (next)
+                    young.stack->items[young.stack->count++] = next;
                 next = cells[i];
             } else {
                 mark_if_box(cells[i]);
@@ -100,14 +127,25 @@ static void mark_trail(amno_machine *machine, const region *young) {
     }
 }
 
+// Downwards, as most cells point. A scan follows only a full stack of new marks, so there are few.
+static void mark_overflow(const amno_machine *machine, const region *young) {
+    unfinished *overflow = young->overflow;
+    while (overflow->low < overflow->high) {
+        const size_t cell = --overflow->high;
+        if (amno_is_marked(young->marks, cell)) mark_from(young, machine->heap.base[cell]);
+    }
+}
+
 size_t amno_mark_live(amno_machine *machine) {
-    const region young = region_of(machine);
+    region young = region_of(machine);
+    young.overflow = &(unfinished){SIZE_MAX, 0};
     mark_from(&young, machine->frame);
     for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) mark_from(&young, machine->roots[root]);
     for (size_t i = 0; i < machine->woken.count; i++) mark_from(&young, machine->woken.items[i]);
     for (const amno_choice *choice = machine->old_choice + 1; choice <= machine->choice; choice++)
         mark_from(&young, choice->frame);
     mark_trail(machine, &young);
+    mark_overflow(machine, &young);
     size_t live = 0;
     for (size_t word = number_of(&young, young.from) / 64; word <= number_of(&young, young.from + young.bytes) / 64;
          word++)
@@ -186,6 +224,7 @@ static amno_value *slide(const region *shared, amno_value *base, size_t first_wo
     const region young = *shared;
     amno_value *to = base + number_of(&young, young.from);
     for (size_t word = first_word; word <= last_word; word++) {
+        if (word % WORDS_BETWEEN_CHECKS == WORDS_BETWEEN_CHECKS - 1) netfmt_check_in(0);
         const amno_value *cells = base + 64 * word;
         for (uint64_t marks = young.marks[word]; marks; marks &= marks - 1)
             *to++ = moved(&young, cells[__builtin_ctzll(marks)]);
@@ -213,7 +252,7 @@ void amno_compact(amno_machine *machine, size_t capacity) {
     if (capacity < used) capacity = used;
     const bool resized = capacity > old_capacity || capacity < old_capacity / 2;
     if (resized) {
-        heap->base = netfmt_reallocate(heap->base, capacity, sizeof(amno_value));
+        heap->base = netfmt_reallocate_unwatched(heap->base, capacity, sizeof(amno_value));
         heap->end = heap->base + capacity;
         prefer_huge_pages(heap);
     }

@@ -12,6 +12,8 @@
 enum { DEPTH_TURN = 1 << 16, LONGEST_FAIR_TURN = 1 << 15, TURN_GROWTH = 64, FUEL_FOR_A_BYTE = 4 };
 // What `best` adds to a score for each turn that a derivation has had, in elements.
 enum { TURN_WEIGHT = 2 };
+// Of packing a bundle, and of unpacking it.
+enum { STEPS_FOR_A_BYTE = 8 };
 
 static bool comes_before(const amno_pooled *a, const amno_pooled *b) {
     return a->score != b->score ? a->score < b->score : a->sequence < b->sequence;
@@ -45,6 +47,7 @@ static void add_to_pool(amno_machine *machine, netfmt_buffer bundle, uint64_t pa
                                .patience = patience + FUEL_FOR_A_BYTE * (bundle.count & ~(size_t)255),
                                .bundle = bundle};
     amno_charge(machine, (int64_t)(bundle.capacity + sizeof entry));
+    amno_note_steps(machine, STEPS_FOR_A_BYTE * bundle.count);
     NETFMT_PUSH(machine->pool, entry);
     settle(machine, machine->pool.count - 1, entry);
 }
@@ -76,6 +79,7 @@ bool amno_find_net(amno_machine *machine) {
         machine->patience = machine->pool.items[0].patience;
         const netfmt_buffer bundle = amno_take_pooled(machine, 0);
         amno_unpack(machine, netfmt_bytes_of(&bundle));
+        amno_note_steps(machine, STEPS_FOR_A_BYTE * bundle.count);
         free(bundle.items);
         if (machine->next == AMNO_STOPPED) return true;
         begin_turn(machine);

@@ -37,12 +37,14 @@ uint64_t amno_count_fitting_rules(amno_machine *machine, uint64_t enough) {
     if (relation->kind != AMNO_RULES) return 1;
     const uint32_t end = relation->source->rule_count;
     uint64_t count = 0;
+    amno_note_steps(machine, end);
     for (uint32_t rule = amno_find_rule(machine, *goal, 0, end); rule < end && count < enough;
          rule = amno_find_rule(machine, *goal, rule + 1, end)) {
         amno_reserve(machine, relation->rules[rule]->words);
         const amno_trial trial = amno_begin_trial(machine);
         count += amno_subst(machine, relation->rules[rule], *goal) != AMNO_ABSENT;
         amno_end_trial(machine, &trial);
+        amno_note_steps(machine, relation->rules[rule]->words);
     }
     return count;
 }

@@ -6,6 +6,8 @@
 #include "amno/collect.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // In cells. The smallest nursery stays in a core's second-level cache.
 enum {
@@ -15,6 +17,8 @@ enum {
     MOST_PROMOTIONS = 32,
     FIRST_BOX_BYTES_MAJOR_AT = 1 << 24,
     LARGEST_IDLE_BYTES = 1 << 22,
+    LARGEST_IDLE_STACK = 1 << 15,
+    BYTES_AROUND_A_BOX = 24, // its place in the list of boxes, and what malloc adds
     // Under `collect_always`, how often a collection is a major one.
     TEST_MAJOR_PERIOD = 8,
 };
@@ -23,9 +27,9 @@ static size_t used(const amno_machine *machine) {
     return amno_cell_number(machine, machine->top);
 }
 
-// A cell costs its word, its mark, and its share of the collector's table.
+// A cell costs its word, its mark, and its share of the collector's table and stack.
 static size_t bytes_for(const amno_heap *heap, size_t cells) {
-    return cells * sizeof(amno_value) + cells / 4 + heap->old_box_bytes;
+    return cells * sizeof(amno_value) + cells / 3 + heap->old_box_bytes + heap->old_boxes * BYTES_AROUND_A_BOX;
 }
 
 static bool fits_budget(const amno_machine *machine, size_t cells) {
@@ -81,7 +85,7 @@ void amno_reset_heap(amno_machine *machine, size_t cells) {
         free(heap->base);
         free(heap->marks);
         heap->major_at = needed;
-        heap->base = netfmt_reallocate(NULL, needed + AMNO_SLACK, sizeof(amno_value));
+        heap->base = netfmt_reallocate_unwatched(NULL, needed + AMNO_SLACK, sizeof(amno_value));
         heap->end = heap->base + needed + AMNO_SLACK;
         heap->marks = amno_new_marks(needed + AMNO_SLACK);
     }
@@ -142,14 +146,39 @@ static void collect_nursery(amno_machine *machine) {
     make_all_old(machine);
 }
 
+// One deep walk must not keep its stack for good.
+static void free_large_stacks(amno_machine *machine) {
+    amno_values *const stacks[] = {&machine->scan_stack, &machine->unify_stack, &machine->visited,
+                                   &machine->coder_stack};
+    for (size_t i = 0; i < sizeof stacks / sizeof *stacks; i++) {
+        if (stacks[i]->capacity <= LARGEST_IDLE_STACK) continue;
+        free(stacks[i]->items);
+        *stacks[i] = (amno_values){0};
+    }
+}
+
+// The block may stay larger than the heap needs, but the pages that are no longer charged must go.
+static void give_back_beyond(amno_machine *machine, size_t cells) {
+    amno_heap *heap = &machine->heap;
+    if (heap->charged <= bytes_for(heap, cells)) return;
+    amno_charge(machine, -(int64_t)(heap->charged - bytes_for(heap, cells)));
+    heap->charged = bytes_for(heap, cells);
+    const uintptr_t page = (uintptr_t)getpagesize();
+    const uintptr_t from = ((uintptr_t)(heap->base + cells) + page - 1) & -page;
+    const uintptr_t to = (uintptr_t)heap->end & -page;
+    if (from < to) madvise(amno_address(from, 0), to - from, MADV_DONTNEED);
+}
+
 static void collect_everything(amno_machine *machine, size_t cells) {
     amno_heap *heap = &machine->heap;
+    free_large_stacks(machine);
     const size_t examined = used(machine);
     machine->old_top = heap->base;
     machine->old_choice = machine->choices;
     heap->old_trail = heap->old_boxes = heap->old_box_bytes = 0;
     for (size_t i = 0; i < heap->boxes.count; i++) heap->boxes.items[i]->marked = false;
     const size_t live = amno_mark_live(machine);
+    amno_note_steps(machine, live);
 
     // A heap that is all live is still growing, and will gain little from the next collection either.
     const size_t roots = 3 * amno_choice_count(machine) + 2 * machine->trail.count;
@@ -164,10 +193,19 @@ static void collect_everything(amno_machine *machine, size_t cells) {
     amno_compact(machine, heap->major_at + AMNO_SLACK);
     make_all_old(machine);
     heap->box_bytes_major_at = 2 * heap->old_box_bytes + live * sizeof(amno_value) + FIRST_BOX_BYTES_MAJOR_AT;
-    if (heap->charged > bytes_for(heap, heap->major_at)) {
-        amno_charge(machine, -(int64_t)(heap->charged - bytes_for(heap, heap->major_at)));
-        heap->charged = bytes_for(heap, heap->major_at);
-    }
+    give_back_beyond(machine, heap->major_at);
+}
+
+bool amno_make_affordable(amno_machine *machine, size_t bytes) {
+    amno_heap *heap = &machine->heap;
+    if (amno_can_afford(machine, bytes)) return true;
+    machine->statistics.collections++;
+    collect_nursery(machine);
+    collect_everything(machine, 0);
+    heap->nursery = SMALLEST_NURSERY;
+    give_back_beyond(machine, used(machine) + heap->nursery);
+    open_nursery(machine, 0);
+    return amno_can_afford(machine, bytes);
 }
 
 void amno_make_room(amno_machine *machine, size_t cells) {
@@ -182,4 +220,6 @@ void amno_make_room(amno_machine *machine, size_t cells) {
         !fits_budget(machine, needed))
         collect_everything(machine, cells);
     open_nursery(machine, cells);
+    // The caller goes on to fill the room, whether or not the budget could pay for it.
+    if (machine->out_of_memory) netfmt_check_in(cells * sizeof(amno_value));
 }

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { ROW_BITS = 34, FIRST_SLOTS = 16, FIRST_PATIENCE = 1 << 12 };
+enum { ROW_BITS = 34, FIRST_SLOTS = 16, LEAST_PUT_OFF = 1 << 12, FIRST_PATIENCE = 1 << 12 };
+// A row is encoded, hashed, and decoded twice. Substitutions pay for short ones.
+enum { STEPS_FOR_A_BYTE = 4, FREE_BYTES = 64 };
 #define ROW_MASK ((UINT64_C(1) << ROW_BITS) - 1)
 // A row shorter than a word is its own key, with its length and this bit, so finding it reads nothing but its slot.
 // The key of another is part of its hash, and its slot also holds its number.
@@ -72,8 +74,16 @@ static size_t home_of(const amno_image *image, uint64_t key) {
 static void grow_slots(amno_machine *machine, amno_image *image) {
     uint64_t *old = image->slots;
     const size_t old_count = image->slot_count;
-    image->slot_count = old_count ? 2 * old_count : FIRST_SLOTS;
-    image->slots = netfmt_allocate(image->slot_count, sizeof *old);
+    const size_t count = old_count ? 2 * old_count : FIRST_SLOTS;
+    // A table that the budget cannot pay for is put off while the old one can serve, which gives the job time to stop.
+    if (16 * image->row_ends.count < 15 * old_count && old_count >= LEAST_PUT_OFF &&
+        !amno_can_afford(machine, count * sizeof *old)) {
+        machine->out_of_memory = true;
+        amno_interrupt(machine);
+        return;
+    }
+    image->slots = netfmt_allocate(count, sizeof *old);
+    image->slot_count = count;
     for (size_t i = 0; i < old_count; i++) {
         if (!old[i]) continue;
         size_t at = home_of(image, old[i]);
@@ -81,10 +91,7 @@ static void grow_slots(amno_machine *machine, amno_image *image) {
         image->slots[at] = old[i];
     }
     free(old);
-    // By the next growth, the rows will have doubled.
-    const size_t bytes = 2 * image->bytes.count + 2 * image->slot_count * sizeof *old;
-    amno_charge(machine, (int64_t)(bytes - image->charged));
-    image->charged = bytes;
+    amno_note_steps(machine, old_count);
 }
 
 static size_t end_of_offers(const amno_image *image) {
@@ -121,6 +128,8 @@ static bool claim_slot(amno_machine *machine, amno_image *image, uint64_t key, n
 
 void amno_add_rows(amno_machine *machine, amno_image *image) {
     size_t kept = end_of_rows(image, image->row_ends.count);
+    if (image->bytes.count - kept > FREE_BYTES)
+        amno_note_steps(machine, STEPS_FOR_A_BYTE * (image->bytes.count - kept));
     for (size_t i = 0, from = kept; i < image->offers.count; from = image->offers.items[i++].end) {
         const netfmt_bytes row = bytes_between(image, from, image->offers.items[i].end);
         if (image->row_ends.count > 0 && !claim_slot(machine, image, image->offers.items[i].key, row)) continue;
@@ -130,6 +139,11 @@ void amno_add_rows(amno_machine *machine, amno_image *image) {
     }
     image->bytes.count = kept;
     image->offers.count = 0;
+    const size_t bytes = image->bytes.capacity +
+                         (image->row_ends.capacity + image->tier_ends.capacity + image->slot_count) * sizeof(uint64_t);
+    if (bytes == image->charged) return;
+    amno_charge(machine, (int64_t)(bytes - image->charged));
+    image->charged = bytes;
 }
 
 void amno_put_image(const amno_image *image, netfmt_buffer *out) {

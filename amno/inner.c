@@ -9,12 +9,17 @@
 #include "amno/stepper.h"
 #include "amno/system.h"
 #include "amno/walk.h"
+#include "netfmt/token.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
 
 // A result longer than this is written again with sharing, in case it has far more paths than elements.
 enum { UNSHARED_BYTES = 1 << 12 };
+// Its substitution pays for writing a result of this size.
+enum { FREE_BYTES = 64 };
+// A bound on the size of a list of results serves up to this size. Beyond it, the size is counted.
+enum { FEW_CELLS = 1 << 18 };
 // A Set looks for repeats when its results reach this size, and again whenever they have grown by this factor.
 enum { FIRST_SIFT_BYTES = 1 << 16, SIFT_GROWTH = 8, SAMPLED_ONE_IN = 32 };
 
@@ -122,11 +127,13 @@ static amno_encoding add_result(amno_machine *machine, amno_search_state *search
     amno_encoder encoder = {.known_only = true, .most_bytes = start + UNSHARED_BYTES};
     amno_encoding encoding = amno_encode(machine, &encoder, output, &search->results);
     if (encoding == AMNO_TOO_LONG) {
+        amno_note_steps(machine, search->results.count - start);
         search->results.count = start;
         encoder = (amno_encoder){.known_only = true, .shares = true};
         encoding = amno_encode(machine, &encoder, output, &search->results);
         amno_clear_encoder(&encoder);
     }
+    if (search->results.count - start > FREE_BYTES) amno_note_steps(machine, search->results.count - start);
     if (encoding == AMNO_ENCODED)
         search->result_count++;
     else
@@ -162,8 +169,32 @@ void amno_take_inner_answer(amno_machine *machine) {
     }
 }
 
+// Of results, which have no points.
+static size_t cells_to_decode(const amno_program *program, const netfmt_buffer *results) {
+    size_t cells = 0;
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(results)); netfmt_remaining(&reader);) {
+        const netfmt_token token = netfmt_get_token(&reader);
+        if (token.kind != NETFMT_TOKEN_CONSTRUCTOR) continue;
+        const uint32_t inputs = program->grammar->constructors.items[token.payload].inputs;
+        cells += inputs + (inputs > 0 && token.payload != NETFMT_LCONS);
+    }
+    return cells;
+}
+
+// False if the list, and the arrays that sort it, cannot be paid for.
+static bool make_room_for_list(amno_machine *machine, const amno_search_state *search) {
+    size_t cells = AMNO_CELLS_FOR_A_BYTE * search->results.count + 2 * search->result_count;
+    if (cells > FEW_CELLS) {
+        cells = cells_to_decode(machine->program, &search->results) + 2 * search->result_count;
+        const size_t bytes = (cells + 2 * search->result_count) * sizeof(amno_value);
+        if (!amno_make_affordable(machine, bytes)) return false;
+    }
+    amno_reserve(machine, cells);
+    return true;
+}
+
 static amno_value list_results(amno_machine *machine, const amno_search_state *search) {
-    amno_reserve(machine, AMNO_CELLS_FOR_A_BYTE * search->results.count + 2 * search->result_count);
+    amno_note_steps(machine, search->results.count);
     amno_value *values = netfmt_reallocate(NULL, search->result_count, sizeof *values);
     amno_decoder decoder = {.reader = netfmt_reader_of(netfmt_bytes_of(&search->results)), .shares = true};
     for (size_t i = 0; i < search->result_count; i++) {
@@ -184,6 +215,13 @@ void amno_end_inner_search(amno_machine *machine) {
     const size_t depth = machine->searches.count - 1;
     const amno_search_state search = machine->searches.items[depth];
     const bool collects = search.undecided == AMNO_ABSENT && (search.kind == NETFMT_SET || search.kind == NETFMT_BAG);
+    if (collects && !make_room_for_list(machine, &search)) {
+        const amno_value owner = amno_head(amno_frame_slots(amno_frame_parent(machine->frame))[0]);
+        amno_abandon_searches(machine, depth);
+        machine->frame = amno_frame_parent(machine->frame);
+        amno_refuse_result(machine, amno_goal_position(owner));
+        return;
+    }
     const amno_value results = collects ? list_results(machine, &search) : AMNO_ABSENT;
     amno_abandon_searches(machine, depth);
     const amno_value again = amno_frame_parent(machine->frame), goal = amno_head(amno_frame_slots(again)[0]);

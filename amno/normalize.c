@@ -6,7 +6,7 @@
 #include "amno/trace.h"
 #include "amno/walk.h"
 
-enum { WHOLE_LOOKS = 16 };
+enum { WHOLE_LOOKS = 16, STEPS_FOR_A_WAKING = 8 };
 
 void amno_open_rings(amno_machine *machine) {
     for (amno_root root = AMNO_ROOT_BLOCKED; root <= AMNO_ROOT_EDGES; root++) {
@@ -267,6 +267,7 @@ bool amno_normalize(amno_machine *machine) {
         const amno_value waiter = amno_head(*waiters);
         *waiters = amno_tail(*waiters);
         if (*waiters == AMNO_NIL) machine->woken.count--;
+        amno_note_steps(machine, STEPS_FOR_A_WAKING);
         if (amno_waiter_goal(waiter) == AMNO_NIL) continue;
         holds = wake(machine, waiter);
         if (holds) amno_reserve(machine, 0);

@@ -5,6 +5,7 @@
 #include "amno/amno.h"
 #include "amno/instructions.h"
 #include "netfmt/interner.h"
+#include "netfmt/watch.h"
 
 #include <stdatomic.h>
 
@@ -80,6 +81,7 @@ struct amno_program {
     uint32_t operation_count;    // those of `patterns` follow these
     netfmt_interner patterns;
     atomic_flag lock;
+    netfmt_watch *holders_watch;
     netfmt_arena arena;
     NETFMT_VECTOR(amno_direction *) directions; // all, in the order made
     NETFMT_VECTOR(amno_site *) switches;
@@ -101,8 +103,10 @@ static inline uint32_t amno_query_operation(const amno_program *program) {
 static inline void amno_lock(amno_program *program) {
     while (atomic_flag_test_and_set_explicit(&program->lock, memory_order_acquire)) {
     }
+    program->holders_watch = netfmt_set_watch(NULL);
 }
 static inline void amno_unlock(amno_program *program) {
+    netfmt_set_watch(program->holders_watch);
     atomic_flag_clear_explicit(&program->lock, memory_order_release);
 }
 

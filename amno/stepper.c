@@ -60,6 +60,7 @@ static void substitute_rule(amno_machine *machine, amno_value goal) {
     const uint32_t end = span ? amno_span_to(span) : relation->source->rule_count;
     const uint32_t found = amno_find_rule(machine, goal, amno_span_from(span), end);
     if (machine->program->options.trace) amno_trace_find_rule(machine, goal, found < end ? found : NETFMT_NONE);
+    amno_note_steps(machine, found - amno_span_from(span));
     if (found == end) {
         fail(machine);
         return;
@@ -70,6 +71,7 @@ static void substitute_rule(amno_machine *machine, amno_value goal) {
     goal = machine->roots[AMNO_ROOT_GOAL];
     clear_roots(machine);
     const uint32_t next = amno_find_rule(machine, goal, found + 1, end);
+    amno_note_steps(machine, next - found + rule->words);
     if (next < end) leave_choice(machine, with_span(machine, goal, amno_span(next, end)));
     const amno_value goals = amno_subst(machine, rule, goal);
     if (machine->program->options.trace) amno_trace_subst(machine, goal, goals);

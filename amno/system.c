@@ -1,20 +1,16 @@
 #include "amno/system.h"
 
 #include "amno/box.h"
+#include "amno/long_arithmetic.h"
 #include "amno/walk.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
-// GMP's work space is a few times its result, and it counts limbs in an int.
-enum { WORK_SPACE_FACTOR = 5, ALWAYS_AFFORDABLE_BITS = 1 << 16 };
+// No integer has this many bits, and GMP can hold none with four times as many.
 #define MOST_BITS (UINT64_C(1) << 35)
-
-static bool can_afford_bits(const amno_machine *machine, uint64_t bits) {
-    return bits < ALWAYS_AFFORDABLE_BITS ||
-           (bits < MOST_BITS && amno_can_afford(machine, bits / 8 * WORK_SPACE_FACTOR));
-}
+enum { MOST_IDLE_LIMBS = 1 << 17 };
 
 // False for what needs GMP.
 static bool compute_small(netfmt_system relation, int64_t a, int64_t b, int64_t *result) {
@@ -51,55 +47,81 @@ static bool compute_small(netfmt_system relation, int64_t a, int64_t b, int64_t 
     return *result >= NETFMT_SMALL_MIN && *result <= NETFMT_SMALL_MAX;
 }
 
-static amno_outcome raise_or_shift(const amno_machine *machine, netfmt_system relation, mpz_ptr result, mpz_srcptr a,
-                                   mpz_srcptr b) {
-    if (mpz_sgn(b) < 0) return AMNO_OUTSIDE_DOMAIN;
-    // A larger count gives the same as this one, or nothing at all.
-    const uint64_t count = mpz_cmp_ui(b, MOST_BITS * 4) < 0 ? mpz_get_ui(b) : MOST_BITS * 4 + (mpz_odd_p(b) != 0);
-    const uint64_t bits = mpz_sizeinbase(a, 2);
-    if (relation == NETFMT_SHIFT_RIGHT) {
-        mpz_fdiv_q_2exp(result, a, count);
-    } else if (relation == NETFMT_SHIFT_LEFT) {
-        if (mpz_sgn(a) != 0 && !can_afford_bits(machine, bits + count)) return AMNO_TOO_BIG;
-        mpz_mul_2exp(result, a, count);
-    } else if (bits == 1) {
-        mpz_pow_ui(result, a, count < 2 ? count : 2 + count % 2);
-    } else {
-        uint64_t result_bits = 0;
-        if (__builtin_mul_overflow(bits, count, &result_bits) || !can_afford_bits(machine, result_bits))
-            return AMNO_TOO_BIG;
-        mpz_pow_ui(result, a, count);
-    }
-    return AMNO_HOLDS;
+// A larger count gives the same as this one, or nothing at all.
+static uint64_t count_of(mpz_srcptr b) {
+    return mpz_cmp_ui(b, MOST_BITS * 4) < 0 ? mpz_get_ui(b) : MOST_BITS * 4 + (mpz_odd_p(b) != 0);
 }
 
-static amno_outcome compute_big(const amno_machine *machine, netfmt_system relation, mpz_ptr result, mpz_srcptr a,
+static void shift_left(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    mpz_mul_2exp(result, a, count_of(b));
+}
+
+static void shift_right(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    mpz_fdiv_q_2exp(result, a, count_of(b));
+}
+
+static void raise_to(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    const uint64_t count = count_of(b);
+    mpz_pow_ui(result, a, mpz_sizeinbase(a, 2) > 1 || count < 2 ? count : 2 + count % 2);
+}
+
+static void negate(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    (void)b;
+    mpz_neg(result, a);
+}
+
+static void drop_sign(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    (void)b;
+    mpz_abs(result, a);
+}
+
+static void take_least(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    mpz_set(result, mpz_cmp(a, b) < 0 ? a : b);
+}
+
+static void take_greatest(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
+    mpz_set(result, mpz_cmp(a, b) > 0 ? a : b);
+}
+
+static amno_outcome compute_big(amno_machine *machine, netfmt_system relation, mpz_ptr result, mpz_srcptr a,
                                 mpz_srcptr b) {
+    static amno_integer_operation *const operations[NETFMT_SYSTEM_COUNT] = {
+        [NETFMT_ADD] = mpz_add,       [NETFMT_SUBTRACT] = mpz_sub,      [NETFMT_NEGATE] = negate,
+        [NETFMT_ABS] = drop_sign,     [NETFMT_MIN] = take_least,        [NETFMT_MAX] = take_greatest,
+        [NETFMT_GCD] = mpz_gcd,       [NETFMT_BIT_AND] = mpz_and,       [NETFMT_BIT_OR] = mpz_ior,
+        [NETFMT_BIT_XOR] = mpz_xor,   [NETFMT_MULTIPLY] = mpz_mul,      [NETFMT_DIVIDE] = mpz_fdiv_q,
+        [NETFMT_MODULO] = mpz_fdiv_r, [NETFMT_SHIFT_LEFT] = shift_left, [NETFMT_SHIFT_RIGHT] = shift_right,
+        [NETFMT_POW] = raise_to};
+    amno_arithmetic_cost cost = AMNO_LIKE_A_SUM;
+    size_t limbs = mpz_size(a) > mpz_size(b) ? mpz_size(a) : mpz_size(b);
+    uint64_t bits = 0;
     switch (relation) {
-    case NETFMT_ADD: mpz_add(result, a, b); break;
-    case NETFMT_SUBTRACT: mpz_sub(result, a, b); break;
-    case NETFMT_NEGATE: mpz_neg(result, a); break;
-    case NETFMT_ABS: mpz_abs(result, a); break;
-    case NETFMT_MIN: mpz_set(result, mpz_cmp(a, b) < 0 ? a : b); break;
-    case NETFMT_MAX: mpz_set(result, mpz_cmp(a, b) > 0 ? a : b); break;
-    case NETFMT_GCD: mpz_gcd(result, a, b); break;
-    case NETFMT_BIT_AND: mpz_and(result, a, b); break;
-    case NETFMT_BIT_OR: mpz_ior(result, a, b); break;
-    case NETFMT_BIT_XOR: mpz_xor(result, a, b); break;
+    case NETFMT_GCD: cost = amno_cost_with(AMNO_LIKE_A_DIVISOR, a, b); break;
     case NETFMT_MULTIPLY:
-        if (!can_afford_bits(machine, (mpz_size(a) + mpz_size(b)) * GMP_NUMB_BITS)) return AMNO_TOO_BIG;
-        mpz_mul(result, a, b);
+        cost = amno_cost_with(AMNO_LIKE_A_PRODUCT, a, b);
+        limbs = mpz_size(a) + mpz_size(b);
         break;
     case NETFMT_DIVIDE:
     case NETFMT_MODULO:
         if (mpz_sgn(b) == 0) return AMNO_OUTSIDE_DOMAIN;
-        (relation == NETFMT_DIVIDE ? mpz_fdiv_q : mpz_fdiv_r)(result, a, b);
+        cost = amno_cost_with(AMNO_LIKE_A_PRODUCT, a, b);
+        limbs = mpz_size(a) + mpz_size(b);
         break;
-    default:
-        assert(relation == NETFMT_POW || relation == NETFMT_SHIFT_LEFT || relation == NETFMT_SHIFT_RIGHT);
-        return raise_or_shift(machine, relation, result, a, b);
+    case NETFMT_SHIFT_LEFT:
+    case NETFMT_SHIFT_RIGHT:
+        if (mpz_sgn(b) < 0) return AMNO_OUTSIDE_DOMAIN;
+        if (relation == NETFMT_SHIFT_LEFT && mpz_sgn(a) != 0) limbs = mpz_size(a) + count_of(b) / GMP_NUMB_BITS;
+        break;
+    case NETFMT_POW:
+        if (mpz_sgn(b) < 0) return AMNO_OUTSIDE_DOMAIN;
+        if (mpz_sizeinbase(a, 2) == 1) break;
+        if (__builtin_mul_overflow(mpz_sizeinbase(a, 2), count_of(b), &bits)) return AMNO_TOO_BIG;
+        cost = AMNO_LIKE_A_PRODUCT;
+        limbs = bits / GMP_NUMB_BITS;
+        break;
+    default: assert(operations[relation]);
     }
-    return AMNO_HOLDS;
+    return amno_operate(machine, operations[relation], cost, limbs, result, a, b) ? AMNO_HOLDS : AMNO_TOO_BIG;
 }
 
 static bool beats(amno_machine *machine, mpz_srcptr promise) {
@@ -134,6 +156,7 @@ amno_outcome amno_compute(amno_machine *machine, netfmt_system relation, amno_va
     const amno_outcome outcome = compute_big(machine, relation, machine->scratch_integer, a, b);
     amno_note_steps(machine, mpz_size(a) + mpz_size(b) + mpz_size(machine->scratch_integer));
     if (outcome == AMNO_HOLDS) *result = amno_new_integer(machine, machine->scratch_integer);
+    if (mpz_size(machine->scratch_integer) > MOST_IDLE_LIMBS) mpz_realloc2(machine->scratch_integer, 0);
     return outcome;
 }
 

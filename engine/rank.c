@@ -93,12 +93,15 @@ static void join_scheduler(engine_rank *rank, const engine_rank_setup *setup) {
     if (!rank->balancer || !rank->census) netfmt_out_of_memory();
 }
 
+static int64_t memory_limit(const engine_rank_setup *setup) {
+    const uint64_t given = setup->options->memory_limit;
+    return (int64_t)(given ? given : engine_default_memory(setup->placement->local_ranks));
+}
+
 // The limit is for the whole process, so what the grammar and its code already take is spent. The bundles of a
 // checkpoint are counted when they join the pool.
 static int64_t free_memory(const engine_rank_setup *setup) {
-    const uint64_t given = setup->options->memory_limit;
-    const uint64_t limit = given ? given : engine_default_memory(setup->placement->local_ranks);
-    return (int64_t)limit - (int64_t)engine_resident_memory() + (int64_t)setup->job->bundles.count;
+    return memory_limit(setup) - (int64_t)engine_resident_memory() + (int64_t)setup->job->bundles.count;
 }
 
 void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
@@ -116,10 +119,13 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     const bool has_limit = job->settings.limit && !engine_goal_output(&job->settings);
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
     engine_crew_init(&rank->crew, setup->world->rank, count, setup->program, &rank->budget, wanted);
+    const double time_limit = setup->options->time_limit,
+                 deadline = time_limit > 0 ? setup->started + time_limit : HUGE_VAL;
+    engine_guard_init(&rank->guard, &rank->crew, memory_limit(setup), deadline, job->settings.has_checkpoint);
     if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
 
-    const engine_worker_setup hiring = {&rank->crew,      job, setup->world, setup->program, rank->set, setup->forcing,
-                                        rank->takes_turns};
+    const engine_worker_setup hiring = {
+        &rank->crew, job, setup->world, setup->program, rank->set, setup->forcing, rank->takes_turns, &rank->guard};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 
@@ -127,6 +133,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     join_scheduler(rank, setup);
     rank->relay = (engine_relay){.post = rank->post, &rank->position, &rank->crew, setup->keeper};
     engine_sieve_init(&rank->relay.sieve, job, setup->world, rank->set);
+    rank->relay.sieve.guard = &rank->guard;
     engine_relay_init(&rank->relay);
 }
 
@@ -214,7 +221,7 @@ static void balance(engine_rank *rank, double now, const engine_crew_state *crew
 
 static sched_rank_state state_of(const engine_rank *rank, const engine_crew_state *crew, uint64_t substitutions) {
     sched_rank_state state = {
-        .counts = {.holders = crew->holding + crew->pooled > 0,
+        .counts = {.holders = crew->holding + crew->pooled > 0 || atomic_load(&rank->guard.has_given_up),
                    .answers = atomic_load(&rank->crew.answers),
                    .substitutions = substitutions,
                    .busy_workers = crew->running},
@@ -246,6 +253,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (!rank->is_alone) balance(rank, now, &crew, &gauges);
     const bool has_moved = engine_post_advance(rank->post);
     sched_census_stop(rank->census, crew.stop);
+    engine_guard_note_stop(&rank->guard, sched_census_stop_reason(rank->census));
     sched_rank_state state = state_of(rank, &crew, gauges.substitutions);
     state.is_drained &= !owes_recall;
     is_urgent |= is_holding && crew.running == 0 && (owes_recall || crew.has_mail);

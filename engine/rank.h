@@ -13,6 +13,7 @@ typedef struct engine_rank {
     amno_budget budget;
     engine_answer_set *set; // NULL unless answers must be distinct
     engine_crew crew;
+    engine_guard guard;
     engine_worker **workers;
 
     engine_post *post;
@@ -37,6 +38,7 @@ typedef struct {
     engine_forcing forcing;
     bool polls_always;   // for tests: as often as just after a message
     bool reports_always; // for tests: at every poll
+    double started;      // the time limit counts from here
 } engine_rank_setup;
 
 // All that the setup points to must outlive the rank, which must not move.

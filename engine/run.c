@@ -117,6 +117,7 @@ static void start_rank(run_state *run) {
          number_in("AMNO_TEST_PAUSE_EVERY")},
         number_in("AMNO_TEST_POLL"),
         number_in("AMNO_TEST_REPORT"),
+        run->started,
     };
     engine_rank_init(&run->rank, &setup);
     if (!is_top) return;

@@ -1,11 +1,17 @@
 #include "engine/sieve.h"
 
+#include "engine/guard.h"
+#include "netfmt/watch.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
 enum {
     GROUP = 2048,           // answers looked up together: few enough to stay in the cache
     LEADER_BYTES = 1 << 20, // past this, rank 0 alone keeps the first answers, so memory does not grow with the workers
+    GUARDED_BYTES = 1 << 10, // of an answer; a shorter one prints quickly
+    LONG_TEXT = 1 << 18,
+    COPIES_OF_TEXT = 3, // on its way to standard output
 };
 
 void engine_sieve_init(engine_sieve *sieve, const engine_job *job, const engine_world *world, engine_answer_set *set) {
@@ -37,12 +43,33 @@ static void deliver_ranked(engine_sieve *sieve, netfmt_bytes answer) {
     sieve->keeps_leaders = false;
 }
 
+typedef struct {
+    engine_sieve *sieve;
+    netfmt_bytes answer;
+} printing;
+
+static void print(void *context) {
+    const printing *self = context;
+    netfmt_buffer *text = &self->sieve->text;
+    text->count = 0;
+    const bool is_well_formed = netfmt_put_answer(self->sieve->printer, self->answer, text);
+    assert(is_well_formed);
+    if (text->count >= LONG_TEXT) netfmt_check_in(COPIES_OF_TEXT * text->count);
+}
+
+// False if it was given up. A run that prints answers has no checkpoint to owe them to.
+static bool print_guarded(engine_sieve *sieve, netfmt_bytes answer) {
+    printing task = {sieve, answer};
+    if (sieve->guard && answer.length >= GUARDED_BYTES)
+        return engine_guarded(sieve->guard, "an answer is too big to print in the memory that is left", print, &task);
+    print(&task);
+    return true;
+}
+
 void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer) {
+    if (sieve->printer && !print_guarded(sieve, answer)) return;
     sieve->new_count++;
     if (sieve->printer) {
-        sieve->text.count = 0;
-        const bool is_well_formed = netfmt_put_answer(sieve->printer, answer, &sieve->text);
-        assert(is_well_formed);
         if (sieve->settings->sort) {
             deliver_ranked(sieve, answer);
         } else {

@@ -10,8 +10,9 @@
 typedef struct {
     const engine_settings *settings;
     engine_world world;
-    engine_answer_set *set;  // NULL with --all
-    netfmt_printer *printer; // NULL for a dump, which takes answers as they are
+    engine_answer_set *set;     // NULL with --all
+    netfmt_printer *printer;    // NULL for a dump, which takes answers as they are
+    struct engine_guard *guard; // the owner may set it, and then an answer that is too big to print is dropped
     NETFMT_VECTOR(engine_candidate) own;
     netfmt_buffer text;
     engine_ranking leaders; // of the answers seen here, to hold back those that cannot be among the first
@@ -30,5 +31,5 @@ void engine_sieve_free(engine_sieve *sieve);
 void engine_sieve_pass(engine_sieve *sieve, netfmt_bytes batch);
 // Remembers this rank's share of answers that an earlier leg has delivered.
 void engine_sieve_recall(engine_sieve *sieve, netfmt_bytes batch);
-// Puts an answer in `results`, with no test.
+// Puts an answer in `results`, with no test for a repeat.
 void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer);

@@ -1,6 +1,7 @@
 #include "engine/worker.h"
 
 #include "engine/driver.h"
+#include "netfmt/watch.h"
 #include "scheduler/load.h"
 
 #include <stdio.h>
@@ -12,7 +13,9 @@ enum {
     LONE_SLICE = 1 << 15,   // when nobody can ask
     TURN = 1 << 20,         // of one machine, when a worker has several
     NEGLECT = 1 << 24,      // how long a bundle may wait for a worker
+    AUDIT = 1 << 17,        // between two looks at the size of the process
     BATCH_BYTES = 1 << 15,
+    LENGTH_BYTES = 10,
 };
 
 static const double BATCH_SECONDS = 0.005;
@@ -31,8 +34,9 @@ struct engine_worker {
     engine_roster roster;
     uint64_t changes_seen; // of the roster, as of the last slice
     bool is_running, is_stalled, was_refused, has_begun;
-    double since; // it last entered or left
-    uint64_t last_trade, last_split, next_turn, neglected;
+    bool has_given_up; // in the middle of a step, so its machines are of no more use
+    double since;      // it last entered or left
+    uint64_t last_trade, last_split, next_turn, next_audit, neglected;
     trial gift, remainder;
 
     netfmt_buffer batch;
@@ -67,12 +71,14 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
     worker->last_delivery = -BATCH_SECONDS;
+    worker->next_audit = AUDIT;
     engine_sieve_init(&worker->sieve, setup->job, setup->world, setup->set);
+    worker->sieve.guard = setup->guard;
     return worker;
 }
 
 void engine_worker_free(engine_worker *worker) {
-    engine_roster_free(&worker->roster);
+    if (!worker->has_given_up) engine_roster_free(&worker->roster);
     free(worker->batch.items);
     free(worker->best.items);
     engine_sieve_free(&worker->sieve);
@@ -126,8 +132,10 @@ static bool enter(engine_worker *worker) {
 
 static void deliver(engine_worker *worker) {
     if (worker->batch_count == 0) return;
+    netfmt_watch *watch = netfmt_set_watch(NULL);
     engine_sieve_pass(&worker->sieve, netfmt_bytes_of(&worker->batch));
     engine_crew_deliver(worker->setup.crew, &worker->sieve);
+    netfmt_set_watch(watch);
     worker->batch.count = 0;
     worker->batch_count = 0;
     worker->last_delivery = engine_now();
@@ -148,6 +156,8 @@ static void leave(engine_worker *worker, bool is_stalled) {
 
 // True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
 static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
+    // Room comes first, so that what was found before stays whole if there is none.
+    NETFMT_RESERVE(*(worker->has_goal ? &worker->best : &worker->batch), answer.length + LENGTH_BYTES);
     if (worker->has_goal) {
         worker->best.count = 0;
         netfmt_put(&worker->best, answer.data, answer.length);
@@ -165,7 +175,10 @@ static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
 }
 
 static void tell(const engine_worker *worker, engine_note_kind kind, const amno_event *event) {
+    if (kind == ENGINE_NO_MEMORY && atomic_load(&worker->setup.guard->has_left_task)) return;
+    netfmt_watch *watch = netfmt_set_watch(NULL);
     engine_crew_tell(worker->setup.crew, &(engine_note){kind, event->position, event->bytes});
+    netfmt_set_watch(watch);
 }
 
 // False ends the slice.
@@ -204,26 +217,44 @@ static int64_t next_slice(const engine_worker *worker) {
     return grown < worker->slice ? grown : worker->slice;
 }
 
+typedef struct {
+    engine_worker *worker;
+    int64_t fuel;
+    amno_event last;
+} slice_state;
+
+static void burn_fuel(void *context) {
+    slice_state *state = context;
+    amno_machine *machine = current(state->worker);
+    // An event costs fuel too, so that a slice ends even if a range gives answers without any substitution.
+    do {
+        state->last = amno_run(machine, &state->fuel);
+    } while (handle(state->worker, &state->last) && --state->fuel > 0);
+}
+
 // Returns the last event.
 static amno_event run_slice(engine_worker *worker) {
     amno_machine *machine = current(worker);
     const amno_statistics before = *amno_statistics_of(machine);
     const int64_t slice = next_slice(worker);
-    int64_t fuel = slice;
-    amno_event event = amno_run(machine, &fuel);
-    // An event costs fuel too, so that a slice ends even if a range gives answers without any substitution.
-    while (handle(worker, &event) && --fuel > 0) event = amno_run(machine, &fuel);
+    slice_state state = {.worker = worker, .fuel = slice};
+    worker->has_given_up = !engine_guarded(worker->setup.guard, "one step of the search needs more memory than is left",
+                                           burn_fuel, &state);
 
     const amno_statistics *after = amno_statistics_of(machine);
     engine_counters *counters = &worker->counters;
-    counters->fuel += (uint64_t)(slice - fuel);
+    counters->fuel += (uint64_t)(slice - state.fuel);
     counters->substitutions += after->substitutions - before.substitutions;
     counters->general_substitutions += after->general_substitutions - before.general_substitutions;
     counters->collections += after->collections - before.collections;
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_crew_count(worker->setup.crew, after->answers - before.answers);
-    return event;
+    if (counters->fuel >= worker->next_audit) {
+        worker->next_audit = counters->fuel + AUDIT;
+        engine_guard_audit(worker->setup.guard);
+    }
+    return state.last;
 }
 
 static bool is_rested(const engine_worker *worker) {
@@ -310,7 +341,7 @@ static void work_a_slice(engine_worker *worker) {
     }
     if (worker->has_goal) learn_best(worker);
     const amno_event last = run_slice(worker);
-    const bool has_ended = engine_roster_end_slice(&worker->roster, &last);
+    const bool has_ended = worker->has_given_up || engine_roster_end_slice(&worker->roster, &last);
     worker->has_begun = true;
     if (worker->has_found_best) engine_crew_offer_best(crew, netfmt_bytes_of(&worker->best));
     worker->has_found_best = false;
@@ -326,6 +357,10 @@ bool engine_worker_step(engine_worker *worker) {
     // A bundle is begun before any of it is given on, or it could go round the ranks for ever.
     if (worker->has_begun && share_work(worker, atomic_load_explicit(&crew->flags, memory_order_relaxed))) return true;
     if (holds_work(worker)) work_a_slice(worker);
+    if (worker->has_given_up) {
+        leave(worker, false);
+        return false;
+    }
     engine_roster_read_mail(&worker->roster);
 
     const bool goes_on = holds_work(worker) || find_more_work(worker);
@@ -358,6 +393,10 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) 
 }
 
 void engine_worker_recall(engine_worker *worker) {
+    if (worker->has_given_up) {
+        engine_crew_fetch_mail(worker->setup.crew, worker->roster.address.worker, &worker->roster.mail);
+        return;
+    }
     engine_roster_read_mail(&worker->roster);
     engine_roster_recall(&worker->roster);
     engine_crew_set_holding(worker->setup.crew, worker->roster.address.worker, holds_work(worker));

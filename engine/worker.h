@@ -1,6 +1,7 @@
 // A worker runs machines in slices of fuel, and between slices answers to the crew.
 #pragma once
 
+#include "engine/guard.h"
 #include "engine/roster.h"
 
 typedef struct engine_worker engine_worker;
@@ -19,6 +20,7 @@ typedef struct {
     engine_answer_set *set;
     engine_forcing forcing;
     bool takes_turns; // with the communication step, in one thread
+    engine_guard *guard;
 } engine_worker_setup;
 
 engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);

@@ -1,12 +1,17 @@
 #include "netfmt/memory.h"
 
+#include "netfmt/watch.h"
+
 #include <gmp.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { STATUS_INCOMPLETE = 3, FIRST_CHUNK = 1 << 10, LARGEST_CHUNK = 1 << 20 };
+// A large vector grows by a small part, since its spare room counts against limits. The system moves it without a copy.
+enum { WATCHED_BYTES = 1 << 18, LARGE_VECTOR_BYTES = 1 << 22, LARGE_VECTOR_GROWTH = 8 };
 
 struct netfmt_arena_chunk {
     struct netfmt_arena_chunk *next;
@@ -26,24 +31,33 @@ static size_t bytes_of(size_t count, size_t size) {
 }
 
 void *netfmt_allocate(size_t count, size_t size) {
-    void *block = calloc(1, bytes_of(count, size));
+    const size_t bytes = bytes_of(count, size);
+    if (bytes >= WATCHED_BYTES) netfmt_check_in(bytes);
+    void *block = calloc(1, bytes);
     if (!block) netfmt_out_of_memory();
     return block;
 }
 
-void *netfmt_reallocate(void *block, size_t count, size_t size) {
+void *netfmt_reallocate_unwatched(void *block, size_t count, size_t size) {
     void *moved = realloc(block, bytes_of(count, size));
     if (!moved) netfmt_out_of_memory();
     return moved;
 }
 
+void *netfmt_reallocate(void *block, size_t count, size_t size) {
+    const size_t bytes = bytes_of(count, size);
+    if (bytes >= WATCHED_BYTES && bytes > malloc_usable_size(block)) netfmt_check_in(bytes - malloc_usable_size(block));
+    return netfmt_reallocate_unwatched(block, bytes, 1);
+}
+
+// GMP allows no jump out of these.
 static void *allocate_limbs(size_t size) {
-    return netfmt_reallocate(NULL, size, 1);
+    return netfmt_reallocate_unwatched(NULL, size, 1);
 }
 
 static void *reallocate_limbs(void *block, size_t old_size, size_t size) {
     (void)old_size;
-    return netfmt_reallocate(block, size, 1);
+    return netfmt_reallocate_unwatched(block, size, 1);
 }
 
 void netfmt_allocate_for_gmp(void) {
@@ -56,9 +70,12 @@ void *netfmt_duplicate(const void *block, size_t count, size_t size) {
 }
 
 void *netfmt_grow(void *items, size_t *capacity, size_t needed, size_t size) {
-    const size_t doubled = 2 * *capacity + 8;
-    *capacity = needed > doubled ? needed : doubled;
-    return netfmt_reallocate(items, *capacity, size);
+    const bool is_large = *capacity * size >= LARGE_VECTOR_BYTES;
+    const size_t usual = *capacity + (is_large ? *capacity / LARGE_VECTOR_GROWTH : *capacity + 8);
+    const size_t grown = needed > usual ? needed : usual;
+    void *moved = netfmt_reallocate(items, grown, size);
+    *capacity = grown;
+    return moved;
 }
 
 void *netfmt_arena_allocate(netfmt_arena *arena, size_t count, size_t size) {

@@ -6,6 +6,8 @@
 // Zeroed.
 void *netfmt_allocate(size_t count, size_t size);
 void *netfmt_reallocate(void *block, size_t count, size_t size);
+// The others check in with the thread's watch (netfmt/watch.h) for a large block. This is for one that is used later.
+void *netfmt_reallocate_unwatched(void *block, size_t count, size_t size);
 void *netfmt_duplicate(const void *block, size_t count, size_t size);
 
 // Says so on standard error and ends the process with status 3.

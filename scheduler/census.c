@@ -45,7 +45,7 @@ static void spread_wave(sched_census *census, uint64_t wave, sched_order order) 
     census->has_echoed = false;
     census->echoes = 0;
     census->echoed = (sched_counts){0};
-    const sched_message message = {.kind = SCHED_WAVE, .wave = wave, .order = order};
+    const sched_message message = {.kind = SCHED_WAVE, .wave = wave, .order = order, .stop = census->stop};
     // Roots come last among the children, and have the farthest to pass it on.
     for (uint32_t i = census->position->child_count; i-- > 0;) {
         census->outlet.send(census->outlet.context, census->position->children[i], &message);
@@ -86,6 +86,8 @@ void sched_census_stop(sched_census *census, sched_stop reason) {
 void sched_census_receive(sched_census *census, uint32_t from, const sched_message *message) {
     const sched_position *position = census->position;
     if (message->kind == SCHED_WAVE) {
+        // A rank that knows that the job is stopping for good need not finish a long step.
+        if (message->stop > census->stop) census->stop = message->stop;
         if (message->wave > census->wave) spread_wave(census, message->wave, message->order);
     } else if (message->kind == SCHED_REPORT) {
         census->below[sched_index_of(position->children, position->child_count, from)] = message->counts;
