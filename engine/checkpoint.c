@@ -1,12 +1,11 @@
 #include "engine/checkpoint.h"
 
+#include "engine/draft.h"
 #include "engine/roster.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 static const uint8_t MAGIC[8] = {0x89, 'A', 'M', 'N', 'O', 'C', '\r', '\n'};
@@ -17,8 +16,7 @@ enum { READ_CHUNK = 1 << 16 };
 
 struct engine_checkpoint_writer {
     const char *path;
-    char *draft_path, *folder;
-    FILE *file;
+    engine_draft draft;
     XXH3_state_t *checksum;
     int error; // the first errno
 };
@@ -43,7 +41,7 @@ static void check(engine_checkpoint_writer *writer, bool is_done) {
 static void write_bytes(engine_checkpoint_writer *writer, netfmt_bytes bytes) {
     if (writer->error || bytes.length == 0) return;
     XXH3_64bits_update(writer->checksum, bytes.data, bytes.length);
-    check(writer, fwrite(bytes.data, bytes.length, 1, writer->file) == 1);
+    check(writer, fwrite(bytes.data, bytes.length, 1, writer->draft.file) == 1);
 }
 
 static void write_number(engine_checkpoint_writer *writer, uint64_t number) {
@@ -63,7 +61,7 @@ static void write_record(engine_checkpoint_writer *writer, record_tag tag, netfm
 static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_path, netfmt_buffer *out) {
     char *dump = realpath(dump_path, NULL);
     check(writer, dump);
-    char *folder = realpath(writer->folder, NULL);
+    char *folder = realpath(writer->draft.folder, NULL);
     check(writer, folder);
     if (dump && folder) {
         const size_t length = folder_length(dump);
@@ -74,27 +72,14 @@ static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_pat
     free(folder);
 }
 
-// The lock keeps two runs from writing one draft. Not every file system has locks, and those do without.
-static void open_draft(engine_checkpoint_writer *writer) {
-    const int descriptor = open(writer->draft_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    check(writer, descriptor >= 0);
-    if (descriptor < 0) return;
-    check(writer, flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
-    if (!writer->error) check(writer, ftruncate(descriptor, 0) == 0);
-    if (!writer->error) check(writer, (writer->file = fdopen(descriptor, "wb")));
-    if (writer->error) close(descriptor);
-}
-
 engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     const char *path = job->checkpoint_path;
     engine_checkpoint_writer *writer = netfmt_allocate(1, sizeof *writer);
     writer->path = path;
-    writer->draft_path = join(path, strlen(path), ".saving");
-    writer->folder = join(path, folder_length(path), ".");
     writer->checksum = XXH3_createState();
     if (!writer->checksum) netfmt_out_of_memory();
     XXH3_64bits_reset(writer->checksum);
-    open_draft(writer);
+    writer->error = engine_draft_open(&writer->draft, path);
     write_bytes(writer, (netfmt_bytes){MAGIC, sizeof MAGIC});
     write_number(writer, ENGINE_CHECKPOINT_VERSION);
 
@@ -114,25 +99,10 @@ void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes bundle
     write_record(writer, RECORD_BUNDLES, bundles);
 }
 
-static void free_writer(engine_checkpoint_writer *writer) {
-    if (writer->file) fclose(writer->file);
-    XXH3_freeState(writer->checksum);
-    free(writer->draft_path);
-    free(writer->folder);
-    free(writer);
-}
-
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
-    if (writer->file) unlink(writer->draft_path);
-    free_writer(writer);
-}
-
-// Makes the new name last through a power cut. The former checkpoint is as good, so a refusal is no failure.
-static void sync_folder(const char *folder) {
-    const int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    fsync(descriptor);
-    close(descriptor);
+    engine_draft_abandon(&writer->draft);
+    XXH3_freeState(writer->checksum);
+    free(writer);
 }
 
 bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_ledger *ledger, netfmt_dump_mark mark,
@@ -147,16 +117,10 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_led
     XXH64_canonical_t checksum;
     XXH64_canonicalFromHash(&checksum, XXH3_64bits_digest(writer->checksum));
     write_bytes(writer, (netfmt_bytes){checksum.digest, sizeof checksum});
-    if (!writer->error) check(writer, fflush(writer->file) == 0 && fsync(fileno(writer->file)) == 0);
-    if (!writer->error) check(writer, rename(writer->draft_path, writer->path) == 0);
-    if (writer->error) {
-        netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(writer->error));
-        engine_checkpoint_abandon(writer);
-        return false;
-    }
-    sync_folder(writer->folder);
-    free_writer(writer);
-    return true;
+    const int failure = writer->error ? writer->error : engine_draft_commit(&writer->draft);
+    if (failure) netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(failure));
+    engine_checkpoint_abandon(writer);
+    return !failure;
 }
 
 static bool has_magic(const netfmt_buffer *content) {

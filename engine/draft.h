@@ -14,7 +14,7 @@ typedef struct {
 // These two return 0 or an errno. The draft gets the mode, owner and access list of the file that it will replace.
 // Drafts of that file that a killed process has left are removed. After a failure to open, abandon the draft.
 int engine_draft_open(engine_draft *draft, const char *path);
-// Each of these frees the draft.
+// Each of these frees the draft, and leaves one that is harmless to abandon.
 int engine_draft_commit(engine_draft *draft);
 void engine_draft_abandon(engine_draft *draft);
 

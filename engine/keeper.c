@@ -1,6 +1,7 @@
 #include "engine/keeper.h"
 
 #include "engine/console.h"
+#include "engine/draft.h"
 #include "engine/driver.h"
 #include "engine/shell.h"
 
@@ -235,7 +236,7 @@ static void explain(engine_keeper *keeper, netfmt_outcome outcome) {
     if (outcome == NETFMT_OUTCOME_TIME || outcome == NETFMT_OUTCOME_MEMORY || outcome == NETFMT_OUTCOME_SIGNAL) {
         explain_stop(keeper, outcome, &text);
     } else if (outcome != NETFMT_OUTCOME_ERROR && keeper->job->checkpoint_path) {
-        unlink(keeper->job->checkpoint_path); // nothing is left to resume
+        engine_remove_target(keeper->job->checkpoint_path); // nothing is left to resume
     }
     if (outcome == NETFMT_OUTCOME_UNDECIDED) {
         netfmt_put_text(&text, "amno: some nets stayed undecided, so there may be more answers\n");

@@ -89,7 +89,7 @@ no_room() (
 message=$(no_room "$amno" --resume best --time-limit 0.2) && fail 'a failed save passed'
 [[ $message == *'cannot write the checkpoint best'* ]] || fail "a failed save said: $message"
 cmp best former
-[[ ! -e best.saving ]] || fail 'a failed save left its draft'
+! compgen -G '*.saving' >/dev/null || fail 'a failed save left its draft'
 
 damaged() {
     expect_status 1 "$amno" --resume "$2"

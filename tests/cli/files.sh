@@ -73,6 +73,23 @@ expect_whole q.dump
 expect_status 0 "$amno" --resume c1 --force
 expect_whole q.dump
 
+# A save keeps other files, the mode, the owner and a link. The dump is found beside the link's target.
+mkdir store
+echo precious | tee y.saving >store/y.saving
+ln -s store/y y
+short_leg p.flg -o store/y.dump --checkpoint y
+chmod 640 store/y
+((EUID != 0)) || chown 12345:12345 store/y || true
+access=$(stat -c '%a %u %g' store/y)
+cp store/y before
+short_leg --resume y
+! cmp -s store/y before || fail 'the save did not reach the target of its link'
+expect_equal 'the link, mode and owner' "store/y $access" "$(readlink y) $(stat -c '%a %u %g' store/y)"
+expect_status 0 "$amno" --resume y
+expect_whole store/y.dump
+expect_equal 'what a finished run leaves' $'store/y.dump\nstore/y.saving\nprecious\nprecious' \
+    "$(printf '%s\n' store/* && cat y.saving store/y.saving)"
+
 # What could never be saved or resumed.
 mkfifo pipe
 for dump in /dev/null pipe; do

@@ -50,7 +50,7 @@ kills() {
             options=("$root/jobs/queens.flg" -D N=13 -o out.dump --force --checkpoint saved --checkpoint-every 0.005)
             ((runs++ % 2 == 0)) || options+=(--all)
         fi
-        rm -f saved.saving
+        rm -f ./*.saving
         start_job "$ranks" "${options[@]}"
         if ((trial < 50)); then
             await test -e saved
@@ -61,7 +61,7 @@ kills() {
         if [[ -e saved ]]; then
             expect_equal 'the status of a killed job' 137 "$status"
             ((++trial))
-            [[ ! -e saved.saving ]] || ((++in_a_save))
+            ! compgen -G '*.saving' >/dev/null || ((++in_a_save))
         else
             "$amno" show out.dump --sort | cmp - expected
         fi
