@@ -1,12 +1,16 @@
 #include "amno/coder.h"
 
 #include "amno/box.h"
+#include "amno/term_block.h"
 #include "netfmt/text.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
 
 enum { BYTES_BETWEEN_CHECKS = 1 << 20 };
+
+// A number costs more memory than a short box does, so only the first of those get one, and only in a large bundle.
+enum { LONG_BOX_BYTES = 512, MOST_SHORT_BOXES = 1 << 14 };
 
 // Returns the key's number, or gives it the next and returns NETFMT_NONE.
 static uint64_t number_if_seen(amno_hash_map *numbers, amno_value key) {
@@ -16,7 +20,23 @@ static uint64_t number_if_seen(amno_hash_map *numbers, amno_value key) {
     return NETFMT_NONE;
 }
 
+static void encode_box(amno_encoder *encoder, amno_value value, netfmt_buffer *out) {
+    const amno_box *box = amno_box_of(value);
+    amno_hash_map *boxes = encoder->boxes;
+    const uint64_t number = boxes ? amno_hash_get(boxes, value) : 0;
+    if (number) {
+        netfmt_put_token(out, NETFMT_TOKEN_KEPT, number);
+        return;
+    }
+    if (boxes && (box->length >= LONG_BOX_BYTES || (encoder->block && boxes->count < MOST_SHORT_BOXES))) {
+        number_if_seen(boxes, value);
+        netfmt_put_token(out, NETFMT_TOKEN_KEPT, 0);
+    }
+    amno_put_box(out, box);
+}
+
 static bool encode_point(amno_encoder *encoder, amno_value point, netfmt_buffer *out) {
+    if (encoder->block && amno_put_reference(encoder->block, point, out)) return true;
     if (encoder->known_only && !amno_hash_get(&encoder->points, point)) return false;
     const uint64_t number = number_if_seen(&encoder->points, point);
     netfmt_put_token(out, NETFMT_TOKEN_POINT, number == NETFMT_NONE ? encoder->points.count - 1 : number);
@@ -25,6 +45,7 @@ static bool encode_point(amno_encoder *encoder, amno_value point, netfmt_buffer 
 
 // Returns the first child, having queued the others; or AMNO_ABSENT.
 static amno_value encode_compound(amno_encoder *encoder, amno_value value, amno_values *stack, netfmt_buffer *out) {
+    if (encoder->shares && encoder->block && amno_put_reference(encoder->block, value, out)) return AMNO_ABSENT;
     const uint64_t number =
         encoder->shares ? number_if_seen(&encoder->compounds, value & ~(amno_value)AMNO_KNOWN) : NETFMT_NONE;
     if (number != NETFMT_NONE) {
@@ -51,7 +72,7 @@ amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_val
         } else if (amno_is_point(value)) {
             if (!encode_point(encoder, value, out)) return AMNO_HAS_UNBOUND_POINT;
         } else if (amno_is_box(value)) {
-            amno_put_box(out, amno_box_of(value));
+            encode_box(encoder, value, out);
         } else {
             netfmt_put_token(out, NETFMT_TOKEN_CONSTRUCTOR, amno_header_id(value));
         }
@@ -74,6 +95,20 @@ static bool is_well_formed(uint64_t kind, netfmt_bytes bytes) {
     if (kind == NETFMT_STRING) return netfmt_utf8_prefix(bytes) == bytes.length;
     return (kind == NETFMT_POSITIVE || kind == NETFMT_NEGATIVE) && bytes.length >= sizeof(int64_t) &&
            bytes.data[bytes.length - 1] != 0;
+}
+
+static amno_value decode_kept(amno_machine *machine, amno_decoder *decoder, uint64_t number) {
+    if (number == 0) {
+        const netfmt_token token = netfmt_get_token(&decoder->reader);
+        if (token.kind == NETFMT_TOKEN_CONSTANT && is_well_formed(token.payload, token.bytes)) {
+            const netfmt_constant constant = {(netfmt_constant_kind)token.payload, token.bytes};
+            NETFMT_PUSH(decoder->boxes, amno_new_constant(machine, constant));
+            number = decoder->boxes.count;
+        }
+    }
+    if (number - 1 < decoder->boxes.count) return decoder->boxes.items[number - 1];
+    netfmt_reader_fail(&decoder->reader);
+    return AMNO_NIL;
 }
 
 // A compound comes back with no children yet.
@@ -103,6 +138,8 @@ static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, con
         if (payload < decoder->compounds.count && decoder->compounds.items[payload])
             return decoder->compounds.items[payload];
         break;
+    case NETFMT_TOKEN_CELL: return amno_get_reference(decoder, payload);
+    case NETFMT_TOKEN_KEPT: return decode_kept(machine, decoder, payload);
     default: break;
     }
     netfmt_reader_fail(&decoder->reader);
@@ -150,6 +187,7 @@ amno_value amno_decode(amno_machine *machine, amno_decoder *decoder) {
 void amno_clear_decoder(amno_decoder *decoder) {
     free(decoder->points.items);
     free(decoder->compounds.items);
+    free(decoder->boxes.items);
 }
 
 void amno_skip_value(const amno_program *program, netfmt_reader *reader) {
