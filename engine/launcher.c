@@ -16,10 +16,15 @@ static uint64_t number_in(const char *variable) {
     return number > 0 ? (uint64_t)number : 0;
 }
 
+static bool matches(const char *name, const char *pattern) {
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
 // `count` is 0 if the launcher does not tell it.
 static engine_launcher launcher_of(engine_launcher_kind kind, const char *task_variable, uint64_t count) {
+    const bool is_pmi = matches(task_variable, "PMI_*");
     const uint64_t task = number_in(task_variable);
-    return (engine_launcher){kind, true, task, count ? count : task + 1, count > 0};
+    return (engine_launcher){kind, is_pmi ? ENGINE_PMI : ENGINE_PMIX, task, count ? count : task + 1, count > 0};
 }
 
 static engine_launcher find_pmi_launcher(void) {
@@ -32,20 +37,25 @@ static engine_launcher find_pmi_launcher(void) {
     return launcher;
 }
 
-// Launchers nest: under Slurm, mpirun starts its daemons as a step, whose variables the ranks inherit. So Slurm comes
-// last. SLURM_NTASKS and SLURM_PROCID prove nothing, as a batch script has them too.
+// Launchers nest, and the inner one's tasks inherit the outer one's variables. Under Slurm, mpirun starts its daemons
+// as a step, so Slurm comes last; but a shell that is a launcher's one task may start a step of several. SLURM_NTASKS
+// and SLURM_PROCID prove nothing, as a batch script has them too.
 engine_launcher engine_find_launcher(void) {
-    const uint64_t open_mpi_tasks = number_in("OMPI_COMM_WORLD_SIZE"), step_tasks = number_in("SLURM_STEP_NUM_TASKS");
-    if (open_mpi_tasks > 1 || (open_mpi_tasks == 1 && number_in("PMI_SIZE") <= 1))
+    const uint64_t open_mpi_tasks = number_in("OMPI_COMM_WORLD_SIZE"), step_tasks = number_in("SLURM_STEP_NUM_TASKS"),
+                   pmi_tasks = number_in("PMI_SIZE");
+    const char *pmix_job = getenv("PMIX_NAMESPACE");
+    const bool is_pmix_step = pmix_job && matches(pmix_job, "slurm.*");
+    if (open_mpi_tasks && !is_pmix_step && (open_mpi_tasks > 1 || pmi_tasks <= 1))
         return launcher_of(ENGINE_OPEN_MPI_LAUNCHER, "OMPI_COMM_WORLD_RANK", open_mpi_tasks);
-    if (getenv("PMI_RANK") || getenv("PMI_SIZE") || getenv("PMI_PORT")) return find_pmi_launcher();
+    const bool is_outer_step = pmi_tasks == 1 && step_tasks > 1 && getenv("PMI_JOBID") && !getenv("MPI_LOCALNRANKS");
+    if (!is_outer_step && (pmi_tasks || getenv("PMI_RANK") || getenv("PMI_PORT"))) return find_pmi_launcher();
     if (getenv("PMIX_RANK")) {
-        const char *job = getenv("PMIX_NAMESPACE");
-        const bool is_step = step_tasks && (!job || fnmatch("slurm.*", job, 0) == 0);
+        const bool is_step = step_tasks && (is_pmix_step || !pmix_job);
         return launcher_of(is_step ? ENGINE_SLURM_LAUNCHER : ENGINE_OTHER_LAUNCHER, "PMIX_RANK",
                            is_step ? step_tasks : 0);
     }
-    if (step_tasks) return (engine_launcher){ENGINE_SLURM_LAUNCHER, false, number_in("SLURM_PROCID"), step_tasks, true};
+    if (step_tasks)
+        return (engine_launcher){ENGINE_SLURM_LAUNCHER, ENGINE_NO_PMI, number_in("SLURM_PROCID"), step_tasks, true};
     return (engine_launcher){.least_tasks = 1, .is_count_known = true};
 }
 
@@ -61,14 +71,14 @@ static bool leave_mark(const char *folder, const char *job, uint64_t task) {
 }
 
 bool engine_claim_mpi_start(const engine_launcher *launcher) {
-    const bool may_use_pmi = launcher->kind != ENGINE_OPEN_MPI_LAUNCHER;
+    const bool is_pmi = launcher->protocol == ENGINE_PMI;
     // The task's processes share this socket, which is shut when MPI ends.
-    if (may_use_pmi && getenv("PMI_FD")) {
+    if (is_pmi && getenv("PMI_FD")) {
         struct pollfd server = {(int)number_in("PMI_FD"), POLLRDHUP, 0};
         return poll(&server, 1, 0) <= 0 || !(server.revents & (POLLRDHUP | POLLHUP));
     }
     // Hydra makes each task a session. Nothing removes this mark, so a run that is the whole task leaves none.
-    if (may_use_pmi && getenv("PMI_PORT")) {
+    if (is_pmi && getenv("PMI_PORT")) {
         if (launcher->kind != ENGINE_MPICH_LAUNCHER || getsid(0) == getpid()) return true;
         return leave_mark(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", getenv("PMI_PORT"), (uint64_t)getsid(0));
     }
@@ -88,10 +98,6 @@ const char *engine_binding_advice(void) {
     return advice[engine_find_launcher().kind];
 }
 
-static bool matches(const char *name, const char *pattern) {
-    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
-}
-
 // srun reads as options many of the variables that Slurm sets in a job, and Slurm adds more with each release. So it is
 // the user's settings that are listed.
 static bool describes_job(const char *name) {
@@ -108,7 +114,7 @@ static bool describes_task(const char *name) {
 }
 
 void engine_forget_launch(void) {
-    const bool is_in_job = getenv("SLURM_JOB_ID"), is_in_task = engine_find_launcher().serves_mpi;
+    const bool is_in_job = getenv("SLURM_JOB_ID"), is_in_task = engine_find_launcher().protocol != ENGINE_NO_PMI;
     NETFMT_VECTOR(char *) names = {0};
     for (char **entry = environ; *entry; entry++) {
         char *name = strndup(*entry, strcspn(*entry, "="));

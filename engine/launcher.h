@@ -12,9 +12,12 @@ typedef enum {
     ENGINE_OTHER_LAUNCHER,
 } engine_launcher_kind;
 
+// How ranks find each other.
+typedef enum { ENGINE_NO_PMI, ENGINE_PMI, ENGINE_PMIX } engine_pmi_protocol;
+
 typedef struct {
     engine_launcher_kind kind;
-    bool serves_mpi;      // it offers PMI or PMIx, through which ranks find each other
+    engine_pmi_protocol protocol;
     uint64_t task;        // from 0
     uint64_t least_tasks; // that it started, 1 or more
     bool is_count_known;  // there are no more than that

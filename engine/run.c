@@ -2,6 +2,7 @@
 
 #include "engine/console.h"
 #include "engine/driver.h"
+#include "engine/launcher.h"
 #include "engine/paths.h"
 #include "engine/rank.h"
 #include "engine/resources.h"
@@ -39,10 +40,6 @@ static int64_t number_in(const char *variable) {
 }
 
 static engine_status check_launch(const engine_options *options, const engine_world *world) {
-    if (!world->is_launched && number_in("SLURM_STEP_NUM_TASKS") > 1) {
-        if (number_in("SLURM_PROCID") > 0) return ENGINE_USAGE;
-        return engine_fail(ENGINE_USAGE, "each task would run the whole job by itself: start it with srun --mpi=pmix");
-    }
     if (options->trace && world->size > 1)
         return engine_fail(ENGINE_USAGE, "--trace runs on one worker, so on one rank");
     return ENGINE_SUCCESS;
@@ -86,8 +83,8 @@ static engine_status prepare(run_state *run) {
 static void warn_of_binding(const run_state *run) {
     const engine_core_share *share = &run->placement.share;
     if (!run->world->is_launched || 2 * share->bound_cores >= share->host_cores) return;
-    fprintf(stderr, "amno: warning: the ranks on the first host are bound to %u of its %u cores; try --bind-to none\n",
-            share->bound_cores, share->host_cores);
+    fprintf(stderr, "amno: warning: the ranks on the first host are bound to %u of its %u cores; %s\n",
+            share->bound_cores, share->host_cores, engine_binding_advice());
 }
 
 static void start_rank(run_state *run) {

@@ -72,7 +72,7 @@ engine_status engine_world_open(engine_world *world) {
     const engine_launcher launcher = engine_find_launcher();
     *world = (engine_world){.size = 1, .is_launched = launcher.kind != ENGINE_NO_LAUNCHER};
     if (launcher.is_count_known && launcher.least_tasks == 1) return ENGINE_SUCCESS;
-    if (!launcher.serves_mpi) return refuse_copies(&launcher);
+    if (launcher.protocol == ENGINE_NO_PMI) return refuse_copies(&launcher);
     if (!engine_claim_mpi_start(&launcher)) {
         return engine_fail(ENGINE_USAGE, "this task has started MPI before, and may do so only once. Give each run its "
                                          "own mpirun or srun, or run it in this task alone with --no-mpi");

@@ -64,6 +64,35 @@ job=$("$amno" submit queens*.flg -o held.dump --nodes 3 --time 2h --dry-run -- -
 expect_output '3 2:00:00 a "#b\c' squeue --noheader --jobs="$job" --format='%D %l %k'
 scancel "$job"
 
+for time in 30 30:01 02:30:00 1-00:00:00 2-12 1-2:3 0-0:0:1 100:00:00 0 UNLIMITED infinite -1; do
+    ours=$("$amno" submit queens*.flg -o held.dump --time "$time" -- --hold --parsable)
+    job=$(sbatch --time="$time" --hold --parsable --wrap true)
+    expect_output "$(squeue --noheader --jobs="$job" --format=%l)" squeue --noheader --jobs="$ours" --format=%l
+    scancel "$job" "$ours"
+done
+
+# A task may use other commands around its one run, and can submit a job of another shape.
+cp "$root/jobs/queens.flg" small.flg
+# shellcheck disable=SC2016
+expect_output 92 srun --mpi=pmix --nodes=2 bash -c '"$amno" --version >/dev/null && "$amno" check small.flg &&
+    "$amno" small.flg --count && ! "$amno" small.flg'
+expect_contains "$scratch/stderr" "may do so only once"
+expect_status 2 srun --mpi=none --nodes=2 "$amno" small.flg
+expect_output $'92\n92' srun --mpi=none --nodes=2 "$amno" small.flg --count --no-mpi
+for launcher in 'srun --mpi=pmi2' mpirun; do
+    read -ra words <<<"$launcher"
+    expect_output 92 salloc --nodes=2 "${words[@]}" -n 1 env -u SLURM_MPI_TYPE \
+        srun --overlap --mpi=pmix --nodes=2 --ntasks=2 --nodelist=n1,n2 "$amno" small.flg --count
+done
+for launcher in 'srun --mpi=pmix' 'salloc --mem=1 mpirun'; do
+    read -ra words <<<"$launcher"
+    job=$(SLURM_MEM_PER_NODE=1 "${words[@]}" -n 1 "$amno" submit small.flg -o inner.dump --force --nodes 2 \
+        --memory-limit 1G -- --parsable --mem-per-cpu=1)
+    await has_left "$job"
+    expect_job "$job" JobState=COMPLETED
+    expect_output 92 "$amno" show inner.dump --count
+done
+
 # A rank that dies ends the job, which is not requeued and keeps its checkpoint.
 job=$("$amno" submit queens*.flg -D N=18 -o killed.dump --nodes 3 -j 1 -- --parsable --nodelist=n1,n2,n3)
 await test -e killed.dump.checkpoint

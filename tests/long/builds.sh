@@ -1,7 +1,9 @@
 #!/bin/bash
-# Usage: tests/long/builds.sh [other] [big-endian]
-# Builds amno in ways that the usual tests do not, and runs the cases and the stored files on each. By default, both.
+# Usage: tests/long/builds.sh [other] [mpi] [big-endian]
+# Builds amno in ways that the usual tests do not, and runs the cases and the stored files on each. By default, all.
 #   other       with Clang, against MPICH, and without GLPK
+#   mpi         against Debian's Open MPI and MPICH, and conda-forge's Open MPI 5, each under its own launcher and the
+#               others'. It needs micromamba
 #   big-endian  for s390x, run under qemu-user. Its libraries come from apt's sources into a temporary folder
 source "$(dirname "$0")/../../scripts/common.sh"
 scratch=$(mktemp -d)
@@ -29,6 +31,54 @@ other() {
     check_alone "$folder/bin/amno" tests/cases
     AMNO_TEST_LAUNCHER='mpirun.mpich -hosts 127.0.0.1 -iface lo' UCX_TLS=self,sm \
         bash tests/run_cases.sh "$folder/bin/amno" three_ranks jobs
+}
+
+# The launchers of each MPI stay on this host.
+declare -A launchers=(
+    [openmpi]='mpirun.openmpi -q --oversubscribe --stdin none'
+    [openmpi5]="$root/build-mpi/conda/bin/mpirun --oversubscribe --stdin none"
+    [mpich]='mpirun.mpich -hosts 127.0.0.1 -iface lo'
+)
+
+# check_mpi NAME WRAPPER VERSION
+check_mpi() {
+    local folder=$root/build-mpi/$1
+    local -x AMNO_TEST_LAUNCHER=${launchers[$1]}
+    configure "$folder" -DMPI_C_COMPILER="$2" -DAMNO_WERROR=ON
+    build "$folder" amno
+    "$folder/bin/amno" --version | grep -E "$3"
+    bash tests/cli/launchers.sh "$folder/bin/amno"
+    bash tests/run_cases.sh "$folder/bin/amno" three_ranks tests/cases jobs
+}
+
+# check_crossed NAME LAUNCHER
+check_crossed() {
+    local launcher status=0
+    read -ra launcher <<<"$2"
+    timeout 60 "${launcher[@]}" -n 2 "$root/build-mpi/$1/bin/amno" jobs/queens.flg >"$scratch/answers" \
+        2>"$scratch/errors" </dev/null || status=$?
+    ((status == 2)) && ! grep -q '^{' "$scratch/answers" && grep -q -- --no-mpi "$scratch/errors" && return
+    echo "the build for $1 was not refused under $2: status $status" >&2
+    cat "$scratch/errors" >&2
+    exit 1
+}
+
+mpi() {
+    install_missing "${build_packages[@]}" python3 "${other_build_packages[@]}"
+    local conda=$root/build-mpi/conda name
+    [[ -x $conda/bin/mpicc ]] || micromamba create -y -q -p "$conda" --override-channels -c conda-forge openmpi=5
+    local -x TMPDIR=$scratch OMPI_CC=cc UCX_TLS=self,sm OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    local -x OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+    check_mpi openmpi mpicc.openmpi 'Open MPI'
+    check_mpi openmpi5 "$conda/bin/mpicc" 'Open MPI v5'
+    check_mpi mpich mpicc.mpich MPICH
+    AMNO_TEST_LAUNCHER="${launchers[mpich]} -pmi-port" bash tests/cli/launchers.sh "$root/build-mpi/mpich/bin/amno"
+    for name in openmpi openmpi5; do
+        check_crossed "$name" "${launchers[mpich]}"
+        check_crossed "$name" "${launchers[mpich]} -pmi-port"
+        check_crossed mpich "${launchers[$name]}"
+    done
+    check_crossed openmpi "${launchers[openmpi5]}"
 }
 
 # The headers are taken without their dependencies, which would bring a second compiler.
@@ -65,9 +115,9 @@ big-endian() {
     check_alone "$scratch/amno" "${cases[@]}"
 }
 
-(($#)) || set -- other big-endian
+(($#)) || set -- other mpi big-endian
 for check in "$@"; do
-    [[ $check == other || $check == big-endian ]] || wrong_usage "there is no check '$check'"
+    [[ $check == other || $check == mpi || $check == big-endian ]] || wrong_usage "there is no check '$check'"
     "$check"
     echo "$check: passed"
 done
