@@ -73,6 +73,8 @@ def main() -> int:
     parser.add_argument("--late", type=float, default=1, help="how many seconds a stop may take")
     parser.add_argument("--patience", type=float, default=20, help="a run that is this late is killed")
     options = parser.parse_args()
+    # Open MPI would wait a second or two after the ranks have ended with a status that is not 0.
+    os.environ["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
     runs, faults = [], 0
     for case in itertools.product(options.queries, options.strategies, options.layouts, options.outputs):
         run = measure(options, *case)
