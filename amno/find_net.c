@@ -14,6 +14,9 @@ enum { DEPTH_TURN = 1 << 16, LONGEST_FAIR_TURN = 1 << 15, TURN_GROWTH = 64, FUEL
 enum { TURN_WEIGHT = 2 };
 // Of packing a bundle, and of unpacking it.
 enum { STEPS_FOR_A_BYTE = 8 };
+// In bytes: what the packer's tables may take, by the size of the heap or by that of the bundle.
+enum { PACKING_SPACE_FOR_A_CELL = 64, PACKING_SPACE_FOR_A_BYTE = 32, FREE_PACKING_SPACE = 1 << 19 };
+enum { MOST_BUNDLES = 66 }; // that a turn makes
 
 static bool comes_before(const amno_pooled *a, const amno_pooled *b) {
     return a->score != b->score ? a->score < b->score : a->sequence < b->sequence;
@@ -90,10 +93,26 @@ bool amno_find_net(amno_machine *machine) {
     return true;
 }
 
-static void pool_nets(amno_machine *machine, const amno_choice *nets, size_t count, uint64_t patience) {
-    netfmt_buffer bundle = {0};
-    amno_pack(machine, nets, count, SIZE_MAX, &bundle);
-    add_to_pool(machine, bundle, patience);
+// False, with nothing to free, if the budget cannot pay for the bundle and for the packer's tables.
+static bool pack_nets(amno_machine *machine, const amno_choice *nets, size_t count, netfmt_buffer *bundle) {
+    *bundle = (netfmt_buffer){0};
+    const size_t cells = amno_cell_number(machine, machine->top);
+    const size_t boxes = machine->heap.old_box_bytes + machine->heap.young_box_bytes;
+    size_t space = cells * PACKING_SPACE_FOR_A_CELL + 2 * boxes, most_bytes = SIZE_MAX;
+    // Much of the heap may be dead, or no part of these nets.
+    while (space > FREE_PACKING_SPACE && !amno_can_afford(machine, space)) {
+        space /= 2;
+        most_bytes = space / PACKING_SPACE_FOR_A_BYTE;
+    }
+    if (space <= FREE_PACKING_SPACE) space = 0;
+    if (space) amno_charge(machine, (int64_t)space);
+    const bool fits = amno_pack(machine, nets, count, most_bytes, bundle) == count;
+    if (space) amno_charge(machine, -(int64_t)space);
+    if (fits)
+        amno_charge(machine, (int64_t)bundle->capacity);
+    else
+        free(bundle->items);
+    return fits;
 }
 
 // The oldest choice goes alone, then the next, then two, four and so on. So each alternative halves its depth at every
@@ -101,12 +120,29 @@ static void pool_nets(amno_machine *machine, const amno_choice *nets, size_t cou
 static void pool_everything(amno_machine *machine) {
     amno_choice newest;
     const size_t count = amno_outer_nets(machine, &newest);
+    netfmt_buffer bundles[MOST_BUNDLES];
+    size_t made = 0;
+    bool fits = true;
     machine->turns++;
-    for (size_t from = 0, to = 1; from + 1 < count; from = to, to *= 2)
-        pool_nets(machine, machine->choices + 1 + from, (to < count ? to : count - 1) - from, 0);
+    for (size_t from = 0, to = 1; fits && from + 1 < count; from = to, to *= 2) {
+        fits = pack_nets(machine, machine->choices + 1 + from, (to < count ? to : count - 1) - from, &bundles[made]);
+        made += fits;
+    }
+    if (fits && count) {
+        fits = pack_nets(machine, &newest, 1, &bundles[made]);
+        made += fits;
+    }
     // An inner search starts again, so it needs a longer turn than it had.
     const uint64_t patience = machine->searches.count ? 2 * machine->patience + TURN_GROWTH : 0;
-    if (count) pool_nets(machine, &newest, 1, patience);
+    for (size_t i = 0; i < made; i++) {
+        amno_charge(machine, -(int64_t)bundles[i].capacity);
+        if (fits)
+            add_to_pool(machine, bundles[i], i + 1 == made ? patience : 0);
+        else
+            free(bundles[i].items);
+    }
+    machine->out_of_memory |= !fits;
+    if (!fits) return;
     amno_abandon_searches(machine, 0);
     amno_abandon_forks(machine);
     machine->choice = machine->choices;
@@ -114,7 +150,7 @@ static void pool_everything(amno_machine *machine) {
 }
 
 void amno_end_turn(amno_machine *machine) {
-    if (machine->next == AMNO_STOPPED) return;
+    if (machine->next == AMNO_STOPPED || machine->out_of_memory) return;
     if (machine->open_images) amno_interrupt_images(machine);
     amno_choice newest;
     const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->errand.is_on;

@@ -6,10 +6,19 @@
 // A walk keeps track of where it has been only after this many steps, since most end sooner.
 enum { CAREFREE_STEPS = 48 };
 
-static void visit(amno_machine *machine, const amno_value *cell) {
+// An entry of `visited` has the number of a run of this many cells, above a bit for each of them.
+enum { RUN = 16, RUN_MASK = (1 << RUN) - 1 };
+// Past this size of its stack, a scan keeps no entry for each link of a list.
+enum { DEEP = 1 << 10 };
+
+// The walk's own entries begin at `from`.
+static void visit(amno_machine *machine, const amno_value *cell, size_t from) {
+    amno_values *visited = &machine->visited;
     const size_t number = amno_cell_number(machine, cell);
     amno_mark(machine->heap.marks, number);
-    NETFMT_PUSH(machine->visited, number);
+    if (visited->count == from || visited->items[visited->count - 1] >> RUN != number / RUN)
+        NETFMT_PUSH(*visited, number / RUN << RUN);
+    visited->items[visited->count - 1] |= UINT64_C(1) << number % RUN;
 }
 
 static bool was_visited(const amno_machine *machine, const amno_value *cell) {
@@ -18,8 +27,8 @@ static bool was_visited(const amno_machine *machine, const amno_value *cell) {
 
 static void forget_visits(amno_machine *machine, size_t from) {
     for (size_t i = from; i < machine->visited.count; i++) {
-        const size_t number = machine->visited.items[i];
-        machine->heap.marks[number / 64] &= ~(UINT64_C(1) << (number % 64));
+        const size_t entry = machine->visited.items[i], number = (entry >> RUN) * RUN;
+        machine->heap.marks[number / 64] &= ~((entry & RUN_MASK) << (number % 64));
     }
     machine->visited.count = from;
 }
@@ -29,6 +38,38 @@ typedef struct {
     amno_values *points; // if set, gets each unbound point, and the walk goes on
     int64_t steps;
 } scan_request;
+
+static amno_value *last_cell(amno_value compound) {
+    return amno_children(compound) + amno_child_count(compound) - 1;
+}
+
+// Remembers the terms that a deep scan passed with no entry: from `first` along last children, to before `last`.
+static void finish_chain(amno_machine *machine, amno_value first, amno_value last, bool known, size_t first_visit) {
+    // Outside a trial, a cell that is younger than all choices is trailed only for what it points to.
+    const amno_value *young = machine->guard == machine->heap.end ? machine->guard : machine->choice->top;
+    while (amno_cells(first) != amno_cells(last)) {
+        amno_value *cell = last_cell(first);
+        const amno_value next = amno_resolve(*cell);
+        if (!known)
+            visit(machine, amno_cells(first) + 1, first_visit);
+        else if (*cell == next && cell >= young)
+            *cell = next | AMNO_KNOWN;
+        else
+            amno_store(machine, cell, next | AMNO_KNOWN);
+        first = next;
+    }
+}
+
+// For a deep scan that enters the last child of `term`. False if it needs a new entry after all. A term that is known
+// so far ends as that child does. One that is not makes the chain above it unknown too, and takes over its entry.
+static bool extend_chain(amno_values *stack, amno_value term, const amno_value *cell, bool known) {
+    if (known) return true;
+    amno_value *entry = stack->items + stack->count - 2;
+    if (amno_cells(entry[1]) != last_cell(entry[0])) return false;
+    entry[0] = term;
+    entry[1] = amno_tagged(cell, false);
+    return true;
+}
 
 // Returns as amno_find_unbound does. A term with an unbound point is remembered by the mark of its second cell, which
 // the walks over pairs leave alone; a known one is remembered by the promise on its children.
@@ -40,18 +81,23 @@ static amno_value scan(amno_machine *machine, amno_value *place, scan_request *r
     bool known = true;
     while (cell != end || term) {
         if (cell == end) {
-            const amno_value finished = term;
+            amno_value finished = term;
             const bool finished_known = known;
             stack->count -= 2;
             term = stack->items[stack->count];
             cell = amno_cells(stack->items[stack->count + 1]);
             known = finished_known && (stack->items[stack->count + 1] & 1);
             end = term ? amno_children(term) + amno_child_count(term) : place + 1;
-            if (!finished_known) {
-                if (request->steps < careful_below) visit(machine, amno_cells(finished) + 1);
-            } else if (term) {
+            if (!finished_known && request->steps < careful_below)
+                visit(machine, amno_cells(finished) + 1, first_visit);
+            if (AMNO_UNLIKELY(stack->count + 4 >= DEEP)) {
+                const amno_value first = amno_resolve(*cell);
+                finish_chain(machine, first, finished, finished_known, first_visit);
+                finished = first;
+            }
+            if (finished_known && term) {
                 amno_store(machine, cell, finished | AMNO_KNOWN);
-            } else {
+            } else if (finished_known) {
                 *cell = finished | AMNO_KNOWN;
             }
             cell++;
@@ -81,9 +127,11 @@ static amno_value scan(amno_machine *machine, amno_value *place, scan_request *r
             found = AMNO_NIL;
             break;
         } else {
-            NETFMT_RESERVE(*stack, 2);
-            stack->items[stack->count++] = term;
-            stack->items[stack->count++] = amno_tagged(cell, known);
+            if (stack->count < DEEP || cell + 1 != end || !extend_chain(stack, term, cell, known)) {
+                NETFMT_RESERVE(*stack, 2);
+                stack->items[stack->count++] = term;
+                stack->items[stack->count++] = amno_tagged(cell, known);
+            }
             term = value;
             cell = amno_children(value);
             end = cell + amno_child_count(value);
@@ -148,7 +196,7 @@ static bool is_repeat(amno_machine *machine, amno_value left, amno_value right) 
     const amno_value *cells = amno_cells(left);
     if ((uintptr_t)cells - (uintptr_t)machine->heap.base < (uintptr_t)machine->top - (uintptr_t)machine->heap.base &&
         !was_visited(machine, cells)) {
-        visit(machine, cells);
+        visit(machine, cells, 0);
         return false;
     }
     // For one `left` the key differs with `right`, so the two together name the pair.

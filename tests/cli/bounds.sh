@@ -14,6 +14,7 @@ holds() {
 holds --queries Heap MarkStack SmallBoxes HugeIntegers Negations LargeSet LargeBag WideRows OpenPoints LongNames Digits
 holds --queries Pool WidePool HeavyPool --strategies breadth
 holds --queries Heap SmallBoxes LongNames --layouts 4
+holds --queries OpenScans KnownScans
 
 # An answer that cannot be printed leaves the run incomplete, on whichever rank it is printed. Earlier ones are kept.
 expect_status 3 "$amno" "$corpus" -j 1 -q '{: 1} | {: 2} | LongNames' --memory-limit 64M

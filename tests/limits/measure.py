@@ -12,8 +12,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,20 +43,18 @@ def measure(options: argparse.Namespace, query: str, strategy: str, layout: str,
     ranks, workers = LAYOUTS[layout]
     launcher = shlex.split(os.environ.get("AMNO_TEST_LAUNCHER", "mpirun -q --oversubscribe --stdin none"))
     command = [*launcher, "-n", str(ranks)] if ranks > 1 else []
+    command += [sys.executable, "-S", str(PROGRAM.with_name("observe.py")), str(options.seconds + options.patience)]
     command += [str(options.amno.resolve()), str(PROGRAM), "-q", query, "-j", str(workers), *STRATEGIES[strategy]]
     command += ["--memory-limit", f"{options.megabytes}M", "--time-limit", str(options.seconds), *OUTPUTS[output]]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
-        start = time.monotonic()
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
-        watchdog = threading.Timer(options.seconds + options.patience, process.terminate if ranks > 1 else process.kill)
-        watchdog.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        late = time.monotonic() - start - options.seconds
-        watchdog.cancel()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        cause = re.search(r"stopped at the (\w+) limit", errors.read())
-    return Run(process.returncode, usage.ru_maxrss / 1024 / options.megabytes, max(late, 0), cause[1] if cause else "-")
+    with tempfile.TemporaryDirectory() as folder:
+        errors = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
+        seen = [path.read_text().split() for path in Path(folder).glob("*.observed")]
+    if len(seen) < ranks:
+        return Run(-1, 0, 0, "-")
+    statuses, kilobytes, seconds = ([float(row[column]) for row in seen] for column in range(3))
+    cause = re.search(r"stopped at the (\w+) limit", errors)
+    return Run(int(min(statuses)), max(kilobytes) / 1024 / options.megabytes, max(0, max(seconds) - options.seconds),
+               cause[1] if cause else "-")
 
 
 def main() -> int:
@@ -73,8 +69,6 @@ def main() -> int:
     parser.add_argument("--late", type=float, default=1, help="how many seconds a stop may take")
     parser.add_argument("--patience", type=float, default=20, help="a run that is this late is killed")
     options = parser.parse_args()
-    # Open MPI would wait a second or two after the ranks have ended with a status that is not 0.
-    os.environ["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
     runs, faults = [], 0
     for case in itertools.product(options.queries, options.strategies, options.layouts, options.outputs):
         run = measure(options, *case)
