@@ -13,10 +13,14 @@ enum { DEPTH_TURN = 1 << 16, LONGEST_FAIR_TURN = 1 << 15, TURN_GROWTH = 64, FUEL
 // What `best` adds to a score for each turn that a derivation has had, in elements.
 enum { TURN_WEIGHT = 2 };
 // Of packing a bundle, and of unpacking it.
-enum { STEPS_FOR_A_BYTE = 8 };
+enum { STEPS_FOR_A_BYTE = 8, FREE_BYTES = 256 };
 // In bytes: what the packer's tables may take, by the size of the heap or by that of the bundle.
 enum { PACKING_SPACE_FOR_A_CELL = 64, PACKING_SPACE_FOR_A_BYTE = 32, FREE_PACKING_SPACE = 1 << 19 };
 enum { MOST_BUNDLES = 66 }; // that a turn makes
+
+static void note_bytes(amno_machine *machine, size_t bytes) {
+    if (bytes > FREE_BYTES) amno_note_steps(machine, STEPS_FOR_A_BYTE * bytes);
+}
 
 static bool comes_before(const amno_pooled *a, const amno_pooled *b) {
     return a->score != b->score ? a->score < b->score : a->sequence < b->sequence;
@@ -50,7 +54,6 @@ static void add_to_pool(amno_machine *machine, netfmt_buffer bundle, uint64_t pa
                                .patience = patience + FUEL_FOR_A_BYTE * (bundle.count & ~(size_t)255),
                                .bundle = bundle};
     amno_charge(machine, (int64_t)(bundle.capacity + sizeof entry));
-    amno_note_steps(machine, STEPS_FOR_A_BYTE * bundle.count);
     NETFMT_PUSH(machine->pool, entry);
     settle(machine, machine->pool.count - 1, entry);
 }
@@ -82,7 +85,7 @@ bool amno_find_net(amno_machine *machine) {
         machine->patience = machine->pool.items[0].patience;
         const netfmt_buffer bundle = amno_take_pooled(machine, 0);
         amno_unpack(machine, netfmt_bytes_of(&bundle));
-        amno_note_steps(machine, STEPS_FOR_A_BYTE * bundle.count);
+        note_bytes(machine, bundle.count);
         free(bundle.items);
         if (machine->next == AMNO_STOPPED) return true;
         begin_turn(machine);
@@ -108,6 +111,7 @@ static bool pack_nets(amno_machine *machine, const amno_choice *nets, size_t cou
     if (space) amno_charge(machine, (int64_t)space);
     const bool fits = amno_pack(machine, nets, count, most_bytes, bundle) == count;
     if (space) amno_charge(machine, -(int64_t)space);
+    note_bytes(machine, bundle->count);
     if (fits)
         amno_charge(machine, (int64_t)bundle->capacity);
     else

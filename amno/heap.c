@@ -81,6 +81,8 @@ void amno_reset_heap(amno_machine *machine, size_t cells) {
     heap->promotions_due = heap->promotions_granted = 0;
     // A first block is small, as most runs never fill it.
     const size_t needed = 2 * (size_t)SMALLEST_NURSERY + cells;
+    // The caller's bound is generous: a bundle fills about this part of it.
+    if (cells > SMALLEST_NURSERY) netfmt_check_in(cells / 4 * sizeof(amno_value));
     if (heap->major_at < needed) {
         free(heap->base);
         free(heap->marks);

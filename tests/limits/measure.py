@@ -47,12 +47,12 @@ def measure(options: argparse.Namespace, query: str, strategy: str, layout: str,
     command += [str(options.amno.resolve()), str(PROGRAM), "-q", query, "-j", str(workers), *STRATEGIES[strategy]]
     command += ["--memory-limit", f"{options.megabytes}M", "--time-limit", str(options.seconds), *OUTPUTS[output]]
     with tempfile.TemporaryDirectory() as folder:
-        errors = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
+        ended = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         seen = [path.read_text().split() for path in Path(folder).glob("*.observed")]
     if len(seen) < ranks:
         return Run(-1, 0, 0, "-")
     statuses, kilobytes, seconds = ([float(row[column]) for row in seen] for column in range(3))
-    cause = re.search(r"stopped at the (\w+) limit", errors)
+    cause = re.search(r"stopped at the (\w+) limit", ended.stderr)
     return Run(int(min(statuses)), max(kilobytes) / 1024 / options.megabytes, max(0, max(seconds) - options.seconds),
                cause[1] if cause else "-")
 
