@@ -74,11 +74,22 @@ amno_event amno_run(amno_machine *machine, int64_t *fuel);
 void amno_pack_query(const amno_program *program, netfmt_buffer *out);
 // Adds a copy of a bundle to the active list, at any time. A malformed one gives AMNO_ERROR when its turn comes.
 void amno_give(amno_machine *machine, netfmt_bytes bundle);
+// The same without the copy. The machine frees the buffer.
+void amno_give_buffer(amno_machine *machine, netfmt_buffer bundle);
 // Gives away every second untried alternative, from the oldest on, and appends them as one bundle. False if it has
 // none to spare, or if packing would cost more than the work done since the last split, unless `at_any_cost`.
 bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out);
-// Appends all that the machine still has to do, as bundles, each through netfmt_put_bytes. It keeps its work.
+// Takes bundles, each in one or more pieces, which last only for the call.
+typedef struct {
+    void (*take)(void *context, netfmt_bytes piece, bool is_last);
+    void *context;
+} amno_sink;
+// Writes all that the machine still has to do, in a few percent of the memory that it has. It keeps its work.
+void amno_stream(amno_machine *machine, amno_sink sink);
+// The same, but it appends the bundles, each through netfmt_put_bytes.
 void amno_save(amno_machine *machine, netfmt_buffer *out);
+// About the memory that a large bundle takes once it is unpacked, from its first bytes. Zero for another.
+uint64_t amno_bytes_to_unpack(netfmt_bytes bundle);
 // How many untried alternatives and bundles it could give away. Cheap.
 uint64_t amno_spare(const amno_machine *machine);
 

@@ -65,11 +65,21 @@ netfmt_buffer amno_take_pooled(amno_machine *machine, size_t place) {
     return bundle;
 }
 
+void amno_give_buffer(amno_machine *machine, netfmt_buffer bundle) {
+    machine->statistics.nets_unpacked += amno_summarize(netfmt_bytes_of(&bundle)).nets;
+    add_to_pool(machine, bundle, 0);
+}
+
 void amno_give(amno_machine *machine, netfmt_bytes bundle) {
     netfmt_buffer copy = {0};
     netfmt_put(&copy, bundle.data, bundle.length);
-    machine->statistics.nets_unpacked += amno_summarize(bundle).nets;
-    add_to_pool(machine, copy, 0);
+    amno_give_buffer(machine, copy);
+}
+
+// Its own bytes go as it is unpacked, and the heap is used again.
+static bool can_unpack(const amno_machine *machine, const netfmt_buffer *bundle) {
+    const uint64_t needed = amno_bytes_to_unpack(netfmt_bytes_of(bundle)), own = bundle->count + machine->heap.charged;
+    return needed <= own || amno_can_afford(machine, needed - own);
 }
 
 static void begin_turn(amno_machine *machine) {
@@ -82,11 +92,12 @@ static void begin_turn(amno_machine *machine) {
 bool amno_find_net(amno_machine *machine) {
     if (machine->choice == machine->choices) {
         if (machine->pool.count == 0) return false;
+        machine->out_of_memory |= !can_unpack(machine, &machine->pool.items[0].bundle);
+        if (machine->out_of_memory) return true;
         machine->patience = machine->pool.items[0].patience;
         const netfmt_buffer bundle = amno_take_pooled(machine, 0);
-        amno_unpack(machine, netfmt_bytes_of(&bundle));
+        amno_consume(machine, bundle);
         note_bytes(machine, bundle.count);
-        free(bundle.items);
         if (machine->next == AMNO_STOPPED) return true;
         begin_turn(machine);
     }

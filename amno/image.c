@@ -146,7 +146,7 @@ void amno_add_rows(amno_machine *machine, amno_image *image) {
     image->charged = bytes;
 }
 
-void amno_put_image(const amno_image *image, netfmt_buffer *out) {
+void amno_put_image_head(const amno_image *image, netfmt_buffer *out) {
     const uint64_t numbers[] = {image->operation - AMNO_FIRST_RELATION,
                                 image->expanded,
                                 image->given,
@@ -166,10 +166,10 @@ void amno_put_image(const amno_image *image, netfmt_buffer *out) {
     netfmt_put_unsigned(out, image->tier_ends.count);
     for (size_t i = 0; i < image->tier_ends.count; i++) netfmt_put_unsigned(out, image->tier_ends.items[i]);
     netfmt_put_unsigned(out, image->row_ends.count);
-    for (size_t row = 0; row < image->row_ends.count; row++) netfmt_put_bytes(out, amno_row_of(image, row));
 }
 
-amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader) {
+amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),
+                          void *context) {
     const netfmt_grammar *grammar = machine->program->grammar;
     const uint32_t relation = (uint32_t)netfmt_get_below(reader, grammar->relations.count);
     const amno_value box = amno_new_image(machine, AMNO_FIRST_RELATION + relation);
@@ -195,6 +195,7 @@ amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader) {
         netfmt_put(&image->bytes, row.data, row.length);
         amno_offer_row(image);
         amno_add_rows(machine, image);
+        if (progress) progress(context);
     }
     const netfmt_relation_kind kind = grammar->relations.items[relation].kind;
     if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || image->tier_ends.count == 0 ||

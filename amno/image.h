@@ -50,6 +50,7 @@ netfmt_bytes amno_row_of(const amno_image *image, size_t row);
 uint64_t amno_steps_to(const amno_image *image, size_t row);
 
 // The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; whether it is undecided, with a
-// source, line and column if so; whether it seeks a row, and that row; the tiers; and the rows.
-void amno_put_image(const amno_image *image, netfmt_buffer *out);
-amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader);
+// source, line and column if so; whether it seeks a row, and that row; the tiers; and how many rows follow.
+void amno_put_image_head(const amno_image *image, netfmt_buffer *out);
+// Reads the rows too, each as bytes, and calls `progress` after each unless that is NULL.
+amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context), void *context);

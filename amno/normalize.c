@@ -67,6 +67,22 @@ void amno_leave_edge(amno_machine *machine, amno_value left, amno_value right, a
     wait_on_all(machine, goal, watched, 2);
 }
 
+amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amno_value *terms, uint32_t count) {
+    const amno_value *points = amno_goal_points(goal);
+    amno_value watched = AMNO_NIL;
+    for (uint32_t side = 2; count == 2 && side-- > 0;) watched = amno_new_list(&machine->top, points[side], watched);
+    for (uint32_t i = count; i-- > 0;) watched = amno_new_list(&machine->top, terms[i], watched);
+    const amno_value waiter = new_waiter(machine, goal, watched);
+    if (count && amno_goal_operation(goal) == NETFMT_CHARS) attach(machine, waiter, points[0]);
+    for (uint32_t i = 0; i < (count ? count : amno_goal_count(goal)); i++)
+        attach(machine, waiter, count ? terms[i] : points[i]);
+    return waiter;
+}
+
+void amno_retire_waiter(amno_machine *machine, amno_value waiter) {
+    retire(machine, waiter);
+}
+
 // Makes the goal wait until the terms listed at AMNO_ROOT_WATCHED are known; false if they are. Each waking looks only
 // at what was bound since the last, so waiting for a term costs its size once.
 static bool wait_until_known(amno_machine *machine) {

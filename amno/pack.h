@@ -5,6 +5,12 @@
 // the tokens of netfmt/token.h; points, compounds and patterns are numbered through the whole bundle, and groups
 // from 1. A group returns as many values as the one that follows it receives.
 //
+// A waiting element is in every net from its AMNO_RECORD_WAIT to its AMNO_RECORD_RETIRE, and is named by how many have
+// been given since. It sleeps through the bindings between these two.
+//
+// A large bundle begins with AMNO_RECORD_BLOCK. Its groups have no numbers, and 0 names the current one: the last that
+// was given, or that AMNO_RECORD_BACK went back to.
+//
 // An element is its amno_packed_kind; for a relation or system relation, its number in the grammar; the source, line
 // and column; the first and the last plus one of the rules or rows that remain, both 0 if it is not begun; and its
 // points. Nothing names compiled code.
@@ -22,6 +28,13 @@ typedef enum {
     AMNO_RECORD_PATTERN, // as bytes; see pattern.h
     AMNO_RECORD_FRAME,   // a group: the one that follows it, a pattern, and that pattern's values
     AMNO_RECORD_YIELD,   // a group: the frame that follows it, and the values that that receives
+    AMNO_RECORD_WAIT,    // an element, a count, and the terms that it waits for, as in amno_restore_waiter
+    AMNO_RECORD_RETIRE,  // a waiting element
+    AMNO_RECORD_WAKE,    // the same, but the next net has to normalize it
+    AMNO_RECORD_BLOCK,   // about how many cells and trail entries it unpacks to, and its terms; see term_block.h
+    AMNO_RECORD_BIND_CELL, // a point of the block, and its value from here on
+    AMNO_RECORD_BACK,      // how many groups to go back, each time to the one that follows
+    AMNO_RECORD_FORGET,    // points and compounds are numbered from 0 again
     AMNO_RECORD_COUNT,
 } amno_record;
 
@@ -65,16 +78,31 @@ static inline amno_bundle_summary amno_summarize(netfmt_bytes bundle) {
 // An inner search counts as the net that would begin it again.
 size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest);
 
+// Oldest first. The last is apart, since the current net is no choice.
+typedef struct {
+    const amno_choice *older;
+    amno_choice last;
+    size_t count;
+} amno_net_list;
+
+static inline amno_choice amno_net_at(amno_net_list nets, size_t place) {
+    return place + 1 < nets.count ? nets.older[place] : nets.last;
+}
+
 // Appends a bundle of as many of the nets, oldest first, as fit in about `most_bytes`, and returns their number.
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out);
 
 // The same for all the machine's nets, or else for none. False if they do not fit.
 bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out);
+// The same whatever their size, in little memory.
+void amno_stream_all(amno_machine *machine, amno_sink sink);
 // Appends the bundle that begins a fork of the goal, unless the result says otherwise.
 amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most_bytes, netfmt_buffer *out);
 
 // Makes the bundle's nets the choices of a machine that has none. One that is malformed is reported as an error.
 void amno_unpack(amno_machine *machine, netfmt_bytes bundle);
+// The same, but it gives a large bundle's memory back as it reads, and frees it.
+void amno_consume(amno_machine *machine, netfmt_buffer bundle);
 // Likewise adds the nets of a fork of the goal to the choices. Each gives the goal its outputs, and goes on with the
 // machine's frame.
 void amno_unpack_result(amno_machine *machine, netfmt_bytes bundle, amno_value goal);

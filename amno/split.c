@@ -6,6 +6,8 @@
 
 // A split may write this many bytes, and one more for every few substitutions since the last.
 enum { FREE_BYTES = 8192, SUBSTITUTIONS_FOR_A_BYTE = 4, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
+// What the packer's tables may take.
+enum { MEMORY_FOR_A_BYTE = 32 };
 
 // The choices of an inner search stay with it.
 static size_t outer_choices(const amno_machine *machine) {
@@ -142,8 +144,9 @@ bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out) {
     }
     const uint64_t now = machine->statistics.substitutions, work = now - machine->last_split_at;
     if (!at_any_cost && now < machine->next_split_at) return false;
-    const size_t given =
-        give_choices(machine, at_any_cost ? SIZE_MAX : FREE_BYTES + work / SUBSTITUTIONS_FOR_A_BYTE, out);
+    size_t earned = work / SUBSTITUTIONS_FOR_A_BYTE;
+    while (earned > FREE_BYTES && !amno_can_afford(machine, earned * MEMORY_FOR_A_BYTE)) earned /= 2;
+    const size_t given = give_choices(machine, at_any_cost ? SIZE_MAX : FREE_BYTES + earned, out);
     machine->statistics.nets_packed += given;
     // A try that fails is not repeated until twice as much may be spent, so failures cost no more than a success.
     if (given)
@@ -153,11 +156,26 @@ bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out) {
     return given > 0;
 }
 
-void amno_save(amno_machine *machine, netfmt_buffer *out) {
+void amno_stream(amno_machine *machine, amno_sink sink) {
     for (size_t i = 0; i < machine->pool.count; i++)
-        netfmt_put_bytes(out, netfmt_bytes_of(&machine->pool.items[i].bundle));
-    netfmt_buffer bundle = {0};
-    amno_pack_all(machine, SIZE_MAX, &bundle);
-    if (bundle.count) netfmt_put_bytes(out, netfmt_bytes_of(&bundle));
-    free(bundle.items);
+        sink.take(sink.context, netfmt_bytes_of(&machine->pool.items[i].bundle), true);
+    amno_stream_all(machine, sink);
+}
+
+typedef struct {
+    netfmt_buffer bundle, *out;
+} gathering;
+
+static void gather(void *context, netfmt_bytes piece, bool is_last) {
+    gathering *saved = context;
+    netfmt_put(&saved->bundle, piece.data, piece.length);
+    if (!is_last) return;
+    netfmt_put_bytes(saved->out, netfmt_bytes_of(&saved->bundle));
+    saved->bundle.count = 0;
+}
+
+void amno_save(amno_machine *machine, netfmt_buffer *out) {
+    gathering saved = {.out = out};
+    amno_stream(machine, (amno_sink){gather, &saved});
+    free(saved.bundle.items);
 }

@@ -6,10 +6,16 @@
 #include "amno/normalize.h"
 #include "amno/pack.h"
 #include "amno/pattern.h"
+#include "amno/term_block.h"
+#include "netfmt/token.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { FIRST_GROUPS = 128 }; // enough for most bundles
+enum { FIRST_GROUPS = 128 };   // enough for most bundles
+enum { MOST_OWN_POINTS = 16 }; // of an element that waits for them, which bounds the cells that a byte can take
+enum { RELEASED_AT_ONCE = 1 << 18 };
 
 typedef struct {
     amno_machine *machine;
@@ -20,7 +26,30 @@ typedef struct {
     amno_value joined;   // the goal whose fork this is, or zero
     amno_value unforked; // the goals of the last group, from `place` on
     uint64_t place;
+    amno_values waiters;
+    amno_value woken; // goals for the next net
+
+    bool is_large, has_bound_cells; // the second only if that may close a cycle
+    amno_value current;             // the frame of a large bundle's current group
+    const uint8_t *released;        // its memory has been given back up to here; NULL if that is not allowed
 } unpacker;
+
+static void release_read_bytes(void *context) {
+    unpacker *unpack = context;
+    if (!unpack->released || unpack->decoder.reader.at - unpack->released < RELEASED_AT_ONCE) return;
+    const uintptr_t page = (uintptr_t)getpagesize();
+    const uintptr_t from = ((uintptr_t)unpack->released + page - 1) & -page;
+    const uintptr_t to = (uintptr_t)unpack->decoder.reader.at & -page;
+    if (from < to) madvise(amno_address(from, 0), to - from, MADV_DONTNEED);
+    unpack->released = amno_address(to, 0);
+}
+
+static inline void add_group(unpacker *unpack, amno_value frame) {
+    if (unpack->is_large)
+        unpack->current = frame;
+    else
+        NETFMT_PUSH(unpack->groups, frame);
+}
 
 static uint32_t get_below(unpacker *unpack, uint64_t bound) {
     return (uint32_t)netfmt_get_below(&unpack->decoder.reader, bound);
@@ -62,7 +91,8 @@ static amno_value get_goal(unpacker *unpack) {
     const amno_value goal = amno_new_goal(&machine->top, operation, relation->count, head.position);
     amno_value *points = amno_goal_points(goal);
     amno_cells(goal)[AMNO_GOAL_SPAN] = head.span;
-    if (operation == AMNO_RESUME_IMAGE) points[0] = amno_get_image(machine, &unpack->decoder.reader);
+    if (operation == AMNO_RESUME_IMAGE)
+        points[0] = amno_get_image(machine, &unpack->decoder.reader, release_read_bytes, unpack);
     for (uint32_t i = operation == AMNO_RESUME_IMAGE; i < relation->count; i++)
         points[i] = amno_decode(machine, &unpack->decoder);
     return goal;
@@ -71,8 +101,8 @@ static amno_value get_goal(unpacker *unpack) {
 static amno_value get_group_frame(unpacker *unpack) {
     const uint32_t number = get_below(unpack, unpack->groups.count + 1);
     if (number) return unpack->groups.items[number - 1];
-    netfmt_reader_fail(&unpack->decoder.reader);
-    return 0;
+    if (!unpack->current) netfmt_reader_fail(&unpack->decoder.reader);
+    return unpack->current;
 }
 
 static uint32_t received_by(amno_value frame) {
@@ -100,7 +130,7 @@ static amno_value get_record(unpacker *unpack, uint32_t count) {
 static void add_frame(unpacker *unpack, const amno_instruction *code, amno_value parent, amno_value record) {
     const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
     amno_frame_slots(frame)[0] = record;
-    NETFMT_PUSH(unpack->groups, frame);
+    add_group(unpack, frame);
 }
 
 static void get_query(unpacker *unpack) {
@@ -134,7 +164,7 @@ static void get_fork(unpacker *unpack) {
         amno_goal_points(equality)[1] = amno_children(outputs)[i];
         goals = amno_new_list(&machine->top, equality, goals);
     }
-    NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED));
+    add_group(unpack, amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED));
 }
 
 static void get_parcel(unpacker *unpack) {
@@ -160,7 +190,7 @@ static void get_group(unpacker *unpack) {
     }
     unpack->unforked = goals;
     unpack->place = 0;
-    NETFMT_PUSH(unpack->groups, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
+    add_group(unpack, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
 }
 
 static void get_pattern(unpacker *unpack) {
@@ -181,7 +211,7 @@ static void get_frame(unpacker *unpack) {
     const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
     for (uint32_t i = 0; i < code->count; i++)
         amno_frame_slots(frame)[i] = amno_decode(unpack->machine, &unpack->decoder);
-    NETFMT_PUSH(unpack->groups, frame);
+    add_group(unpack, frame);
 }
 
 static void get_yield(unpacker *unpack) {
@@ -192,26 +222,135 @@ static void get_yield(unpacker *unpack) {
         netfmt_reader_fail(&unpack->decoder.reader);
 }
 
+// A waiter may have moved the point to a cell of its own. One that is still waiting has no need to wake.
+static void bind(unpacker *unpack, amno_value point, amno_value value) {
+    point = amno_resolve(point);
+    if (!amno_is_point(point) || value == point)
+        netfmt_reader_fail(&unpack->decoder.reader);
+    else
+        amno_store(unpack->machine, amno_cell_of(point), value);
+}
+
+static bool may_close_cycle(amno_value value) {
+    return amno_is_compound(value) && !amno_is_surely_known(value);
+}
+
 static void get_binding(unpacker *unpack) {
     const uint32_t number = get_below(unpack, unpack->decoder.points.count);
     const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
     if (unpack->decoder.reader.failed) return;
-    const amno_value point = unpack->decoder.points.items[number];
-    if (amno_is_compound(value) && !amno_is_surely_known(value)) NETFMT_PUSH(unpack->bound, value);
-    if (amno_resolve(point) != point || value == point)
+    if (may_close_cycle(value)) NETFMT_PUSH(unpack->bound, value);
+    bind(unpack, unpack->decoder.points.items[number], value);
+}
+
+static void get_cell_binding(unpacker *unpack) {
+    const netfmt_token token = netfmt_get_token(&unpack->decoder.reader);
+    const amno_value point = amno_get_reference(&unpack->decoder, token.payload);
+    const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
+    if (token.kind != NETFMT_TOKEN_CELL) netfmt_reader_fail(&unpack->decoder.reader);
+    unpack->has_bound_cells |= may_close_cycle(value);
+    if (!unpack->decoder.reader.failed) bind(unpack, point, value);
+}
+
+static void get_waiter(unpacker *unpack) {
+    const amno_value goal = get_goal(unpack);
+    const uint32_t count = get_below(unpack, 3);
+    amno_value terms[2];
+    for (uint32_t i = 0; i < count; i++) terms[i] = amno_decode(unpack->machine, &unpack->decoder);
+    if (unpack->decoder.reader.failed) return;
+    const bool is_edge = amno_goal_operation(goal) == AMNO_DIFFERENCE;
+    if (amno_goal_operation(goal) == AMNO_RESUME_IMAGE ||
+        (count ? count != (is_edge ? 2 : 1) : amno_goal_count(goal) > MOST_OWN_POINTS)) {
         netfmt_reader_fail(&unpack->decoder.reader);
-    else
-        amno_store(unpack->machine, amno_cell_of(point), value);
+        return;
+    }
+    const amno_value waiter = amno_restore_waiter(unpack->machine, goal, terms, count);
+    NETFMT_PUSH(unpack->waiters, waiter);
+}
+
+static void get_retirement(unpacker *unpack, bool wakes) {
+    const uint64_t since = netfmt_get_below(&unpack->decoder.reader, unpack->waiters.count);
+    if (unpack->decoder.reader.failed) return;
+    const amno_value waiter = unpack->waiters.items[unpack->waiters.count - 1 - since], goal = amno_waiter_goal(waiter);
+    if (goal == AMNO_NIL) return; // two of its points have woken it
+    if (wakes) unpack->woken = amno_new_list(&unpack->machine->top, goal, unpack->woken);
+    amno_retire_waiter(unpack->machine, waiter);
+}
+
+static void get_net(unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    amno_value frame = get_next_frame(unpack);
+    if (unpack->woken != AMNO_NIL) frame = amno_new_agenda(&machine->top, frame, unpack->woken, AMNO_NOT_NORMALIZED);
+    unpack->woken = AMNO_NIL;
+    amno_push_choice(machine, machine->top, frame);
+}
+
+static void get_retreat(unpacker *unpack) {
+    uint64_t count = netfmt_get_unsigned(&unpack->decoder.reader);
+    for (; count && unpack->current; count--) unpack->current = amno_frame_parent(unpack->current);
+    if (count) netfmt_reader_fail(&unpack->decoder.reader);
+}
+
+static void get_record_of_kind(unpacker *unpack, amno_record record) {
+    switch (record) {
+    case AMNO_RECORD_QUERY: get_query(unpack); break;
+    case AMNO_RECORD_GROUP: get_group(unpack); break;
+    case AMNO_RECORD_BIND: get_binding(unpack); break;
+    case AMNO_RECORD_NET: get_net(unpack); break;
+    case AMNO_RECORD_FORK: get_fork(unpack); break;
+    case AMNO_RECORD_PARCEL: get_parcel(unpack); break;
+    case AMNO_RECORD_PATTERN: get_pattern(unpack); break;
+    case AMNO_RECORD_FRAME: get_frame(unpack); break;
+    case AMNO_RECORD_YIELD: get_yield(unpack); break;
+    case AMNO_RECORD_WAIT: get_waiter(unpack); break;
+    case AMNO_RECORD_RETIRE:
+    case AMNO_RECORD_WAKE: get_retirement(unpack, record == AMNO_RECORD_WAKE); break;
+    case AMNO_RECORD_BIND_CELL: get_cell_binding(unpack); break;
+    case AMNO_RECORD_BACK: get_retreat(unpack); break;
+    case AMNO_RECORD_FORGET: unpack->decoder.points.count = unpack->decoder.compounds.count = 0; break;
+    case AMNO_RECORD_BLOCK: // only ever the first
+    case AMNO_RECORD_COUNT: netfmt_reader_fail(&unpack->decoder.reader);
+    }
+}
+
+typedef struct {
+    bool is_large;
+    uint64_t cells, changes; // about what it takes of the heap and of the trail
+} claim;
+
+// Just after the summary. Reads on to the block, if there is one.
+static claim get_claim(netfmt_reader *reader) {
+    if (netfmt_remaining(reader) == 0 || *reader->at != AMNO_RECORD_BLOCK) return (claim){0};
+    reader->at++;
+    const uint64_t too_many = UINT64_C(1) << 48, cells = netfmt_get_below(reader, too_many);
+    return (claim){true, cells, netfmt_get_below(reader, too_many)};
+}
+
+uint64_t amno_bytes_to_unpack(netfmt_bytes bundle) {
+    netfmt_reader reader = netfmt_reader_of(bundle);
+    const uint64_t nets = amno_read_summary(&reader).nets;
+    const claim needs = get_claim(&reader);
+    if (!needs.is_large) return 0;
+    return needs.cells * sizeof(amno_value) + needs.changes * sizeof(amno_undo) + nets * sizeof(amno_choice);
+}
+
+// Once, since a check of each binding could walk the same terms again and again.
+static bool has_cycle(const unpacker *unpack) {
+    const amno_decoder *decoder = &unpack->decoder;
+    return amno_has_cycle(&unpack->bound) ||
+           (unpack->has_bound_cells &&
+            amno_has_cycle_among(decoder->cells, decoder->cell_count, unpack->machine->top, false));
 }
 
 static unpacker unpacker_of(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
     return (unpacker){.machine = machine,
                       .decoder = {.reader = netfmt_reader_of(bundle), .shares = true},
                       .joined = joined,
-                      .unforked = AMNO_NIL};
+                      .unforked = AMNO_NIL,
+                      .woken = AMNO_NIL};
 }
 
-static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
+static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value joined, bool consumes) {
     unpacker unpack = unpacker_of(machine, bundle, joined);
     netfmt_reader *reader = &unpack.decoder.reader;
     const amno_bundle_summary summary = amno_read_summary(reader);
@@ -219,20 +358,15 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     if (!joined) machine->turns = summary.turns;
     machine->walk_credit += (int64_t)bundle.length;
     NETFMT_RESERVE(unpack.groups, FIRST_GROUPS);
+    unpack.is_large = !joined && get_claim(reader).is_large;
+    if (unpack.is_large && consumes) unpack.released = bundle.data;
+    if (unpack.is_large) amno_get_block(machine, &unpack.decoder, release_read_bytes, &unpack);
     while (netfmt_remaining(reader)) {
-        const amno_record record = get_below(&unpack, AMNO_RECORD_COUNT);
-        if (record == AMNO_RECORD_QUERY) get_query(&unpack);
-        if (record == AMNO_RECORD_GROUP) get_group(&unpack);
-        if (record == AMNO_RECORD_BIND) get_binding(&unpack);
-        if (record == AMNO_RECORD_NET) amno_push_choice(machine, machine->top, get_next_frame(&unpack));
-        if (record == AMNO_RECORD_FORK) get_fork(&unpack);
-        if (record == AMNO_RECORD_PARCEL) get_parcel(&unpack);
-        if (record == AMNO_RECORD_PATTERN) get_pattern(&unpack);
-        if (record == AMNO_RECORD_FRAME) get_frame(&unpack);
-        if (record == AMNO_RECORD_YIELD) get_yield(&unpack);
+        get_record_of_kind(&unpack, get_below(&unpack, AMNO_RECORD_COUNT));
+        if (unpack.released) release_read_bytes(&unpack);
     }
-    // Once, since a check of each binding could walk the same terms again and again.
-    if (!reader->failed && amno_has_cycle(&unpack.bound)) netfmt_reader_fail(reader);
+    free(unpack.waiters.items);
+    if (!reader->failed && has_cycle(&unpack)) netfmt_reader_fail(reader);
     amno_clear_decoder(&unpack.decoder);
     free(unpack.groups.items);
     free((void *)unpack.patterns.items);
@@ -242,16 +376,35 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
 }
 
-void amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
-    // The record of a query with no points takes most: four cells for one byte.
-    amno_reset_heap(machine, (AMNO_CELLS_FOR_A_BYTE + 1) * bundle.length);
+static void unpack_alone(amno_machine *machine, netfmt_bytes bundle, bool consumes) {
+    netfmt_reader reader = netfmt_reader_of(bundle);
+    amno_read_summary(&reader);
+    const claim needs = get_claim(&reader);
+    const size_t in_block = needs.is_large ? netfmt_get_below(&reader, netfmt_remaining(&reader)) : 0;
+    // The record of a query with no points takes most: four cells for one byte. A cell of the block has a byte at
+    // least.
+    amno_reset_heap(machine, (AMNO_CELLS_FOR_A_BYTE + 1) * bundle.length - (AMNO_CELLS_FOR_A_BYTE - 1) * in_block);
+    // Other workers must know at once that the memory is taken.
+    if (needs.cells * sizeof(amno_value) > machine->heap.charged) {
+        amno_charge(machine, (int64_t)(needs.cells * sizeof(amno_value) - machine->heap.charged));
+        machine->heap.charged = needs.cells * sizeof(amno_value);
+    }
     amno_open_rings(machine);
     amno_open_forks(machine);
-    get_nets(machine, bundle, 0);
+    get_nets(machine, bundle, 0, consumes);
+}
+
+void amno_unpack(amno_machine *machine, netfmt_bytes bundle) {
+    unpack_alone(machine, bundle, false);
+}
+
+void amno_consume(amno_machine *machine, netfmt_buffer bundle) {
+    unpack_alone(machine, netfmt_bytes_of(&bundle), true);
+    free(bundle.items);
 }
 
 void amno_unpack_result(amno_machine *machine, netfmt_bytes bundle, amno_value goal) {
-    get_nets(machine, bundle, goal);
+    get_nets(machine, bundle, goal, false);
 }
 
 amno_value amno_unpack_outputs(amno_machine *machine, netfmt_bytes bundle, amno_value goal) {

@@ -3,7 +3,7 @@
 
 #include "engine/job.h"
 
-enum { ENGINE_CHECKPOINT_VERSION = 1 };
+enum { ENGINE_CHECKPOINT_VERSION = 2 };
 
 // It writes beside the checkpoint and renames at the end, so a failure or a kill leaves the former one whole.
 typedef struct engine_checkpoint_writer engine_checkpoint_writer;

@@ -101,5 +101,5 @@ head -c -1 best >short
 damaged 'cut short' short
 { head -c 40 best && printf '\377' && tail -c +42 best; } >flipped
 damaged 'is damaged' flipped
-{ head -c 8 best && printf '\2' && tail -c +10 best; } >newer
+{ head -c 8 best && printf '\3' && tail -c +10 best; } >newer
 damaged 'newer amno' newer

@@ -162,7 +162,7 @@ static void a_taker_compiles_a_frame_that_it_resumes_often(void **state) {
     amno_machine *taker = amno_machine_new(program.program, NULL);
     netfmt_buffer bundle = {0};
     assert_int_equal(run(whole, INT32_MAX), AMNO_IDLE);
-    assert_int_equal(run(giver, 10), AMNO_PAUSED);
+    assert_int_equal(run(giver, 100), AMNO_PAUSED);
     assert_true(amno_split(giver, true, &bundle));
     amno_give(taker, netfmt_bytes_of(&bundle));
     assert_int_equal(run(giver, INT32_MAX), AMNO_IDLE);

@@ -36,7 +36,7 @@ static void skip_element(scan *bundle, findings *found) {
     const amno_program *program = bundle->machine->program;
     const amno_element_head head = amno_get_element_head(program, &bundle->reader);
     found->kinds |= 1U << kind;
-    if (kind == IMAGE) amno_get_image(bundle->machine, &bundle->reader);
+    if (kind == IMAGE) amno_get_image(bundle->machine, &bundle->reader, NULL, NULL);
     skip_values(bundle, program->relations[head.operation].count - (kind == IMAGE));
 }
 
