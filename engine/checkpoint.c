@@ -1,5 +1,6 @@
 #include "engine/checkpoint.h"
 
+#include "engine/backlog.h"
 #include "engine/draft.h"
 #include "engine/roster.h"
 
@@ -10,9 +11,7 @@
 
 static const uint8_t MAGIC[8] = {0x89, 'A', 'M', 'N', 'O', 'C', '\r', '\n'};
 
-typedef enum { RECORD_OPTIONS = 1, RECORD_GRAMMAR, RECORD_BUNDLES, RECORD_LEDGER } record_tag;
-
-enum { READ_CHUNK = 1 << 16 };
+enum { HASHED_AT_ONCE = 1 << 18, MOST_FIRST_BYTES = 1 << 18 };
 
 struct engine_checkpoint_writer {
     const char *path;
@@ -51,7 +50,7 @@ static void write_number(engine_checkpoint_writer *writer, uint64_t number) {
     free(encoded.items);
 }
 
-static void write_record(engine_checkpoint_writer *writer, record_tag tag, netfmt_bytes content) {
+static void write_record(engine_checkpoint_writer *writer, engine_record_tag tag, netfmt_bytes content) {
     write_number(writer, tag);
     write_number(writer, content.length);
     write_bytes(writer, content);
@@ -72,13 +71,18 @@ static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_pat
     free(folder);
 }
 
+static XXH3_state_t *new_checksum(void) {
+    XXH3_state_t *checksum = XXH3_createState();
+    if (!checksum) netfmt_out_of_memory();
+    XXH3_64bits_reset(checksum);
+    return checksum;
+}
+
 engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     const char *path = job->checkpoint_path;
     engine_checkpoint_writer *writer = netfmt_allocate(1, sizeof *writer);
     writer->path = path;
-    writer->checksum = XXH3_createState();
-    if (!writer->checksum) netfmt_out_of_memory();
-    XXH3_64bits_reset(writer->checksum);
+    writer->checksum = new_checksum();
     writer->error = engine_draft_open(&writer->draft, path);
     write_bytes(writer, (netfmt_bytes){MAGIC, sizeof MAGIC});
     write_number(writer, ENGINE_CHECKPOINT_VERSION);
@@ -87,16 +91,16 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     engine_put_settings(&content, &job->settings);
     netfmt_put_unsigned(&content, (uint64_t)(job->checkpoint_every * 1e6));
     if (job->dump_path) put_dump_path(writer, job->dump_path, &content);
-    write_record(writer, RECORD_OPTIONS, netfmt_bytes_of(&content));
+    write_record(writer, ENGINE_RECORD_OPTIONS, netfmt_bytes_of(&content));
     content.count = 0;
     netfmt_grammar_encode(job->grammar, &content);
-    write_record(writer, RECORD_GRAMMAR, netfmt_bytes_of(&content));
+    write_record(writer, ENGINE_RECORD_GRAMMAR, netfmt_bytes_of(&content));
     free(content.items);
     return writer;
 }
 
-void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes bundles) {
-    write_record(writer, RECORD_BUNDLES, bundles);
+void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records) {
+    write_bytes(writer, records);
 }
 
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
@@ -111,7 +115,7 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_led
     engine_put_ledger(&content, ledger);
     const uint64_t numbers[] = {mark.run_id, mark.answers, mark.length, mark.checksum};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(&content, numbers[i]);
-    write_record(writer, RECORD_LEDGER, netfmt_bytes_of(&content));
+    write_record(writer, ENGINE_RECORD_LEDGER, netfmt_bytes_of(&content));
     free(content.items);
 
     XXH64_canonical_t checksum;
@@ -121,23 +125,6 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_led
     if (failure) netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(failure));
     engine_checkpoint_abandon(writer);
     return !failure;
-}
-
-static bool has_magic(const netfmt_buffer *content) {
-    return content->count >= sizeof MAGIC && memcmp(content->items, MAGIC, sizeof MAGIC) == 0;
-}
-
-// Stops at once on a file of another kind, which may be a dump of any size. Returns 0 or an errno.
-static int read_file(const char *path, netfmt_buffer *content) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return errno;
-    do {
-        NETFMT_RESERVE(*content, READ_CHUNK);
-        content->count += fread(content->items + content->count, 1, READ_CHUNK, file);
-    } while (!feof(file) && !ferror(file) && has_magic(content));
-    const int error = ferror(file) ? errno : 0;
-    fclose(file);
-    return error;
 }
 
 static bool read_options(netfmt_reader *record, const char *path, engine_job *job) {
@@ -152,10 +139,25 @@ static bool read_options(netfmt_reader *record, const char *path, engine_job *jo
 }
 
 static bool read_bundles(netfmt_reader *record, engine_job *job) {
-    netfmt_put(&job->bundles, record->at, netfmt_remaining(record));
+    const netfmt_bytes bundles = {record->at, netfmt_remaining(record)};
+    if (job->bundles.count + bundles.length <= MOST_FIRST_BYTES)
+        netfmt_put(&job->bundles, bundles.data, bundles.length);
+    else
+        engine_backlog_add_bundles(job->backlog, bundles);
     while (netfmt_remaining(record))
         if (engine_is_fork(netfmt_get_bytes(record))) return false;
     return !record->failed;
+}
+
+static bool read_work(netfmt_reader *record, uint64_t tag, engine_job *job) {
+    const netfmt_bytes content = {record->at, netfmt_remaining(record)};
+    const bool is_read = tag == ENGINE_RECORD_BUNDLES
+                             ? read_bundles(record, job)
+                             : engine_backlog_add_piece(job->backlog, engine_get_piece(record));
+    if (!is_read || content.length == 0) return is_read;
+    job->saved_sum += engine_hash_of_saved(tag, content);
+    engine_backlog_release(job->backlog, content);
+    return true;
 }
 
 static bool read_ledger(netfmt_reader *record, engine_job *job) {
@@ -187,49 +189,57 @@ static bool makes_sense(const engine_job *job) {
 static bool read_records(netfmt_reader *reader, const char *path, engine_job *job) {
     uint64_t tag = 0;
     netfmt_reader record = next_record(reader, &tag);
-    if (tag != RECORD_OPTIONS || !read_options(&record, path, job)) return false;
+    if (tag != ENGINE_RECORD_OPTIONS || !read_options(&record, path, job)) return false;
     record = next_record(reader, &tag);
-    job->grammar = tag == RECORD_GRAMMAR ? netfmt_grammar_decode(&record) : NULL;
+    job->grammar = tag == ENGINE_RECORD_GRAMMAR ? netfmt_grammar_decode(&record) : NULL;
     if (!job->grammar) return false;
-    for (record = next_record(reader, &tag); tag == RECORD_BUNDLES; record = next_record(reader, &tag)) {
-        if (!read_bundles(&record, job)) return false;
+    for (record = next_record(reader, &tag); tag == ENGINE_RECORD_BUNDLES || tag == ENGINE_RECORD_PIECE;
+         record = next_record(reader, &tag)) {
+        if (!read_work(&record, tag, job)) return false;
     }
-    return tag == RECORD_LEDGER && read_ledger(&record, job) && netfmt_remaining(reader) == 0 && makes_sense(job);
+    return tag == ENGINE_RECORD_LEDGER && read_ledger(&record, job) && netfmt_remaining(reader) == 0 &&
+           makes_sense(job);
 }
 
 // Leaves the checksum out of the reader.
-static bool has_checksum(const netfmt_buffer *content, netfmt_reader *reader) {
-    XXH64_canonical_t checksum;
-    if (netfmt_remaining(reader) < sizeof checksum) return false;
-    reader->end -= sizeof checksum;
-    memcpy(&checksum, reader->end, sizeof checksum);
-    return XXH64_hashFromCanonical(&checksum) == XXH3_64bits(content->items, content->count - sizeof checksum);
+static bool has_checksum(const engine_backlog *backlog, netfmt_reader *reader) {
+    XXH64_canonical_t stored;
+    if (netfmt_remaining(reader) < sizeof stored) return false;
+    reader->end -= sizeof stored;
+    memcpy(&stored, reader->end, sizeof stored);
+    XXH3_state_t *checksum = new_checksum();
+    for (const uint8_t *at = engine_backlog_file(backlog).data; at < reader->end;) {
+        const netfmt_bytes part = {at, reader->end - at < HASHED_AT_ONCE ? (size_t)(reader->end - at) : HASHED_AT_ONCE};
+        XXH3_64bits_update(checksum, part.data, part.length);
+        engine_backlog_release(backlog, part);
+        at += part.length;
+    }
+    const bool is_right = XXH64_hashFromCanonical(&stored) == XXH3_64bits_digest(checksum);
+    XXH3_freeState(checksum);
+    return is_right;
 }
 
-static bool decode(const netfmt_buffer *content, const char *path, engine_job *job, netfmt_buffer *error) {
-    if (!has_magic(content)) {
+bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *error) {
+    job->backlog = engine_backlog_open(path, (netfmt_bytes){MAGIC, sizeof MAGIC});
+    if (!job->backlog) {
+        netfmt_put_format(error, "cannot read the checkpoint %s: %s", path, strerror(errno));
+        return false;
+    }
+    const netfmt_bytes content = engine_backlog_file(job->backlog);
+    if (content.length < sizeof MAGIC || memcmp(content.data, MAGIC, sizeof MAGIC) != 0) {
         netfmt_put_format(error, "%s is not an amno checkpoint", path);
         return false;
     }
-    netfmt_reader reader = {content->items + sizeof MAGIC, content->items + content->count, false};
+    netfmt_reader reader = {content.data + sizeof MAGIC, content.data + content.length, false};
     const uint64_t version = netfmt_get_unsigned(&reader);
     if (version > ENGINE_CHECKPOINT_VERSION) {
         netfmt_put_format(error, "%s is a checkpoint of format %" PRIu64 ", which needs a newer amno", path, version);
-    } else if (!has_checksum(content, &reader)) {
+    } else if (!has_checksum(job->backlog, &reader)) {
         netfmt_put_format(error, "the checkpoint %s is damaged or cut short: its checksum is wrong", path);
-    } else if (!read_records(&reader, path, job)) {
+    } else if (!read_records(&reader, path, job) || !engine_backlog_seal(job->backlog)) {
         netfmt_put_format(error, "the checkpoint %s is malformed", path);
     } else {
         return true;
     }
     return false;
-}
-
-bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *error) {
-    netfmt_buffer content = {0};
-    const int failure = read_file(path, &content);
-    if (failure) netfmt_put_format(error, "cannot read the checkpoint %s: %s", path, strerror(failure));
-    const bool is_read = !failure && decode(&content, path, job, error);
-    free(content.items);
-    return is_read;
 }

@@ -10,8 +10,8 @@ typedef struct engine_checkpoint_writer engine_checkpoint_writer;
 
 // The job must outlive the writer. A failure here, or in adding, shows at the commit.
 engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job);
-// Any number of bundles, each through netfmt_put_bytes.
-void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes bundles);
+// Any number of whole records from a saver.
+void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records);
 // Each of these frees the writer.
 bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_ledger *ledger, netfmt_dump_mark mark,
                               netfmt_buffer *error);

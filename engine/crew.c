@@ -111,10 +111,14 @@ static bool pop(engine_crew *crew, bool is_oldest, netfmt_buffer *bundle) {
     return true;
 }
 
-void engine_crew_put(engine_crew *crew, netfmt_bytes bundle) {
-    const netfmt_buffer copy = {netfmt_duplicate(bundle.data, bundle.length, 1), bundle.length, bundle.length};
+void engine_crew_put_buffer(engine_crew *crew, netfmt_buffer bundle) {
     lock(crew);
-    push_and_unlock(crew, copy);
+    push_and_unlock(crew, bundle);
+}
+
+void engine_crew_put(engine_crew *crew, netfmt_bytes bundle) {
+    engine_crew_put_buffer(
+        crew, (netfmt_buffer){netfmt_duplicate(bundle.data, bundle.length, 1), bundle.length, bundle.length});
 }
 
 void engine_crew_post(engine_crew *crew, engine_address to, netfmt_bytes letter) {
@@ -277,15 +281,8 @@ void engine_crew_settle(engine_crew *crew, netfmt_buffer *bundle) {
     *bundle = (netfmt_buffer){0};
 }
 
-engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
-                                      netfmt_buffer *results, netfmt_buffer *candidates) {
-    lock(crew);
-    crew->has_rung = false;
-    engine_move(notes, &crew->notes);
-    engine_move(outbox, &crew->outbox);
-    if (results) engine_move(results, &crew->results);
-    if (candidates) engine_move(candidates, &crew->candidates);
-    const engine_crew_state state = {
+static engine_crew_state state_of(const engine_crew *crew) {
+    return (engine_crew_state){
         .holding = crew->holding,
         .running = crew->running,
         .pooled = pooled(crew),
@@ -294,6 +291,24 @@ engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, n
         .stop = crew->stop,
         .best_version = atomic_load(&crew->best_version),
     };
+}
+
+engine_crew_state engine_crew_look(engine_crew *crew) {
+    lock(crew);
+    const engine_crew_state state = state_of(crew);
+    unlock(crew);
+    return state;
+}
+
+engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
+                                      netfmt_buffer *results, netfmt_buffer *candidates) {
+    lock(crew);
+    crew->has_rung = false;
+    engine_move(notes, &crew->notes);
+    engine_move(outbox, &crew->outbox);
+    if (results) engine_move(results, &crew->results);
+    if (candidates) engine_move(candidates, &crew->candidates);
+    const engine_crew_state state = state_of(crew);
     unlock(crew);
     return state;
 }
@@ -341,11 +356,9 @@ bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle) {
     return is_taken;
 }
 
-void engine_crew_save(engine_crew *crew, netfmt_buffer *out) {
-    lock(crew);
+void engine_crew_save(const engine_crew *crew, amno_sink sink) {
     for (size_t i = crew->oldest; i < crew->pool.count; i++)
-        netfmt_put_bytes(out, netfmt_bytes_of(&crew->pool.items[i]));
-    unlock(crew);
+        sink.take(sink.context, netfmt_bytes_of(&crew->pool.items[i]), true);
 }
 
 void engine_crew_end(engine_crew *crew) {

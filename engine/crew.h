@@ -39,6 +39,7 @@ typedef struct {
     uint64_t answers_wanted; // what is left of --limit, or UINT64_MAX
 
     _Atomic uint32_t flags;
+    _Atomic bool has_backlog;      // see backlog.h
     _Atomic uint64_t best_version; // 0 until there is an answer
     _Atomic uint64_t answers;      // new ones, in this leg
     // For sched_rest_after: splits in a row that left little to the taker, and to the giver.
@@ -62,6 +63,7 @@ void engine_crew_free(engine_crew *crew);
 // For any thread. Only the two that say so block. A bundle's buffer goes with it.
 
 void engine_crew_put(engine_crew *crew, netfmt_bytes bundle);
+void engine_crew_put_buffer(engine_crew *crew, netfmt_buffer bundle);
 // Letters from one worker to another arrive in order.
 void engine_crew_post(engine_crew *crew, engine_address to, netfmt_bytes letter);
 // Empties the sieve, and stops the crew if the limit is reached or the sieve lacks memory.
@@ -104,6 +106,7 @@ typedef struct {
 // Moves the notes and the outbox to the ends of the first two buffers, and the answers likewise unless theirs are NULL.
 engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
                                       netfmt_buffer *results, netfmt_buffer *candidates);
+engine_crew_state engine_crew_look(engine_crew *crew);
 void engine_crew_hold(engine_crew *crew, bool is_held);
 // Whether it is held and no worker runs. Only then may the next two be used.
 bool engine_crew_is_still(engine_crew *crew);
@@ -111,8 +114,8 @@ void engine_crew_set_holding(engine_crew *crew, uint32_t worker, bool holds_work
 bool engine_crew_take_such(engine_crew *crew, bool (*is_such)(netfmt_bytes bundle), netfmt_buffer *bundle);
 // Says whether another rank waits for a bundle, and takes one for it if there is one that no worker waits for.
 bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle);
-// Appends a copy of each pooled bundle, through netfmt_put_bytes.
-void engine_crew_save(engine_crew *crew, netfmt_buffer *out);
+// Writes the pooled bundles. The crew must be still.
+void engine_crew_save(const engine_crew *crew, amno_sink sink);
 void engine_crew_end(engine_crew *crew);
 // Blocks until a worker has news, or the time of CLOCK_MONOTONIC.
 void engine_crew_await_bell(engine_crew *crew, struct timespec deadline);

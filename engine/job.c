@@ -1,5 +1,6 @@
 #include "engine/job.h"
 
+#include "engine/backlog.h"
 #include "engine/checkpoint.h"
 #include "engine/console.h"
 #include "engine/draft.h"
@@ -149,4 +150,5 @@ void engine_job_free(engine_job *job) {
     free(job->table_paths.items);
     free(job->dump_path);
     free(job->bundles.items);
+    engine_backlog_free(job->backlog);
 }

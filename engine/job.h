@@ -47,8 +47,10 @@ typedef struct {
     char *dump_path;
     const char *checkpoint_path;
     double checkpoint_every;
-    netfmt_dump_mark mark; // where the dump stood at the checkpoint
-    netfmt_buffer bundles; // those of the checkpoint, each through netfmt_put_bytes
+    netfmt_dump_mark mark;          // where the dump stood at the checkpoint
+    netfmt_buffer bundles;          // the first of the checkpoint, each through netfmt_put_bytes
+    struct engine_backlog *backlog; // the others
+    uint64_t saved_sum;             // of engine_hash_of_saved, over both
 } engine_job;
 
 // At rank 0: compiles the program, or reads the checkpoint. Prints what is wrong. Free the job in either case.

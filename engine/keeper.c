@@ -1,8 +1,10 @@
 #include "engine/keeper.h"
 
+#include "engine/backlog.h"
 #include "engine/console.h"
 #include "engine/draft.h"
 #include "engine/driver.h"
+#include "engine/resources.h"
 #include "engine/shell.h"
 
 #include <errno.h>
@@ -53,22 +55,41 @@ static engine_ledger ledger_of(engine_keeper *keeper, const sched_counts *totals
     return ledger;
 }
 
-// The same for any order of the bundles.
-static uint64_t sum_of_hashes(netfmt_bytes bundles) {
-    uint64_t sum = 0;
-    for (netfmt_reader reader = netfmt_reader_of(bundles); netfmt_remaining(&reader);) {
-        sum += engine_hash_of(netfmt_get_bytes(&reader));
-    }
-    return sum;
-}
-
-void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes bundles) {
+void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes records) {
     if (!keeper->draft) {
         keeper->draft = engine_checkpoint_begin(keeper->job);
         keeper->saved_sum = 0;
     }
-    engine_checkpoint_add(keeper->draft, bundles);
-    keeper->saved_sum += sum_of_hashes(bundles);
+    engine_checkpoint_add(keeper->draft, records);
+    for (netfmt_reader reader = netfmt_reader_of(records); netfmt_remaining(&reader);) {
+        const uint64_t tag = netfmt_get_unsigned(&reader);
+        keeper->saved_sum += engine_hash_of_saved(tag, netfmt_get_bytes(&reader));
+    }
+}
+
+static void take_record(void *keeper, netfmt_bytes record) {
+    engine_keeper_take_saved(keeper, record);
+}
+
+// As if each worker held as much as those of this rank.
+static uint64_t job_memory(const engine_keeper *keeper) {
+    return engine_resident_memory() / keeper->crew->size * keeper->job_workers;
+}
+
+static void note_save(engine_keeper *keeper, bool is_measured) {
+    const double now = engine_now();
+    keeper->cadence =
+        (engine_cadence){now - keeper->started, now - keeper->held_since, job_memory(keeper), is_measured};
+    keeper->held_since = -1;
+}
+
+// Finding the size of the process takes some microseconds, so that waits for a time of tending.
+static bool is_save_due(const engine_keeper *keeper, double now) {
+    const engine_job *job = keeper->job;
+    const double elapsed = now - keeper->started;
+    if (!job->checkpoint_path || keeper->held_since >= 0) return false;
+    if (job->checkpoint_every > 0) return elapsed - keeper->cadence.ended >= job->checkpoint_every;
+    return now >= keeper->next_tending && engine_is_save_due(&keeper->cadence, elapsed, job_memory(keeper));
 }
 
 // The dump reaches the disk first, so that no checkpoint counts an answer which a power cut could take.
@@ -84,7 +105,6 @@ static void commit(engine_keeper *keeper, const sched_counts *totals) {
         netfmt_dump_note_save(keeper->sink.dump);
     }
     keeper->draft = NULL;
-    keeper->next_save = engine_now() + keeper->job->checkpoint_every;
     if (error.count > 0) fail(keeper, &error);
     free(ledger.best.items);
 }
@@ -118,13 +138,17 @@ engine_status engine_keeper_open(engine_keeper *keeper, netfmt_answer_visitor *r
     netfmt_buffer error = {0};
     if (!open_files(keeper, recall, context, &error)) return engine_fail_with(ENGINE_FAILURE, &error);
     const netfmt_bytes bundles = netfmt_bytes_of(&job->bundles);
-    keeper->given_sum = sum_of_hashes(bundles);
-    keeper->next_save = engine_now() + job->checkpoint_every;
+    keeper->given_sum = keeper->options->resume ? job->saved_sum : engine_hash_of_saved(ENGINE_RECORD_BUNDLES, bundles);
+    keeper->held_since = engine_now();
     // A first checkpoint shows at once whether one can be written, and lets a job that is killed early be resumed.
     if (job->checkpoint_path && job->checkpoint_path != keeper->options->resume) {
-        engine_keeper_take_saved(keeper, bundles);
+        engine_saver saver = {.take = take_record, keeper};
+        engine_saver_add(&saver, bundles);
+        engine_backlog_save(job->backlog, &saver);
+        engine_saver_finish(&saver);
         commit(keeper, &(sched_counts){0});
     }
+    if (job->checkpoint_path) note_save(keeper, false);
     if (keeper->has_failed) {
         engine_sink_close(&keeper->sink, NULL);
         free(keeper->sink.error.items);
@@ -174,9 +198,11 @@ void engine_keeper_tend(engine_keeper *keeper, sched_census *census, double now)
     if (totals.answers >= keeper->crew->answers_wanted) engine_crew_stop(keeper->crew, SCHED_LIMIT);
     if (sched_census_has_gathered(census)) {
         commit(keeper, &totals);
+        note_save(keeper, true);
         if (keeper->has_failed) sched_census_stop(census, SCHED_ERROR);
         sched_census_confirm_save(census);
-    } else if (keeper->job->checkpoint_every > 0 && now >= keeper->next_save) {
+    } else if (is_save_due(keeper, now)) {
+        keeper->held_since = now;
         sched_census_request_save(census);
     }
     if (now >= keeper->next_tending) {

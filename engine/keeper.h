@@ -1,6 +1,7 @@
 // Rank 0's dealings with the user and the disk: answers, messages, the time limit, checkpoints, and how the run ended.
 #pragma once
 
+#include "engine/cadence.h"
 #include "engine/checkpoint.h"
 #include "engine/crew.h"
 #include "engine/progress.h"
@@ -15,10 +16,12 @@ typedef struct {
     uint64_t job_workers;
     engine_sink sink;
     engine_progress progress;
-    double next_tending, next_save;
+    double next_tending;
+    engine_cadence cadence;
+    double held_since; // for a save that is under way; otherwise negative
 
     engine_checkpoint_writer *draft;
-    uint64_t given_sum, saved_sum; // of the hashes of bundles
+    uint64_t given_sum, saved_sum; // of engine_hash_of_saved
     bool has_failed, is_undecided;
     uint64_t warning_count;
     netfmt_buffer memory_message;
@@ -33,7 +36,8 @@ engine_status engine_keeper_open(engine_keeper *keeper, netfmt_answer_visitor *r
 
 void engine_keeper_take_results(engine_keeper *keeper, netfmt_bytes batch);
 void engine_keeper_take_note(engine_keeper *keeper, const engine_note *note);
-void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes bundles);
+// Whole records from savers.
+void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes records);
 // In each communication step.
 void engine_keeper_tend(engine_keeper *keeper, sched_census *census, double now);
 

@@ -9,11 +9,13 @@
 
 enum {
     MOST_LETTERS_IN_A_STEP = 256,
+    SMALL_SHARE = 16,
     SPARE_IN_A_BUNDLE = 32, // a guess; a far larger one would spoil what the balancer learns of an alternative
 };
 
 // In seconds.
 static const double REPORT_INTERVAL = 0.25, LIMIT_REPORT_INTERVAL = 0.01, TRANSFER_REST = 5e-6, LONE_QUIET = 1e9;
+static const double BACKLOG_REST = 0.005;
 
 // Reports and hints flow for as long as the job runs, and wait for no answer, so they must not keep ranks polling
 // quickly.
@@ -112,6 +114,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     // On a rank with one core, waking a second thread to poll costs the worker many times what the poll itself does.
     // But where ranks outnumber cores, only a thread that has slept is sure to run soon.
     rank->takes_turns = count == 1 && !rank->is_alone && !setup->placement->share.is_crowded;
+    rank->backlog = job->backlog;
     rank->polls_always = setup->polls_always;
     if (engine_is_distinct(&job->settings)) {
         rank->set = engine_answer_set_new(count + !rank->is_alone, &rank->budget);
@@ -122,6 +125,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     const double time_limit = setup->options->time_limit,
                  deadline = time_limit > 0 ? setup->started + time_limit : HUGE_VAL;
     engine_guard_init(&rank->guard, &rank->crew, memory_limit(setup), deadline, job->settings.has_checkpoint);
+    rank->crew.has_backlog = engine_backlog_count(rank->backlog) > 0;
     if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
 
     const engine_worker_setup hiring = {
@@ -161,7 +165,12 @@ static bool receive_letters(engine_rank *rank) {
             receive_control(rank, letter.from, &reader);
         } else if (letter.channel == ENGINE_NETS) {
             sched_balancer_feed(rank->balancer, get_ticket(&reader));
-            engine_crew_put(&rank->crew, (netfmt_bytes){reader.at, netfmt_remaining(&reader)});
+            // A bundle may be large, so it is not copied.
+            const size_t length = netfmt_remaining(&reader);
+            memmove(letter.content.items, reader.at, length);
+            engine_crew_put_buffer(&rank->crew,
+                                   (netfmt_buffer){netfmt_reallocate(letter.content.items, length, 1), length, length});
+            continue;
         } else {
             engine_relay_receive(&rank->relay, &letter);
         }
@@ -179,8 +188,34 @@ static void obey(engine_rank *rank) {
     engine_crew_hold(&rank->crew, order != SCHED_RUN);
     if (order == SCHED_END) engine_crew_end(&rank->crew);
     if (order != SCHED_SAVE) return;
-    engine_crew_save(&rank->crew, &rank->relay.saved);
-    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_save(rank->workers[i], &rank->relay.saved);
+    engine_saver saver = {.rank = rank->crew.rank, engine_relay_save, &rank->relay};
+    engine_backlog_save(rank->backlog, &saver);
+    engine_crew_save(&rank->crew, engine_saver_sink(&saver));
+    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_save(rank->workers[i], engine_saver_sink(&saver));
+    engine_saver_finish(&saver);
+}
+
+// Saved work is read while it takes little of the memory, and otherwise only when someone waits for it.
+static void read_backlog(engine_rank *rank) {
+    while (engine_backlog_count(rank->backlog) > 0) {
+        const engine_crew_state crew = engine_crew_look(&rank->crew);
+        if (crew.stop != SCHED_NO_STOP) return;
+        const engine_item_size size = engine_backlog_next(rank->backlog);
+        const int64_t leaving = (int64_t)engine_post_traffic(rank->post, ENGINE_NETS)->pending_bytes;
+        const int64_t remaining = atomic_load(&rank->budget.remaining) - leaving;
+        const bool is_idle = crew.holding + crew.pooled == 0 && leaving == 0;
+        const bool is_for_a_worker = crew.holding < rank->crew.size;
+        const bool is_wanted = crew.pooled == 0 && (is_for_a_worker || sched_balancer_owes(rank->balancer));
+        const int64_t needed = (int64_t)(is_for_a_worker ? size.unpacked : size.packed);
+        if (is_idle && needed > remaining) {
+            const engine_note note =
+                engine_plain_note(ENGINE_NO_MEMORY, "the saved search needs more memory than is left");
+            engine_crew_tell(&rank->crew, &note);
+            return;
+        }
+        if (!is_idle && (int64_t)size.unpacked > remaining / SMALL_SHARE && !(is_wanted && needed <= remaining)) return;
+        engine_backlog_feed(rank->backlog, &rank->crew);
+    }
 }
 
 // A job that holds calls its forks home, so that their progress is in their owners' nets. False if it cannot yet.
@@ -197,16 +232,19 @@ static bool pay_debt(engine_rank *rank, bool may_trade) {
     if (!engine_crew_export(&rank->crew, may_trade && sched_balancer_owes(rank->balancer), &bundle)) return false;
     const sched_ticket ticket = sched_balancer_pay(rank->balancer);
     put_ticket(&message, ticket);
-    netfmt_put(&message, bundle.items, bundle.count);
-    free(bundle.items);
-    engine_post_send(rank->post, ticket.rank, ENGINE_NETS, &message);
+    NETFMT_RESERVE(bundle, message.count);
+    memmove(bundle.items + message.count, bundle.items, bundle.count);
+    memcpy(bundle.items, message.items, message.count);
+    bundle.count += message.count;
+    free(message.items);
+    engine_post_send(rank->post, ticket.rank, ENGINE_NETS, &bundle);
     return true;
 }
 
 static void balance(engine_rank *rank, double now, const engine_crew_state *crew, const engine_worker_gauges *gauges) {
     const bool may_trade = rank->order == SCHED_RUN && crew->stop == SCHED_NO_STOP;
     const size_t idle = rank->crew.size - crew->holding;
-    size_t pooled = crew->pooled;
+    size_t pooled = crew->pooled + engine_backlog_count(rank->backlog);
     if (pay_debt(rank, may_trade) && pooled > 0) pooled--;
     const uint64_t spare = gauges->spare + (pooled > idle ? pooled - idle : 0) * SPARE_IN_A_BUNDLE;
     const sched_work_state state = {
@@ -221,7 +259,8 @@ static void balance(engine_rank *rank, double now, const engine_crew_state *crew
 
 static sched_rank_state state_of(const engine_rank *rank, const engine_crew_state *crew, uint64_t substitutions) {
     sched_rank_state state = {
-        .counts = {.holders = crew->holding + crew->pooled > 0 || atomic_load(&rank->guard.has_given_up),
+        .counts = {.holders = crew->holding + crew->pooled + engine_backlog_count(rank->backlog) > 0 ||
+                              atomic_load(&rank->guard.has_given_up),
                    .answers = atomic_load(&rank->crew.answers),
                    .substitutions = substitutions,
                    .busy_workers = crew->running},
@@ -244,6 +283,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (rank->relay.keeper) engine_keeper_tend(rank->relay.keeper, rank->census, now);
     obey(rank);
     if (rank->order == SCHED_END) return false;
+    if (rank->order == SCHED_RUN) read_backlog(rank);
 
     const bool is_holding = rank->order == SCHED_HOLD, owes_recall = is_holding && !recall_forks(rank);
     // From here on nothing is received, so a rank that is settled in this state still is when the census looks.
@@ -264,6 +304,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     const double quiet = rank->is_alone ? LONE_QUIET : now - rank->last_activity;
     *rest = rank->takes_turns ? engine_turn_after(quiet, state.counts.holders > 0) : engine_rest_after(quiet);
     if (engine_post_is_arriving(rank->post)) *rest = fmin(*rest, TRANSFER_REST);
+    if (engine_backlog_count(rank->backlog) > 0) *rest = fmin(*rest, BACKLOG_REST);
     if (is_urgent) *rest = 0;
     return true;
 }

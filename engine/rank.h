@@ -1,6 +1,7 @@
 // One rank during the search: its workers, and the communication step that joins them to the scheduler and the post.
 #pragma once
 
+#include "engine/backlog.h"
 #include "engine/placement.h"
 #include "engine/relay.h"
 #include "engine/worker.h"
@@ -15,6 +16,8 @@ typedef struct engine_rank {
     engine_crew crew;
     engine_guard guard;
     engine_worker **workers;
+
+    engine_backlog *backlog; // NULL but at rank 0 of a resumed run
 
     engine_post *post;
     engine_relay relay;

@@ -1,5 +1,7 @@
 #include "engine/relay.h"
 
+#include "engine/driver.h"
+
 #include <stdlib.h>
 
 // In bytes, but for the last.
@@ -149,8 +151,17 @@ static void send_upward(engine_relay *relay, engine_channel channel, netfmt_buff
         batch->count = 0;
     } else {
         engine_keeper_take_saved(relay->keeper, netfmt_bytes_of(batch));
-        free(batch->items);
-        *batch = (netfmt_buffer){0};
+        batch->count = 0;
+    }
+}
+
+void engine_relay_save(void *context, netfmt_bytes record) {
+    engine_relay *relay = context;
+    netfmt_put(&relay->saved, record.data, record.length);
+    const double start = engine_now();
+    for (send_upward(relay, ENGINE_SAVED, &relay->saved); relay->saved.count > 0;
+         send_upward(relay, ENGINE_SAVED, &relay->saved)) {
+        if (!engine_post_advance(relay->post)) engine_nap(engine_rest_after(engine_now() - start));
     }
 }
 

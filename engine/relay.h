@@ -34,5 +34,7 @@ uint32_t engine_relay_open_channels(const engine_relay *relay);
 void engine_relay_receive(engine_relay *relay, engine_letter *letter);
 // Ends a step: collects from the crew, and sends what it can. Returns the crew's state as of the collecting.
 engine_crew_state engine_relay_send(engine_relay *relay, double now);
+// For a saver. It blocks until the record is on its way, which never waits for a rank below this one.
+void engine_relay_save(void *context, netfmt_bytes record);
 // Whether it has nothing left to send, and all that it sent has been taken.
 bool engine_relay_is_empty(const engine_relay *relay);

@@ -77,10 +77,11 @@ static engine_berth remove_berth(engine_berth *berths, size_t *count, size_t pla
     return berth;
 }
 
-void engine_roster_take(engine_roster *roster, netfmt_bytes work, bool joins) {
+void engine_roster_take(engine_roster *roster, netfmt_buffer buffer, bool joins) {
+    const netfmt_bytes work = netfmt_bytes_of(&buffer);
     roster->counters->bytes_unpacked += work.length;
     if (joins && !engine_is_fork(work) && !roster->ready.items[roster->ready.count - 1].fork) {
-        amno_give(engine_roster_current(roster), work);
+        amno_give_buffer(engine_roster_current(roster), buffer);
         return;
     }
     // Made here, so that its memory is near this thread's core, and a worker that is never needed costs none.
@@ -92,8 +93,9 @@ void engine_roster_take(engine_roster *roster, netfmt_bytes work, bool joins) {
         berth.owner = task.from;
         tell(roster, task.from, LETTER_TAKEN, task.id);
         amno_take_fork(berth.machine, task.parcel);
+        free(buffer.items);
     } else {
-        amno_give(berth.machine, work);
+        amno_give_buffer(berth.machine, buffer);
     }
     make_ready(roster, berth);
 }
@@ -118,13 +120,14 @@ static void drop_abandoned(engine_roster *roster, amno_machine *machine) {
     }
 }
 
-// Only one idle machine may keep a large heap.
+// Only one idle machine may keep a large heap, and none while saved work waits for memory.
 static void retire(engine_roster *roster, amno_machine *machine) {
     if (roster->idle.count == MOST_IDLE) {
         amno_machine_free(machine);
         return;
     }
-    if (roster->idle.count + roster->ready.count + roster->parked.count > 0) amno_clear(machine);
+    const bool is_alone = roster->idle.count + roster->ready.count + roster->parked.count == 0;
+    if (!is_alone || atomic_load(&roster->crew->has_backlog)) amno_clear(machine);
     NETFMT_PUSH(roster->idle, machine);
 }
 
@@ -282,10 +285,10 @@ bool engine_recall_pooled(engine_crew *crew) {
     return true;
 }
 
-void engine_roster_save(engine_roster *roster, netfmt_buffer *out) {
+void engine_roster_save(engine_roster *roster, amno_sink sink) {
     assert(roster->parked.count == 0);
     for (size_t i = 0; i < roster->ready.count; i++) {
         assert(!roster->ready.items[i].fork);
-        amno_save(roster->ready.items[i].machine, out);
+        amno_stream(roster->ready.items[i].machine, sink);
     }
 }

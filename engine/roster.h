@@ -46,8 +46,8 @@ static inline amno_machine *engine_roster_current(const engine_roster *roster) {
     return roster->ready.items[roster->ready.count - 1].machine;
 }
 
-// Takes a bundle or a fork. With `joins`, a bundle goes to the machine that runs if that can take it.
-void engine_roster_take(engine_roster *roster, netfmt_bytes work, bool joins);
+// Takes a bundle or a fork, and frees it. With `joins`, a bundle goes to the machine that runs if that can take it.
+void engine_roster_take(engine_roster *roster, netfmt_buffer buffer, bool joins);
 // Acts on the event that ended the slice of the machine that runs. True if that is no longer ready.
 bool engine_roster_end_slice(engine_roster *roster, const amno_event *event);
 // Lets the next machine that is ready run.
@@ -65,4 +65,4 @@ void engine_roster_recall(engine_roster *roster);
 // Sends home the forks in the crew's pool. True if there were any.
 bool engine_recall_pooled(engine_crew *crew);
 // Once all forks of the job are home.
-void engine_roster_save(engine_roster *roster, netfmt_buffer *out);
+void engine_roster_save(engine_roster *roster, amno_sink sink);

@@ -94,10 +94,9 @@ static bool holds_work(const engine_worker *worker) {
 }
 
 static void give(engine_worker *worker, netfmt_buffer *work, bool joins) {
-    engine_roster_take(&worker->roster, netfmt_bytes_of(work), joins);
+    engine_roster_take(&worker->roster, *work, joins);
     worker->has_begun = false;
     worker->last_trade = worker->counters.fuel;
-    free(work->items);
 }
 
 static void open_trial(const engine_worker *worker, trial *test, uint64_t cost) {
@@ -402,8 +401,8 @@ void engine_worker_recall(engine_worker *worker) {
     engine_crew_set_holding(worker->setup.crew, worker->roster.address.worker, holds_work(worker));
 }
 
-void engine_worker_save(engine_worker *worker, netfmt_buffer *out) {
-    engine_roster_save(&worker->roster, out);
+void engine_worker_save(engine_worker *worker, amno_sink sink) {
+    engine_roster_save(&worker->roster, sink);
 }
 
 const engine_counters *engine_worker_counters(const engine_worker *worker) {

@@ -1,0 +1,40 @@
+// Turns a rank's bundles into the records of a checkpoint, and hands each on as soon as it is full. Small bundles are
+// gathered and large ones are cut, so a record is short, and those of all ranks may be mixed on their way to the file.
+#pragma once
+
+#include "amno/amno.h"
+
+// Checkpoints store these.
+typedef enum {
+    ENGINE_RECORD_OPTIONS = 1,
+    ENGINE_RECORD_GRAMMAR,
+    ENGINE_RECORD_BUNDLES,
+    ENGINE_RECORD_LEDGER,
+    ENGINE_RECORD_PIECE,
+} engine_record_tag;
+
+// Zeroed but for its first three fields, a saver is ready.
+typedef struct {
+    uint32_t rank;
+    void (*take)(void *context, netfmt_bytes record);
+    void *context;
+
+    netfmt_buffer bundle, batch, record;
+    bool is_cut; // pieces of `bundle` have gone
+} engine_saver;
+
+amno_sink engine_saver_sink(engine_saver *saver);
+// Any number of bundles, each through netfmt_put_bytes.
+void engine_saver_add(engine_saver *saver, netfmt_bytes bundles);
+// Hands on what is left, and frees the saver.
+void engine_saver_finish(engine_saver *saver);
+
+typedef struct {
+    uint64_t rank;
+    bool is_last;
+    netfmt_bytes bytes;
+} engine_piece;
+
+engine_piece engine_get_piece(netfmt_reader *content);
+// Of a record's content. The sum over a checkpoint is the same for any order of its bundles.
+uint64_t engine_hash_of_saved(uint64_t tag, netfmt_bytes content);
