@@ -10,8 +10,8 @@
 
 // The stack of terms still to mark may take this part of the heap's size. What does not fit is found again by a scan.
 enum { STACK_PART = 128, LEAST_STACK = 1 << 12 };
-// A long collection checks in as it passes the last few cells of each stretch of this many words of marks.
-enum { WORDS_BETWEEN_CHECKS = 1 << 16, CHECKED_CELLS = 16 };
+// A long collection checks in for each 32 MB: as it marks a term in the first 128 bytes, and as it slides them all.
+enum { CHECKED_ADDRESS_BITS = (1 << 25) - (1 << 7), WORDS_BETWEEN_CHECKS = 1 << 16 };
 
 // Holds all marked cells that may point to unmarked ones. It is empty unless `low` is less than `high`.
 typedef struct {
@@ -67,15 +67,17 @@ static inline void mark_if_box(amno_value value) {
     if (amno_is_box(value) && amno_box_of(value)->owned) amno_box_of(value)->marked = true;
 }
 
-// `first` is the first cell of the term that holds the value, and `size` its length.
-__attribute__((noinline)) static void push_on_full_stack(const region *young, amno_value value, size_t first,
-                                                         size_t size) {
+// The value is in the cell at `cells` or in a later one of its term, all of which are marked.
+__attribute__((noinline)) static void push_on_full_stack(const region *young, amno_value value,
+                                                         const amno_value *cells) {
     if (young->stack->count < LEAST_STACK + young->bytes / sizeof value / STACK_PART) {
         NETFMT_PUSH(*young->stack, value);
         return;
     }
-    if (first < young->overflow->low) young->overflow->low = first;
-    if (first + size > young->overflow->high) young->overflow->high = first + size;
+    while (*cells != value) cells++;
+    const size_t cell = number_of(young, (uintptr_t)cells);
+    if (cell < young->overflow->low) young->overflow->low = cell;
+    if (cell >= young->overflow->high) young->overflow->high = cell + 1;
 }
 
 static void mark_from(const region *shared, amno_value value) {
@@ -83,10 +85,10 @@ static void mark_from(const region *shared, amno_value value) {
     mark_if_box(value);
     if (!points_into(&young, value)) return;
     for (;;) {
+        if (AMNO_UNLIKELY(!(value & CHECKED_ADDRESS_BITS))) netfmt_check_in(0);
         const amno_value *cells = amno_cells(value);
         const size_t first = number_of(&young, value);
         amno_value next = 0;
-        if (AMNO_UNLIKELY(~first % (64 * (size_t)WORDS_BETWEEN_CHECKS) < CHECKED_CELLS)) netfmt_check_in(0);
         // No point names a header, so a marked header means a marked node.
         const size_t size = amno_is_node(value) && amno_is_marked(young.marks, first) ? 0 : size_of(value, cells);
         for (size_t i = size; i-- > 0;) {
@@ -94,7 +96,7 @@ static void mark_from(const region *shared, amno_value value) {
             amno_mark(young.marks, first + i);
             if (points_into(&young, cells[i])) {
                 if (next && AMNO_UNLIKELY(young.stack->count == young.stack->capacity))
-                    push_on_full_stack(shared, next, first, size);
+                    push_on_full_stack(shared, next, cells + i);
                 else if (next)
                     young.stack->items[young.stack->count++] = next;
                 next = cells[i];
@@ -220,11 +222,10 @@ static void sweep_boxes(amno_machine *machine) {
     heap->boxes.count = kept;
 }
 
-static amno_value *slide(const region *shared, amno_value *base, size_t first_word, size_t last_word) {
+__attribute__((noinline)) static amno_value *slide(const region *shared, const amno_value *base, amno_value *to,
+                                                   size_t first_word, size_t last_word) {
     const region young = *shared;
-    amno_value *to = base + number_of(&young, young.from);
     for (size_t word = first_word; word <= last_word; word++) {
-        if (word % WORDS_BETWEEN_CHECKS == WORDS_BETWEEN_CHECKS - 1) netfmt_check_in(0);
         const amno_value *cells = base + 64 * word;
         for (uint64_t marks = young.marks[word]; marks; marks &= marks - 1)
             *to++ = moved(&young, cells[__builtin_ctzll(marks)]);
@@ -270,7 +271,12 @@ void amno_compact(amno_machine *machine, size_t capacity) {
     for (size_t i = 0; i < machine->woken.count; i++) machine->woken.items[i] = moved(&young, machine->woken.items[i]);
     update_old_cells(machine, &young);
     update_choices_and_trail(machine, &young);
-    machine->top = slide(&young, heap->base, first_word, last_word);
+    machine->top = heap->base + number_of(&young, young.from);
+    for (size_t word = first_word; word <= last_word; word += WORDS_BETWEEN_CHECKS) {
+        if (word > first_word) netfmt_check_in(0);
+        const size_t last = last_word - word < WORDS_BETWEEN_CHECKS ? last_word : word + WORDS_BETWEEN_CHECKS - 1;
+        machine->top = slide(&young, heap->base, machine->top, word, last);
+    }
     sweep_boxes(machine);
 
     free(destinations);
