@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { ROW_BITS = 34, FIRST_SLOTS = 16, LEAST_PUT_OFF = 1 << 12, FIRST_PATIENCE = 1 << 12 };
+enum { ROW_BITS = 34, FIRST_SLOTS = 16, LEAST_PUT_OFF = 1 << 12, CHECKED_SLOTS = 1 << 22, FIRST_PATIENCE = 1 << 12 };
 // A row is encoded, hashed, and decoded twice. Substitutions pay for short ones.
 enum { STEPS_FOR_A_BYTE = 4, FREE_BYTES = 64 };
 #define ROW_MASK ((UINT64_C(1) << ROW_BITS) - 1)
@@ -85,6 +85,7 @@ static void grow_slots(amno_machine *machine, amno_image *image) {
     image->slots = netfmt_allocate(count, sizeof *old);
     image->slot_count = count;
     for (size_t i = 0; i < old_count; i++) {
+        if (i % CHECKED_SLOTS == CHECKED_SLOTS - 1) netfmt_check_in(0);
         if (!old[i]) continue;
         size_t at = home_of(image, old[i]);
         while (image->slots[at]) at = (at + 1) & (image->slot_count - 1);

@@ -17,7 +17,8 @@ enum {
     // Blocks over this part of the limit go back to the system when they are freed, and grow without a copy.
     MAPPED_PART = 256,
     LEAST_MAPPED = 1 << 17,
-    MOST_MAPPED = 1 << 25, // as malloc has it
+    MOST_MAPPED = 1 << 25,   // as malloc has it
+    LEAST_HURRIED = 1 << 28, // bytes
     WAIT_NANOSECONDS = 20000000,
     NANOSECONDS = 1000000000,
 };
@@ -61,6 +62,10 @@ void engine_guard_note_stop(engine_guard *guard, sched_stop reason) {
 // Simulated ranks share one process.
 static int64_t resident(void) {
     return !IS_SANITIZED && engine_has_threads() ? (int64_t)engine_resident_memory() : 0;
+}
+
+bool engine_guard_is_hurried(engine_guard *guard) {
+    return atomic_load(&guard->stop) != SCHED_NO_STOP && resident() > LEAST_HURRIED;
 }
 
 // What malloc keeps for later is given back before it is held against the run.

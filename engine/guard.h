@@ -28,6 +28,8 @@ void engine_guard_init(engine_guard *guard, engine_crew *crew, int64_t limit, do
 
 // Tells it that the job is stopping for good, unless the reason is SCHED_NO_STOP.
 void engine_guard_note_stop(engine_guard *guard, sched_stop reason);
+// Whether the process should leave its machines for the system to free, as millions of blocks would take seconds.
+bool engine_guard_is_hurried(engine_guard *guard);
 // Takes some microseconds. It stops the job if the process is over its limit.
 void engine_guard_audit(engine_guard *guard);
 

@@ -78,7 +78,7 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
 }
 
 void engine_worker_free(engine_worker *worker) {
-    if (!worker->has_given_up) engine_roster_free(&worker->roster);
+    if (!worker->has_given_up && !engine_guard_is_hurried(worker->setup.guard)) engine_roster_free(&worker->roster);
     free(worker->batch.items);
     free(worker->best.items);
     engine_sieve_free(&worker->sieve);
