@@ -1,7 +1,8 @@
 #include "engine/plan_tasks.h"
 
+#include "netfmt/csv/cell.h"
+#include "netfmt/csv/rows.h"
 #include "netfmt/interner.h"
-#include "netfmt/table_rows.h"
 #include "netfmt/text.h"
 
 #include <errno.h>
@@ -34,12 +35,12 @@ static bool is_word(netfmt_bytes cell, const char *word) {
 }
 
 static bool is_header(task_reader *self) {
-    self->width = self->rows.cell_ends.count;
+    self->width = self->rows.cells.count;
     self->repeated = COLUMN_COUNT;
     for (column c = 0; c < COLUMN_COUNT; c++) {
         self->cells[c] = ABSENT;
         for (size_t i = 0; i < self->width; i++) {
-            if (!is_word(netfmt_rows_cell(&self->rows, i), column_names[c])) continue;
+            if (!is_word(self->rows.cells.items[i], column_names[c])) continue;
             if (self->cells[c] != ABSENT) self->repeated = c;
             self->cells[c] = i;
         }
@@ -51,7 +52,8 @@ static bool is_header(task_reader *self) {
 static bool find_header(task_reader *self) {
     for (const char *separator = ",;\t"; *separator; separator++) {
         self->separator = (uint8_t)*separator;
-        netfmt_rows_open(&self->rows, self->file.text, self->separator, false);
+        netfmt_rows_open(&self->rows, netfmt_first_place(self->file.text), netfmt_reader_of(self->file.text).end,
+                         self->separator, true);
         for (netfmt_row_status status; (status = netfmt_rows_next(&self->rows)) != NETFMT_ROWS_END;)
             if (status == NETFMT_ROW && is_header(self)) return true;
         netfmt_rows_close(&self->rows);
@@ -60,8 +62,7 @@ static bool find_header(task_reader *self) {
 }
 
 static netfmt_bytes cell_of(const task_reader *self, column c) {
-    return self->cells[c] < self->rows.cell_ends.count ? netfmt_rows_cell(&self->rows, self->cells[c])
-                                                       : (netfmt_bytes){0};
+    return self->cells[c] < self->rows.cells.count ? self->rows.cells.items[self->cells[c]] : (netfmt_bytes){0};
 }
 
 static bool refuse_cell(task_reader *self, column c, const char *wanted) {
@@ -132,14 +133,17 @@ static netfmt_bytes keep(engine_task_table *table, netfmt_bytes text) {
 }
 
 static bool read_row(task_reader *self, engine_task_table *table) {
-    for (size_t i = self->width; i < self->rows.cell_ends.count; i++) {
-        if (netfmt_rows_cell(&self->rows, i).length == 0) continue;
+    for (size_t i = self->width; i < self->rows.cells.count; i++) {
+        if (self->rows.cells.items[i].length == 0) continue;
         netfmt_put_text(&self->problem,
                         "this row has more cells than the header; a cell that holds the separator needs quotes");
         return false;
     }
+    // Exports that were joined have a header each.
+    if (is_word(cell_of(self, NAME), column_names[NAME]) && is_word(cell_of(self, SECONDS), column_names[SECONDS]))
+        return true;
     sched_task task;
-    engine_task_details details = {.line = self->rows.line};
+    engine_task_details details = {.line = self->rows.start.line};
     if (!read_task(self, &task, &details.priority) || !admit_task(self, table, task)) return false;
     details.name = keep(table, cell_of(self, NAME));
     details.command = keep(table, cell_of(self, COMMAND));
@@ -162,21 +166,29 @@ static uint32_t read_rows(task_reader *self, engine_task_table *table) {
     if (status == NETFMT_OPEN_QUOTE || status == NETFMT_TEXT_AFTER_QUOTE)
         netfmt_put_text(&self->problem,
                         "a quote is left open, or text follows it; write a quote inside quotes as \"\"");
-    const uint32_t line = self->rows.line;
+    const uint32_t line = self->rows.start.line;
     netfmt_rows_close(&self->rows);
     return line;
 }
 
-// A spreadsheet often ends with a row of sums.
-static void warn_of_total(const task_reader *self, const engine_task_table *table, netfmt_buffer *diagnostics) {
-    if (table->tasks.count < 3) return;
+// A spreadsheet often ends with a row of sums. Returns its line if it is in doubt.
+static uint32_t drop_total(task_reader *self, engine_task_table *table) {
+    if (table->tasks.count < 2) return 0;
     const size_t last = table->tasks.count - 1;
+    const engine_task_details *details = &table->details.items[last];
+    if (netfmt_total_label_of(details->name) != NETFMT_LABEL_TOTAL || details->command.length) return 0;
     uint64_t sum = 0;
     for (size_t i = 0; i < last; i++) sum += table->tasks.items[i].time;
-    const engine_task_details *details = &table->details.items[last];
-    if (table->tasks.items[last].time == sum && is_word(details->name, "total"))
-        netfmt_put_diagnostic_in(diagnostics, &self->file, details->line, 1, "warning",
-                                 "this row looks like the sum of the others, but is planned as a task");
+    // Each time was rounded to a tick.
+    const uint64_t stated = table->tasks.items[last].time;
+    if ((stated > sum ? stated - sum : sum - stated) <= last) {
+        table->tasks.count = table->details.count = last;
+        return 0;
+    }
+    netfmt_put_text(
+        &self->problem,
+        "this row is labelled as a total, but does not hold the sum of the others; remove it, or rename the task");
+    return details->line;
 }
 
 bool engine_read_tasks(const char *path, const char *encoding, uint32_t nodes, engine_task_table *table,
@@ -190,13 +202,13 @@ bool engine_read_tasks(const char *path, const char *encoding, uint32_t nodes, e
     if (sound) {
         self.file.text = netfmt_bytes_of(&text);
         line = read_rows(&self, table);
+        if (!self.problem.count) line = drop_total(&self, table);
     }
     if (self.problem.count) {
         NETFMT_PUSH(self.problem, 0);
         netfmt_put_diagnostic_in(diagnostics, &self.file, line, 1, "error", (const char *)self.problem.items);
         sound = false;
     }
-    if (sound) warn_of_total(&self, table, diagnostics);
     netfmt_interner_free(&self.names);
     free(self.scratch.items);
     free(self.problem.items);

@@ -46,14 +46,22 @@ int32_t netfmt_take_character(netfmt_bytes *text) {
     return character;
 }
 
+// Where the next byte outside ASCII is, or the end. Big tables are mostly ASCII, so it goes by words.
+static size_t skip_ascii(netfmt_bytes bytes, size_t at) {
+    for (uint64_t word; bytes.length - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080)) break;
+    }
+    while (at < bytes.length && bytes.data[at] < 0x80) at++;
+    return at;
+}
+
 size_t netfmt_utf8_prefix(netfmt_bytes bytes) {
     size_t at = 0;
-    while (at < bytes.length) {
+    while ((at = skip_ascii(bytes, at)) < bytes.length) {
         int32_t character = 0;
         const utf8proc_ssize_t size =
-            bytes.data[at] < 0x80
-                ? 1
-                : utf8proc_iterate(bytes.data + at, (utf8proc_ssize_t)(bytes.length - at), &character);
+            utf8proc_iterate(bytes.data + at, (utf8proc_ssize_t)(bytes.length - at), &character);
         if (size < 0) break;
         at += (size_t)size;
     }
@@ -96,8 +104,7 @@ static bool may_need_composing(uint8_t byte) {
 static void normalise(netfmt_buffer *text) {
     netfmt_buffer result = {0};
     size_t copied = 0;
-    for (size_t at = 0; at < text->count; at++) {
-        if (text->items[at] < 0x80) continue;
+    for (size_t at = 0; (at = skip_ascii(netfmt_bytes_of(text), at)) < text->count;) {
         const size_t start = at ? at - 1 : 0;
         bool may_change = false;
         for (; at < text->count && text->items[at] >= 0x80; at++) may_change |= may_need_composing(text->items[at]);

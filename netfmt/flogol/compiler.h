@@ -3,7 +3,7 @@
 //   modules.c, parse_*.c   files to symbols with definitions
 //   expand.c               each instance that is used, to a tree without names; it asks meaning.c and variables.c
 //   infer.c, check.c       arities and widths
-//   lower.c                what the query reaches, to the grammar
+//   lower.c                what the query reaches, to the grammar; it asks tables.c for the rows of files
 //   several.c              warnings that need the grammar
 //
 // A stage recurses only as deep as the source nests. Chains of names, instances and modules go through work lists.
@@ -148,6 +148,8 @@ typedef struct {
     bool has_read_unused_modules;
     NETFMT_VECTOR(flogol_facts *) facts;
     NETFMT_VECTOR(flogol_table *) tables;
+    netfmt_interner table_files; // numbers the texts
+    NETFMT_VECTOR(netfmt_buffer) table_texts;
 
     netfmt_interner pattern_keys; // a symbol and the indices of a definition
     NETFMT_VECTOR(flogol_definition *) patterns;

@@ -7,6 +7,7 @@
 #include "netfmt/flogol/spelling.h"
 #include "netfmt/flogol/stages.h"
 #include "netfmt/flogol/symbols.h"
+#include "netfmt/flogol/tables.h"
 
 #include <stdlib.h>
 
@@ -169,12 +170,11 @@ static void free_compiler(flogol_compiler *compiler) {
         free(compiler->facts.items[i]->cells.items);
         free(compiler->facts.items[i]->positions.items);
     }
-    for (size_t i = 0; i < compiler->tables.count; i++) free(compiler->tables.items[i]->cells.items);
-    void *const vectors[] = {compiler->system->symbols.items, compiler->words.items,        compiler->modules.items,
-                             compiler->symbols.items,         compiler->used_modules.items, compiler->facts.items,
-                             compiler->tables.items,          compiler->patterns.items,     compiler->instances.items,
-                             compiler->awaited.items,         compiler->used.items,         compiler->reports.items,
-                             compiler->report_text.items};
+    flogol_free_tables(compiler);
+    void *const vectors[] = {
+        compiler->system->symbols.items, compiler->words.items, compiler->modules.items,  compiler->symbols.items,
+        compiler->used_modules.items,    compiler->facts.items, compiler->patterns.items, compiler->instances.items,
+        compiler->awaited.items,         compiler->used.items,  compiler->reports.items,  compiler->report_text.items};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) free(vectors[i]);
     netfmt_interner *const interners[] = {&compiler->constructors,  &compiler->spellings, &compiler->module_files,
                                           &compiler->symbol_keys,   &compiler->use_keys,  &compiler->pattern_keys,

@@ -2,8 +2,8 @@
 #include "netfmt/flogol/lower.h"
 
 #include "netfmt/flogol/instances.h"
-#include "netfmt/flogol/modules.h"
 #include "netfmt/flogol/report.h"
+#include "netfmt/flogol/tables.h"
 
 #include <stdlib.h>
 
@@ -74,12 +74,12 @@ static const netfmt_literal *cells_of(const flogol_node *node, size_t *count) {
         *count = 1;
         return &node->literal;
     }
-    const netfmt_cells *cells = node->kind == NODE_FACTS ? &node->facts->cells : &node->table->cells;
+    const netfmt_cells *cells = node->kind == NODE_FACTS ? &node->facts->cells : &node->table->contents.cells;
     *count = cells->count;
     return cells->items;
 }
 
-// Alternatives that hold rows, one after another.
+// Alternatives that hold rows, one after another. The rows of a file are a run by themselves, as they have an origin.
 typedef struct {
     const flogol_node *const *nodes;
     size_t count, rows;
@@ -90,10 +90,11 @@ static row_run run_from(const node_list *alternatives, size_t start) {
     row_run run = {.nodes = alternatives->items + start};
     for (; start + run.count < alternatives->count && holds_rows(run.nodes[run.count]); run.count++) {
         const flogol_node *node = run.nodes[run.count];
+        if (run.has_file || (run.count && node->kind == NODE_TABLE)) break;
         size_t cells = 0;
         (void)cells_of(node, &cells);
         run.rows += cells / (node->inputs + node->outputs);
-        run.has_file |= node->kind == NODE_TABLE;
+        run.has_file = node->kind == NODE_TABLE;
     }
     return run;
 }
@@ -115,6 +116,7 @@ static void fill_table(flogol_lowering *lowering, uint32_t relation, row_run run
     table->kind = NETFMT_TABLE;
     table->rule_count = (uint32_t)run.rows;
     table->cells = cell;
+    if (run.has_file) table->origin = run.nodes[0]->table->origin;
     for (size_t i = 0; i < run.count; i++) {
         size_t count = 0;
         const netfmt_literal *cells = cells_of(run.nodes[i], &count);

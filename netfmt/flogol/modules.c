@@ -234,20 +234,3 @@ void flogol_read_unused_modules(flogol_compiler *compiler) {
     list_module_files(compiler, compiler->modules.items[0], read_unused_file, &count);
     compiler->is_muted = false;
 }
-
-void flogol_read_table(flogol_compiler *compiler, const flogol_node *node) {
-    flogol_table *table = node->table;
-    if (table->was_read) return;
-    table->was_read = true;
-    netfmt_buffer text = {0}, diagnostics = {0};
-    if (netfmt_read_file(table->path, &text)) {
-        const bool sound =
-            netfmt_decode_text(&text, compiler->request->encoding, table->path, &diagnostics) &&
-            netfmt_read_table(&(netfmt_source){table->path, netfmt_bytes_of(&text)}, table->columns,
-                              table->inputs + table->outputs, &compiler->pool, &table->cells, &diagnostics);
-        flogol_adopt_diagnostics(compiler, node->position, &diagnostics, !sound);
-    } else {
-        flogol_error(compiler, node->position, "cannot read the table %s: %s", table->path, netfmt_read_failure(errno));
-    }
-    free(text.items);
-}

@@ -14,6 +14,3 @@ uint32_t flogol_add_option_source(flogol_compiler *compiler, const char *option,
 
 // `folder`, a slash if needed, `name` and `suffix`; an absolute name stands alone. It lasts as long as the compiler.
 const char *flogol_path_in(flogol_compiler *compiler, const char *folder, const char *name, const char *suffix);
-
-// Fills in the cells of a NODE_TABLE, unless that has been done.
-void flogol_read_table(flogol_compiler *compiler, const flogol_node *node);

@@ -1,5 +1,4 @@
 // Files and their items: uses, constructors, definitions and tables.
-#include "netfmt/flogol/modules.h"
 #include "netfmt/flogol/parse.h"
 #include "netfmt/flogol/parser.h"
 #include "netfmt/flogol/report.h"
@@ -13,10 +12,6 @@ static flogol_parser parser_of(flogol_compiler *compiler, flogol_module *module,
     return parser;
 }
 
-static bool has_failed(const flogol_parser *parser) {
-    return parser->token.kind == TOKEN_INVALID;
-}
-
 static bool take_name(flogol_parser *parser, const char *expected, flogol_token *name) {
     *name = parser->token;
     if (flogol_accept(parser, TOKEN_NAME)) return true;
@@ -28,7 +23,7 @@ static bool take_name(flogol_parser *parser, const char *expected, flogol_token 
     return false;
 }
 
-static uint32_t take_count(flogol_parser *parser, const char *what, int64_t least, int64_t most) {
+uint32_t flogol_take_count(flogol_parser *parser, const char *what, int64_t least, int64_t most) {
     const netfmt_position position = parser->token.position;
     netfmt_literal literal = 0;
     if (parser->token.kind != TOKEN_INTEGER) {
@@ -106,61 +101,6 @@ static void parse_parameters(flogol_parser *parser, flogol_definition *definitio
     definition->parameter_count = count;
 }
 
-typedef NETFMT_VECTOR(netfmt_column) column_list;
-
-static void parse_columns(flogol_parser *parser, column_list *columns, flogol_token_kind closer) {
-    if (flogol_accept(parser, closer)) return;
-    do {
-        const flogol_token token = parser->token;
-        netfmt_column column = {0};
-        if (token.kind == TOKEN_INTEGER)
-            column.number = take_count(parser, "the number of a column", 1, INT32_MAX);
-        else if (flogol_accept(parser, TOKEN_STRING))
-            column.name = netfmt_pool_constant(&parser->compiler->pool, token.literal).bytes;
-        else if (flogol_accept(parser, TOKEN_NAME) || flogol_accept(parser, TOKEN_VARIABLE))
-            column.name = token.text;
-        else
-            flogol_fail(parser, "the name or the number of a column",
-                        token.kind >= TOKEN_MODULE && token.kind <= TOKEN_CSV ? "put a keyword in quotes" : NULL);
-        if (columns->count && !has_failed(parser) && !column.number != !columns->items[0].number) {
-            flogol_error(parser->compiler, token.position, "a table's columns go all by name or all by number");
-            flogol_refuse(parser);
-        }
-        NETFMT_PUSH(*columns, column);
-    } while (flogol_accept(parser, TOKEN_COMMA));
-    if (parser->token.kind == TOKEN_NAME || parser->token.kind == TOKEN_VARIABLE)
-        flogol_fail(parser, "the end of the column's name", "a name with blanks is written in quotes");
-    flogol_expect(parser, closer);
-}
-
-static flogol_node *parse_table(flogol_parser *parser) {
-    flogol_compiler *compiler = parser->compiler;
-    flogol_advance(parser);
-    flogol_node *node = flogol_new_node(compiler, NODE_TABLE, parser->token.position);
-    flogol_table *table = node->table = FLOGOL_NEW(compiler, flogol_table);
-    NETFMT_PUSH(compiler->tables, table);
-    if (flogol_accept(parser, TOKEN_STRING)) {
-        const netfmt_bytes path = netfmt_pool_constant(&compiler->pool, parser->previous.literal).bytes;
-        if (memchr(path.data, 0, path.length)) flogol_error(compiler, node->position, "a path cannot hold \\u{0}");
-        table->path = flogol_path_in(compiler, parser->module->folder, (const char *)path.data, "");
-    } else {
-        flogol_fail(parser, "the path of the table, in quotes", NULL);
-    }
-    column_list columns = {0};
-    flogol_expect(parser, TOKEN_OPEN_BRACE);
-    parse_columns(parser, &columns, TOKEN_COLON);
-    table->inputs = (uint32_t)columns.count;
-    parse_columns(parser, &columns, TOKEN_CLOSE_BRACE);
-    table->outputs = (uint32_t)columns.count - table->inputs;
-    table->columns = netfmt_arena_duplicate(&compiler->arena, columns.items, columns.count, sizeof *columns.items);
-    free(columns.items);
-    if (columns.count == 0) {
-        flogol_error(compiler, parser->previous.position, "a table needs at least one column");
-        flogol_refuse(parser);
-    }
-    return node;
-}
-
 static bool is_plain(const flogol_definition *definition) {
     return definition->parameter_count == 0 && definition->inputs == FLOGOL_UNKNOWN;
 }
@@ -188,7 +128,7 @@ static void parse_definition(flogol_parser *parser, const flogol_token *name, fl
         (parser->token.kind == TOKEN_SEMICOLON || parser->token.kind == TOKEN_COMMA))
         flogol_fail(parser, "'='", "a constructor is declared with its arity, as in (2:1) Node;");
     flogol_expect(parser, TOKEN_EQUAL);
-    definition->body = parser->token.kind == TOKEN_CSV ? parse_table(parser) : flogol_parse_relation(parser);
+    definition->body = parser->token.kind == TOKEN_CSV ? flogol_parse_table(parser) : flogol_parse_relation(parser);
     if (parser->token.kind != TOKEN_SEMICOLON)
         symbol->is_broken = true;
     else if (symbol->kind == SYMBOL_CONSTRUCTOR)
@@ -206,9 +146,9 @@ static bool parse_item(flogol_parser *parser) {
     const bool is_private = flogol_accept(parser, TOKEN_PRIVATE);
     flogol_definition header = {.inputs = FLOGOL_UNKNOWN, .outputs = FLOGOL_UNKNOWN};
     if (flogol_accept(parser, TOKEN_OPEN_PAREN)) {
-        header.inputs = take_count(parser, "the number of inputs", 0, NETFMT_ARITY_LIMIT);
+        header.inputs = flogol_take_count(parser, "the number of inputs", 0, NETFMT_ARITY_LIMIT);
         flogol_expect(parser, TOKEN_COLON);
-        header.outputs = take_count(parser, "the number of outputs", 0, NETFMT_ARITY_LIMIT);
+        header.outputs = flogol_take_count(parser, "the number of outputs", 0, NETFMT_ARITY_LIMIT);
         flogol_expect(parser, TOKEN_CLOSE_PAREN);
     }
     flogol_token name;

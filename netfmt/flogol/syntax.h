@@ -4,7 +4,7 @@
 // A chain of one operator is one node with many children, so only brackets make a tree deep.
 #pragma once
 
-#include "netfmt/table.h"
+#include "netfmt/csv/table.h"
 
 #define FLOGOL_UNKNOWN UINT32_MAX // of a width
 
@@ -61,10 +61,11 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    netfmt_column *columns;
+    netfmt_table_format format;
     uint32_t inputs, outputs;
     bool was_read, was_copied;
-    netfmt_cells cells;
+    netfmt_table contents;
+    const netfmt_table_origin *origin; // in the grammar
 } flogol_table;
 
 typedef struct flogol_node {

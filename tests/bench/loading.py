@@ -1,9 +1,13 @@
 """Programs that are long in one way each, and do almost nothing once they are loaded."""
 
+import random
+from decimal import Decimal
 from typing import Callable, Mapping
 
-from measure import print_row, ratio
+from measure import Command, print_row, ratio
 from suite import Suite
+
+PRICE_ROWS = 1000000
 
 
 def each(text: str, count: int) -> str:
@@ -49,6 +53,30 @@ SHAPES: Mapping[str, tuple[int, Callable[[int], Mapping[str, str]]]] = {
 }
 
 
+def ledger(suite: Suite, name: str, spell: Callable[[int], str]) -> Command:
+    """Adds up a table of amounts, each spelt from its cents."""
+    folder = suite.folder / "loading"
+    cents = random.Random(3).choices(range(1, 100000), k=PRICE_ROWS)
+    rows = "".join(f"{number},{spell(amount)}\n" for number, amount in enumerate(cents))
+    (folder / f"{name}.csv").write_text("sale,price\n" + rows, encoding="utf-8")
+    program = folder / f"{name}.flg"
+    program.write_text(f'USE Lists; Sale = CSV "{name}.csv" {{sale : price}}; QUERY = {{: Sum(Bag[{{: Sale(_)}}])}};',
+                       encoding="utf-8")
+    return suite.run(program, f"{{:{Decimal(spell(sum(cents))).normalize():f}}}")
+
+
+def prices(suite: Suite) -> None:
+    whole = ledger(suite, "cents", str)
+    commands = {"integers": whole, "prices": ledger(suite, "prices", lambda cents: f"{cents // 100}.{cents % 100:02}")}
+    if suite.baseline:
+        commands["integers, baseline"] = Command([suite.baseline, *whole.arguments[1:]], whole.expected)
+    costs = suite.measure(*commands.values())
+    print_row("load and add up", "rows", "processor s", "to integers", "peak MB")
+    for name, cost in zip(commands, costs):
+        print_row(name, str(PRICE_ROWS), f"{cost.processor:.3f}", ratio(cost.processor, costs[0].processor),
+                  f"{cost.megabytes:.0f}")
+
+
 def loading(suite: Suite) -> None:
     """Loading and compiling long programs, at a size N and at 10 N"""
     print_row("", "N", "processor s", "at 10 N", "times", "peak MB", "at 10 N")
@@ -63,3 +91,4 @@ def loading(suite: Suite) -> None:
         small, large = suite.measure(*commands)
         print_row(name, str(usual), f"{small.processor:.3f}", f"{large.processor:.3f}",
                   ratio(large.processor, small.processor), f"{small.megabytes:.0f}", f"{large.megabytes:.0f}")
+    prices(suite)

@@ -21,7 +21,7 @@ for name, pairs in ("forward", edges), ("backward", [(b, a) for a, b in edges]):
     assert len(steps) > 1000
     open(name, "w").writelines(sorted(f"{{:{point},{count}}}\n" for point, count in steps.items()))
 PYTHON
-echo 'Edge = CSV "edges.csv" {1:2};' >graph.flg
+echo 'Edge = CSV "edges.csv" {NUMBER 1 : NUMBER 2};' >graph.flg
 
 for search in depth breadth; do
     expect_output "$(cat forward)" "$amno" graph.flg --all --sort --search $search -q '{: Distance[Edge](0)}'

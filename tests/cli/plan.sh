@@ -44,7 +44,8 @@ for seconds in '' -1 nan 0x10 1e10 10m '"1,000"'; do refused "'seconds' must hol
 for nodes in 0 1.5; do refused "'nodes' must hold a whole number" "a,1,$nodes"; done
 printf 'name,seconds\na,1\nb,2\nTotal,3' >summed.csv
 expect_status 0 "$amno" plan summed.csv --nodes 2
-expect_contains stderr "summed.csv:4:1: warning: this row looks like the sum"
+expect_equal "a row of totals" "" "$(grep Total stdout || true)"
+refused "wrong.csv:5:1: error: this row is labelled as a total" 'a,1\nname,seconds\nb,2\nTotal,4'
 printf 'name;seconds\na;0.125\nb;1.240' >grouped.csv
 expect_status 1 "$amno" plan grouped.csv --nodes 2
 expect_contains stderr "grouped.csv:3:1: error: the column 'seconds' must hold a number that has one reading"
