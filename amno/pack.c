@@ -10,7 +10,13 @@
 
 #include <stdlib.h>
 
-enum { USUAL_FRAMES_FOR_A_NET = 2, MOST_EXPECTED_NETS = 256, FIRST_BYTES = 1000, LARGE_MACHINE_BYTES = 1 << 21 };
+enum {
+    USUAL_FRAMES_FOR_A_NET = 2,
+    MOST_EXPECTED_NETS = 256,
+    FIRST_BYTES = 1000,
+    LONG_AGENDA = 32,
+    LARGE_MACHINE_BYTES = 1 << 21
+};
 
 void amno_put_element_head(netfmt_buffer *out, amno_element_head head) {
     const uint32_t operation = head.operation;
@@ -53,6 +59,7 @@ static inline void put_parent(amno_packer *pack, uint64_t parent) {
 }
 
 static void put_image(amno_packer *pack, const amno_image *image) {
+    pack->image_bytes += image->charged;
     amno_put_image_head(image, &pack->records);
     for (size_t row = 0; row < image->row_ends.count; row++) {
         netfmt_put_bytes(&pack->records, amno_row_of(image, row));
@@ -90,6 +97,39 @@ static uint64_t put_group(amno_packer *pack, uint64_t parent, const amno_value *
 
 static void gather_goals(amno_packer *pack, amno_value goals) {
     for (; goals != AMNO_NIL; goals = amno_tail(goals)) NETFMT_PUSH(pack->goals, amno_head(goals));
+}
+
+static bool is_long(amno_value goals) {
+    size_t count = 0;
+    for (; goals != AMNO_NIL && count < LONG_AGENDA; goals = amno_tail(goals)) count++;
+    return count == LONG_AGENDA;
+}
+
+static uint64_t size_of_goal(const amno_packer *pack, amno_value goal) {
+    return estimate_size(pack->machine, amno_goal_operation(goal), amno_goal_span(goal));
+}
+
+// One binding can wake any number of elements that choose, and each of their choices then has all those that are left.
+static uint64_t put_long_agenda(amno_packer *pack, amno_value frame, uint64_t parent) {
+    const amno_value goals = amno_frame_slots(frame)[0], last = pack->long_agenda;
+    amno_value shared = goals, rest = last ? amno_frame_slots(last)[0] : AMNO_NIL;
+    while (shared != AMNO_NIL && shared > last) shared = amno_tail(shared); // what is newer cannot be part of that one
+    uint64_t place = 0, count = 0;
+    for (; rest != shared && rest != AMNO_NIL; rest = amno_tail(rest), place++)
+        pack->long_size -= size_of_goal(pack, amno_head(rest));
+    for (amno_value own = goals; own != rest; own = amno_tail(own)) count++;
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_LONG_GROUP);
+    put_parent(pack, parent);
+    netfmt_put_unsigned(&pack->records, count);
+    for (amno_value own = goals; own != rest && !pack->too_long; own = amno_tail(own)) {
+        amno_pack_element(pack, amno_head(own));
+        pack->long_size += size_of_goal(pack, amno_head(own));
+    }
+    netfmt_put_unsigned(&pack->records, rest == AMNO_NIL ? 0 : 1 + place);
+    pack->long_agenda = frame;
+    const uint64_t size = pack->groups.items[parent - 1].size + pack->long_size;
+    NETFMT_PUSH(pack->groups, (amno_group){.size = size});
+    return pack->groups.count;
 }
 
 // Passes results to the group `parent`, perhaps through goals that it gathers. Returns the group that follows those.
@@ -179,6 +219,7 @@ uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
         return pack->groups.count;
     }
     if (code == &amno_agenda_code) {
+        if (pack->parcels.count == 0 && is_long(contents)) return put_long_agenda(pack, frame, parent);
         gather_goals(pack, contents);
         return put_group(pack, parent, NULL, 0);
     }

@@ -31,10 +31,13 @@ typedef enum {
     AMNO_RECORD_WAIT,    // an element, a count, and the terms that it waits for, as in amno_restore_waiter
     AMNO_RECORD_RETIRE,  // a waiting element
     AMNO_RECORD_WAKE,    // the same, but the next net has to normalize it
-    AMNO_RECORD_BLOCK,   // about how many cells and trail entries it unpacks to, and its terms; see term_block.h
+    AMNO_RECORD_BLOCK,   // about the cells, trail entries and other bytes that it unpacks to; see term_block.h
     AMNO_RECORD_BIND_CELL, // a point of the block, and its value from here on
     AMNO_RECORD_BACK,      // how many groups to go back, each time to the one that follows
     AMNO_RECORD_FORGET,    // points and compounds are numbered from 0 again
+    // As AMNO_RECORD_GROUP, and then 0; or 1 plus a place in the last of these, whose elements from there on it has
+    // too.
+    AMNO_RECORD_LONG_GROUP,
     AMNO_RECORD_COUNT,
 } amno_record;
 

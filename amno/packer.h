@@ -28,6 +28,9 @@ typedef struct {
     amno_values waiters; // those written so far, which is in the order of their addresses
     uint64_t waiting;    // how many of them still wait
     uint64_t cells;      // about what unpacking the elements will take
+    uint64_t image_bytes;
+    amno_value long_agenda; // the last that was written as a long group
+    uint64_t long_size;     // of its elements
     bool too_long;
 } amno_packer;
 

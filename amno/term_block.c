@@ -1,5 +1,6 @@
 #include "amno/term_block.h"
 
+#include "amno/box.h"
 #include "amno/cell_set.h"
 #include "amno/cycle.h"
 #include "netfmt/token.h"
@@ -52,6 +53,7 @@ static bool add_term(amno_block_writer *block, amno_value term, amno_values *sta
     for (size_t i = amno_is_point(term) ? 1 : amno_is_node(term) + amno_child_count(term); i-- > 0;) {
         if (amno_has_cell(block->cells, first + i)) continue;
         amno_add_cell(block->cells, first + i);
+        if (amno_is_box(cells[i])) block->box_bytes += amno_box_bytes(amno_box_of(cells[i])->length);
         if (!is_reference(cells[i])) continue;
         has_room = stack->count < stack->capacity;
         if (has_room) stack->items[stack->count++] = first + i;

@@ -21,6 +21,7 @@ struct amno_block_writer {
     size_t *before;   // for each run of words of `cells`, how many come before it; NULL until the block is closed
     uint16_t *within; // and for each word, how many in its run
     size_t count;     // once it is closed
+    size_t box_bytes; // that its cells refer to
     size_t written, next_cell, origin;
 };
 

@@ -27,7 +27,8 @@ typedef struct {
     amno_value unforked; // the goals of the last group, from `place` on
     uint64_t place;
     amno_values waiters;
-    amno_value woken; // goals for the next net
+    amno_value woken;      // goals for the next net
+    amno_value long_goals; // of the last long group
 
     bool is_large, has_bound_cells; // the second only if that may close a cycle
     amno_value current;             // the frame of a large bundle's current group
@@ -179,7 +180,15 @@ static void get_parcel(unpacker *unpack) {
     amno_keep_parcel(unpack->machine, amno_note_fork(unpack->machine, amno_head(unpack->unforked)), parcel);
 }
 
-static void get_group(unpacker *unpack) {
+static amno_value get_shared_goals(unpacker *unpack) {
+    uint64_t place = netfmt_get_unsigned(&unpack->decoder.reader);
+    amno_value goals = place ? unpack->long_goals : AMNO_NIL;
+    for (; place > 1 && goals != AMNO_NIL; place--) goals = amno_tail(goals);
+    if (place && goals == AMNO_NIL) netfmt_reader_fail(&unpack->decoder.reader);
+    return goals;
+}
+
+static void get_group(unpacker *unpack, bool is_long) {
     amno_machine *machine = unpack->machine;
     const amno_value parent = get_next_frame(unpack);
     amno_value goals = AMNO_NIL, *tail = &goals;
@@ -187,6 +196,10 @@ static void get_group(unpacker *unpack) {
         const amno_value goal = get_goal(unpack);
         *tail = amno_new_list(&machine->top, goal, AMNO_NIL);
         tail = amno_cells(*tail) + 1;
+    }
+    if (is_long) {
+        *tail = get_shared_goals(unpack);
+        unpack->long_goals = goals;
     }
     unpack->unforked = goals;
     unpack->place = 0;
@@ -294,7 +307,8 @@ static void get_retreat(unpacker *unpack) {
 static void get_record_of_kind(unpacker *unpack, amno_record record) {
     switch (record) {
     case AMNO_RECORD_QUERY: get_query(unpack); break;
-    case AMNO_RECORD_GROUP: get_group(unpack); break;
+    case AMNO_RECORD_GROUP:
+    case AMNO_RECORD_LONG_GROUP: get_group(unpack, record == AMNO_RECORD_LONG_GROUP); break;
     case AMNO_RECORD_BIND: get_binding(unpack); break;
     case AMNO_RECORD_NET: get_net(unpack); break;
     case AMNO_RECORD_FORK: get_fork(unpack); break;
@@ -315,7 +329,7 @@ static void get_record_of_kind(unpacker *unpack, amno_record record) {
 
 typedef struct {
     bool is_large;
-    uint64_t cells, changes; // about what it takes of the heap and of the trail
+    uint64_t cells, changes, bytes; // about what it takes of the heap, of the trail, and beside them
 } claim;
 
 // Just after the summary. Reads on to the block, if there is one.
@@ -323,7 +337,8 @@ static claim get_claim(netfmt_reader *reader) {
     if (netfmt_remaining(reader) == 0 || *reader->at != AMNO_RECORD_BLOCK) return (claim){0};
     reader->at++;
     const uint64_t too_many = UINT64_C(1) << 48, cells = netfmt_get_below(reader, too_many);
-    return (claim){true, cells, netfmt_get_below(reader, too_many)};
+    const uint64_t changes = netfmt_get_below(reader, too_many);
+    return (claim){true, cells, changes, netfmt_get_below(reader, too_many)};
 }
 
 uint64_t amno_bytes_to_unpack(netfmt_bytes bundle) {
@@ -331,7 +346,8 @@ uint64_t amno_bytes_to_unpack(netfmt_bytes bundle) {
     const uint64_t nets = amno_read_summary(&reader).nets;
     const claim needs = get_claim(&reader);
     if (!needs.is_large) return 0;
-    return needs.cells * sizeof(amno_value) + needs.changes * sizeof(amno_undo) + nets * sizeof(amno_choice);
+    return needs.cells * sizeof(amno_value) + needs.changes * sizeof(amno_undo) + nets * sizeof(amno_choice) +
+           needs.bytes;
 }
 
 // Once, since a check of each binding could walk the same terms again and again.
@@ -347,7 +363,8 @@ static unpacker unpacker_of(amno_machine *machine, netfmt_bytes bundle, amno_val
                       .decoder = {.reader = netfmt_reader_of(bundle), .shares = true},
                       .joined = joined,
                       .unforked = AMNO_NIL,
-                      .woken = AMNO_NIL};
+                      .woken = AMNO_NIL,
+                      .long_goals = AMNO_NIL};
 }
 
 static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value joined, bool consumes) {

@@ -1,0 +1,54 @@
+#!/bin/bash
+# Large searches are saved and resumed within the memory limit, and a run saves on its way without being told when.
+source "$(dirname "$0")/../helpers.sh"
+source "$root/tests/stopping.sh"
+cd "$scratch"
+cat >large.flg <<'EOF'
+USE Lists;
+Spin = {n : ? @(n+1)};
+Burn = {n : ? n=0} | {n : ? n>0 & @(n-1)};
+Stuck = {: 7} | {: 9 ? Spin(0)};
+Long = {: Sum(Upto(1,4000000))};
+Six = {: n,Sum(l) ? n=1..6 & l=Upto(n,1000000) & Burn(20000000+Length(l))};
+EOF
+
+# leg STATUS RANKS MEGABYTES ARGUMENTS...: a sanitizer has memory of its own, so there only the answers count.
+leg() {
+    local run=("$amno") limit=$3 peak
+    (($2 == 1)) || run=(on_ranks "$2")
+    [[ -z ${AMNO_SANITIZE-} ]] || limit=4000
+    expect_status "$1" "${run[@]}" -j 1 --memory-limit "${limit}M" --stats-json stats.json "${@:4}"
+    peak=$(statistic 'max(rank["peak_memory_bytes"] for rank in s["ranks"])')
+    ((peak * 10 <= limit * 11 << 20)) || fail "${*:4}: a peak of $peak bytes under a limit of $limit MB"
+}
+
+if [[ -z ${AMNO_SANITIZE-} ]]; then
+    leg 3 1 48 large.flg -q Long -o long.dump --checkpoint long
+    leg 3 1 48 --resume long
+    leg 3 1 24 --resume long
+    expect_contains stderr 'the saved search needs more memory'
+    leg 0 1 400 --resume long
+    expect_output '{:8000002000000}' "$amno" show long.dump
+fi
+
+# Three ranks save more than one could hold, and fewer resume it all.
+AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --checkpoint six
+is_larger six 8000000 || fail "the ranks saved only $(size_of six) bytes"
+mkdir again
+cp six six.dump again
+leg 0 1 56 --resume six
+leg 0 2 64 --resume again/six
+sums=$(for n in {1..6}; do echo "{:$n,$((500000500000 - n * (n - 1) / 2))}"; done)
+expect_output "$sums" "$amno" show six.dump --sort
+expect_output "$sums" "$amno" show again/six.dump --sort
+
+start_job 0 large.flg -q Stuck -j 1 --count --all --checkpoint unasked --time-limit 100
+await test -e unasked
+first=$(stat -c %i unasked)
+is_saved_again() { [[ $(stat -c %i unasked) != "$first" ]]; }
+await is_saved_again
+signal_rank KILL 0
+finish_job
+expect_equal 'the status of a run that was killed after a save' 137 "$status"
+expect_status 3 "$amno" --resume unasked --time-limit 0.1
+expect_equal 'its count' 1 "$(cat stdout)"
