@@ -214,7 +214,9 @@ static bool make_dates(survey *self, uint32_t order) {
         netfmt_bytes cell = cell_of(self, row);
         netfmt_written_date date;
         const bool is_date =
-            netfmt_scan_date(cell, &date) || (is_marked && netfmt_scan_packed_date(cell, order, &date));
+            self->column->marker == NETFMT_AS_SERIAL_DATE
+                ? netfmt_scan_serial_date(cell, &date) || netfmt_scan_date(cell, &date)
+                : netfmt_scan_date(cell, &date) || (is_marked && netfmt_scan_packed_date(cell, order, &date));
         if (is_date && !date.is_iso) {
             const uint32_t own = date.is_fixed ? date.orders : date.orders & order;
             if (!own)
@@ -228,13 +230,43 @@ static bool make_dates(survey *self, uint32_t order) {
         } else if (!is_date && netfmt_kind_of_cell(cell) == NETFMT_CELL_NUMBER) {
             // As text it would compare with the dates, and wrongly.
             return csv_fail(self->reading, line_of(self, row),
-                            "%s is a number among the dates of the column %s; if it is a spreadsheet's count of days, "
-                            "save it as a date, or else write TEXT before the column",
+                            "%s is a number among the dates of the column %s; before the column, SERIAL_DATE reads a "
+                            "spreadsheet's count of whole days, and TEXT keeps cells as typed",
                             quote(self, row), self->column->label);
         }
         *literal_of(self, row) = string_of(self, cell);
     }
     return true;
+}
+
+// Whether the header's cell has a word for a date, as `Order date` and `due_date` have and `updates` has not.
+static bool is_headed_as_date(const survey *self) {
+    static const char *const words[] = {"date", "datum", "дата"};
+    const netfmt_bytes name = csv_fold(self->reading, csv_cell_at(&self->reading->header, self->column->cell));
+    for (size_t start = 0, stop = 0; start < name.length; start = ++stop) {
+        while (stop < name.length && name.data[stop] >= 'a') stop++;
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+            if (stop - start == strlen(words[i]) && memcmp(name.data + start, words[i], stop - start) == 0) return true;
+    }
+    return false;
+}
+
+// A spreadsheet that has lost the format of its dates saves them as counts of days.
+static bool check_not_serial(const survey *self) {
+    enum { SERIAL_OF_1950 = 18264, SERIAL_OF_2100 = 73051 };
+    if (!is_headed_as_date(self)) return true;
+    witness first = 0;
+    for (witness row = 1; row <= self->sheet->lines.count; row++) {
+        const netfmt_literal literal = *literal_of(self, row);
+        if (netfmt_pool_is_string(self->reading->pool, literal)) continue;
+        if (!netfmt_literal_is_small(literal) || literal / 2 < SERIAL_OF_1950 || literal / 2 >= SERIAL_OF_2100)
+            return true;
+        note(&first, row);
+    }
+    return !first || csv_fail(self->reading, line_of(self, first),
+                              "%s in the column %s may be a date that a spreadsheet saved as a count of days; write "
+                              "SERIAL_DATE or NUMBER before the column",
+                              quote(self, first), self->column->label);
 }
 
 bool csv_convert_column(csv_reading *reading, csv_sheet *sheet, size_t column) {
@@ -247,12 +279,13 @@ bool csv_convert_column(csv_reading *reading, csv_sheet *sheet, size_t column) {
     case NETFMT_AS_DECIMAL_COMMA: return make_numbers(&self);
     case NETFMT_AS_DMY: return make_dates(&self, NETFMT_BY_DMY);
     case NETFMT_AS_MDY: return make_dates(&self, NETFMT_BY_MDY);
+    case NETFMT_AS_SERIAL_DATE:
     case NETFMT_AS_YMD: return make_dates(&self, NETFMT_BY_YMD);
     case NETFMT_UNMARKED: break;
     }
     const size_t numbers = self.counts[NETFMT_CELL_NUMBER], dates = self.counts[NETFMT_CELL_DATE];
     const size_t words = self.counts[NETFMT_CELL_WORD];
-    if (numbers && numbers >= dates + words && !self.has_code) return make_numbers(&self);
+    if (numbers && numbers >= dates + words && !self.has_code) return make_numbers(&self) && check_not_serial(&self);
     if (!dates || dates < numbers + words) return make_text(&self);
     const uint32_t order = settle_order(&self);
     return order && make_dates(&self, order);

@@ -5,7 +5,7 @@
 #include "netfmt/literals.h"
 
 // What a definition may write before a column, each as its own name.
-#define NETFMT_COLUMN_MARKERS(X) X(TEXT) X(NUMBER) X(DECIMAL_POINT) X(DECIMAL_COMMA) X(DMY) X(MDY) X(YMD)
+#define NETFMT_COLUMN_MARKERS(X) X(TEXT) X(NUMBER) X(DECIMAL_POINT) X(DECIMAL_COMMA) X(DMY) X(MDY) X(YMD) X(SERIAL_DATE)
 
 typedef enum {
     NETFMT_UNMARKED,

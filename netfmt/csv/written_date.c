@@ -6,6 +6,7 @@
 #include <strings.h>
 
 enum { MONTHS = 12, WEEKDAYS = 7, SHORT_NAME = 3, YEAR_DIGITS = 4, PACKED_DIGITS = 8, NOON = 12 };
+enum { FIRST_SERIAL = 61, SERIAL_OF_1970 = 25569 };
 enum { FIRST_SHORT_YEAR = 1969 }; // as in POSIX strptime
 enum { NAMED = 0 };               // stands for the count of digits of a month's name
 
@@ -135,6 +136,19 @@ bool netfmt_scan_packed_date(netfmt_bytes cell, uint32_t order, netfmt_written_d
     for (size_t i = 0; i < 3; i++) (void)take_digits(&in, i == year ? YEAR_DIGITS : 2, &date->parts[i]);
     if (cell.length != PACKED_DIGITS || in.at != in.end) return false;
     keep_valid(date, order);
+    return true;
+}
+
+bool netfmt_scan_serial_date(netfmt_bytes cell, netfmt_written_date *date) {
+    netfmt_reader in = netfmt_reader_of(cell);
+    uint32_t serial = 0;
+    netfmt_date civil;
+    (void)take_digits(&in, PACKED_DIGITS, &serial);
+    if (in.at != in.end || serial < FIRST_SERIAL || !netfmt_date_of((int64_t)serial - SERIAL_OF_1970, &civil))
+        return false;
+    *date = (netfmt_written_date){.orders = NETFMT_BY_YMD,
+                                  .is_fixed = true,
+                                  .parts = {(uint32_t)civil.year, (uint32_t)civil.month, (uint32_t)civil.day}};
     return true;
 }
 

@@ -22,5 +22,8 @@ bool netfmt_scan_date(netfmt_bytes cell, netfmt_written_date *date);
 // The same for eight digits, as in 20240325, which only a marker can tell from a number.
 bool netfmt_scan_packed_date(netfmt_bytes cell, uint32_t order, netfmt_written_date *date);
 
+// The same for a spreadsheet's count of days, as in 45376, from 1 March 1900 on: before it, spreadsheets disagree.
+bool netfmt_scan_serial_date(netfmt_bytes cell, netfmt_written_date *date);
+
 // Appends ISO text. `order` is one of the date's.
 void netfmt_put_written_date(netfmt_buffer *out, const netfmt_written_date *date, uint32_t order);

@@ -110,7 +110,7 @@ static void parse_columns(flogol_parser *parser, column_list *columns, flogol_to
     if (parser->token.kind == TOKEN_NAME || parser->token.kind == TOKEN_VARIABLE)
         flogol_fail(parser, "the end of the column's name",
                     "a name with blanks is written in quotes, and the markers before a name are TEXT, NUMBER, "
-                    "DECIMAL_POINT, DECIMAL_COMMA, DMY, MDY and YMD");
+                    "DECIMAL_POINT, DECIMAL_COMMA, SERIAL_DATE, DMY, MDY and YMD");
     flogol_expect(parser, closer);
 }
 

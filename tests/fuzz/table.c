@@ -37,7 +37,7 @@ static void read_columns(const netfmt_buffer *text, const netfmt_column *columns
     static const uint8_t separators[] = {',', ';', '\t', ' ', 0};
     read_format(text, &(netfmt_table_format){.columns = columns, .inputs = 1, .outputs = count - 1});
     netfmt_column marked[] = {columns[0], columns[1]};
-    marked[count - 1].marker = (netfmt_column_marker)(choice % (NETFMT_AS_YMD + 1));
+    marked[count - 1].marker = (netfmt_column_marker)(choice % (NETFMT_AS_SERIAL_DATE + 1));
     read_format(text, &(netfmt_table_format){.columns = marked,
                                              .outputs = count,
                                              .quotes = (netfmt_statement)(choice % 3),

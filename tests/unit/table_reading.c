@@ -188,6 +188,11 @@ static const example dates[] = {
     {{CELLS_AS(NETFMT_AS_DMY)}, "01/02/2024\n25-Mar-68\n1/2/69", "'2024-02-01' '2068-03-25' '1969-02-01' "},
     {{CELLS_AS(NETFMT_AS_MDY)}, "01/02/2024", "'2024-01-02' "},
     {{CELLS_AS(NETFMT_AS_MDY)}, "25/02/2024", "t:1:1: error: '25/02/2024' in the column 1 is no day"},
+    {{CELLS_AS(NETFMT_AS_SERIAL_DATE)}, "45376\n61\n2024-03-26\nn/a", "'2024-03-25' '1900-03-01' '2024-03-26' 'n/a' "},
+    {{CELLS_AS(NETFMT_AS_SERIAL_DATE)}, "45376.5", "t:1:1: error: '45376.5' is a number among the dates"},
+    {{NUMBERED, HEADER(1)}, "item,Due_Date\na,45376\n", "t:2:1: error: '45376' in the column 2 may be a date"},
+    {{NUMBERED, HEADER(1)}, "item,updates\na,45376\n", "'a' 45376 "},
+    {{NUMBERED, HEADER(1)}, "item,date\na,1848\n", "'a' 1848 "},
     {{CELLS_AS(NETFMT_AS_YMD)}, "20240325\n24-03-25", "'2024-03-25' '2024-03-25' "},
 };
 
