@@ -1,6 +1,9 @@
 // Rows above the data that have no wanted names to be known by: titles, the header of a table whose columns go by
 // number, and a row of units.
 #include "netfmt/csv/reading.h"
+#include "netfmt/text.h"
+
+#include <utf8proc.h>
 
 void csv_skip_header_rows(csv_reading *reading, uint32_t count) {
     netfmt_rows rows;
@@ -51,13 +54,19 @@ static size_t count_headings(const csv_reading *reading, size_t at) {
     return first != NULL;
 }
 
+static bool starts_as_unit(netfmt_bytes cell) {
+    const int32_t first = netfmt_take_character(&cell);
+    return first == '(' || first == '[' || first == '%' ||
+           (first > 0 && utf8proc_category(first) == UTF8PROC_CATEGORY_SC);
+}
+
 static bool check_no_units(const csv_reading *reading) {
-    if (reading->sample.count < 2 || reading->width < 2) return true;
+    if (reading->sample.count < 2) return true;
     const csv_row *row = &reading->sample.items[0];
     const size_t headings = count_headings(reading, 0);
     bool has_sign_of_units = headings > 1 || row->cells[0].length == 0, differs = false;
     for (size_t cell = 0; cell < row->count; cell++) {
-        has_sign_of_units |= row->cells[cell].length && strchr("([", row->cells[cell].data[0]);
+        has_sign_of_units |= starts_as_unit(row->cells[cell]);
         differs |= !netfmt_same_cell(row->cells[cell], csv_cell_at(&reading->header, cell));
     }
     if (!headings || !has_sign_of_units || !differs) return true;

@@ -82,6 +82,7 @@ static const example headings[] = {
     {{NAMED}, "from,км\na,1\nкм,from\n2,b\n", "t:3:1: error: this row repeats the header of line 1 in another order"},
     {{NAMED}, "from,км\nfrom,from\n", "'from' 'from' "},
     {{NAMED}, "from,км\n,m\na,1\nb,2\n", "t:2:1: error: this row has words above columns of numbers"},
+    {{FROM}, "from\n€\n1\n2\n", "t:2:1: error: this row has words above columns of numbers"},
     {{NAMED, HEADER(2)}, "title\nfrom,км\n,m\na,1\nb,2\n", CLEAN},
     {{NAMED, HEADER(1)}, "from,км\n,m\na,1\n", "'' 'm' 'a' 1 "},
     {{NUMBERED}, "Edges\nfrom,to\n1,2\nfrom,to\n3,4\n", "1 2 3 4 "},
