@@ -19,6 +19,10 @@ enum {
     LEAST_MAPPED = 1 << 17,
     MOST_MAPPED = 1 << 25,   // as malloc has it
     LEAST_HURRIED = 1 << 28, // bytes
+    // Audits come sooner as memory runs short: before a unit of fuel could take this much of what is left.
+    BYTES_FOR_A_FUEL = 256,
+    LEAST_AUDIT_FUEL = 1 << 13,
+    MOST_AUDIT_FUEL = 1 << 17,
     WAIT_NANOSECONDS = 20000000,
     NANOSECONDS = 1000000000,
 };
@@ -79,7 +83,7 @@ static void lack_memory(const engine_guard *guard, const char *excuse) {
     engine_crew_tell(guard->crew, &note);
 }
 
-void engine_guard_audit(engine_guard *guard) {
+static void audit(engine_guard *guard) {
     if (atomic_exchange(&guard->is_auditing, true)) return;
     _Atomic int64_t *remaining = &guard->crew->budget->remaining;
     const int64_t most = guard->limit + guard->limit / AUDIT_MARGIN, before = atomic_load(&guard->unaccounted);
@@ -90,6 +94,12 @@ void engine_guard_audit(engine_guard *guard) {
     // A machine that has just met the limit itself has more to say.
     if (bytes > most && !(atomic_load(&guard->crew->flags) & ENGINE_HELD)) lack_memory(guard, "no memory is left");
     atomic_store(&guard->is_auditing, false);
+}
+
+uint64_t engine_guard_audit(engine_guard *guard) {
+    audit(guard);
+    const int64_t fuel = atomic_load(&guard->crew->budget->remaining) / BYTES_FOR_A_FUEL;
+    return fuel < LEAST_AUDIT_FUEL ? LEAST_AUDIT_FUEL : fuel > MOST_AUDIT_FUEL ? MOST_AUDIT_FUEL : (uint64_t)fuel;
 }
 
 typedef struct {

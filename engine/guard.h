@@ -30,8 +30,9 @@ void engine_guard_init(engine_guard *guard, engine_crew *crew, int64_t limit, do
 void engine_guard_note_stop(engine_guard *guard, sched_stop reason);
 // Whether the process should leave its machines for the system to free, as millions of blocks would take seconds.
 bool engine_guard_is_hurried(engine_guard *guard);
-// Takes some microseconds. It stops the job if the process is over its limit.
-void engine_guard_audit(engine_guard *guard);
+// Takes some microseconds. It stops the job if the process is over its limit. Returns the fuel after which the
+// next is due.
+uint64_t engine_guard_audit(engine_guard *guard);
 
 // Does a step under watch. False if it was given up: the job is then stopping, with `excuse` if for lack of memory,
 // and what the step was changing must not be used again, nor freed.

@@ -13,7 +13,6 @@ enum {
     LONE_SLICE = 1 << 15,   // when nobody can ask
     TURN = 1 << 20,         // of one machine, when a worker has several
     NEGLECT = 1 << 24,      // how long a bundle may wait for a worker
-    AUDIT = 1 << 17,        // between two looks at the size of the process
     BATCH_BYTES = 1 << 15,
     LENGTH_BYTES = 10,
 };
@@ -71,7 +70,7 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
     worker->counts_only = options.count_only;
     worker->last_delivery = -BATCH_SECONDS;
-    worker->next_audit = AUDIT;
+    worker->next_audit = (uint64_t)worker->slice;
     engine_sieve_init(&worker->sieve, setup->job, setup->world, setup->set);
     worker->sieve.guard = setup->guard;
     return worker;
@@ -249,10 +248,8 @@ static amno_event run_slice(engine_worker *worker) {
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_crew_count(worker->setup.crew, after->answers - before.answers);
-    if (counters->fuel >= worker->next_audit) {
-        worker->next_audit = counters->fuel + AUDIT;
-        engine_guard_audit(worker->setup.guard);
-    }
+    if (counters->fuel >= worker->next_audit)
+        worker->next_audit = counters->fuel + engine_guard_audit(worker->setup.guard);
     return state.last;
 }
 

@@ -14,7 +14,14 @@ holds() {
 holds --queries Heap MarkStack SmallBoxes HugeIntegers Negations LargeSet LargeBag WideRows OpenPoints LongNames Digits
 holds --queries Pool WidePool HeavyPool --strategies breadth
 holds --queries Heap SmallBoxes LongNames --layouts 4
-holds --queries OpenScans KnownScans
+holds --queries Heap OpenScans KnownScans Negations LargeBag --outputs checkpoint
+holds --queries HeavyPool --strategies best --outputs checkpoint
+
+# The default limit leaves room under what the job was given.
+SLURM_MEM_PER_NODE=64 python3 "$root/tests/limits/observe.py" 60 "$amno" "$corpus" -q Heap -j 1 2>stderr
+read -r status kilobytes _ < <(cat ./*.observed && echo)
+expect_equal 'the status under the default limit' 3 "$status"
+((kilobytes < 64 * 1024)) || fail "a job of 64 MB took $kilobytes KB"
 
 # An answer that cannot be printed leaves the run incomplete, on whichever rank it is printed. Earlier ones are kept.
 expect_status 3 "$amno" "$corpus" -j 1 -q '{: 1} | {: 2} | LongNames' --memory-limit 64M
