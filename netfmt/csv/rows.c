@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-enum { STRICT_OPTIONS = CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL, CELL_GROWTH = 1 << 16 };
+enum { STRICT_OPTIONS = CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL, CELL_GROWTH = 1 << 16, REREADINGS = 4 };
 
 // The size of the character at `at` if it is a blank, and otherwise 0.
 static size_t blank_at(const uint8_t *at, const uint8_t *end) {
@@ -56,6 +56,7 @@ static void start_parser(struct csv_parser *parser, uint8_t separator) {
 
 void netfmt_rows_open(netfmt_rows *rows, netfmt_place start, const uint8_t *end, uint8_t separator, bool has_quoting) {
     *rows = (netfmt_rows){.next = start, .end = end, .separator = separator, .has_quoting = has_quoting, .column = 1};
+    rows->spare_bytes = REREADINGS * (end - start.at);
     NETFMT_RESERVE(rows->unquoted, 1);
     start_parser(&rows->parser, separator);
 }
@@ -112,8 +113,10 @@ static netfmt_row_status split_quoted(netfmt_rows *rows, netfmt_bytes line) {
     rows->unquoted.count = 0;
     rows->row_ended = false;
     csv_set_delim(&rows->parser, rows->separator);
+    // Without a bound, each of many comments with an open quote could run to the end of the text.
+    const bool may_continue = !rows->hash || rows->spare_bytes >= 0;
     bool sound = true, is_continued = false;
-    while ((sound = feed_line(rows, line.data, line.data + line.length)) && !rows->row_ended &&
+    while ((sound = feed_line(rows, line.data, line.data + line.length)) && !rows->row_ended && may_continue &&
            rows->next.at < rows->end) {
         line = take_line(rows);
         is_continued = true;
@@ -174,8 +177,10 @@ netfmt_row_status netfmt_rows_next(netfmt_rows *rows) {
 }
 
 void netfmt_rows_drop_line(netfmt_rows *rows) {
+    const uint8_t *reached = rows->next.at;
     rows->next = rows->start;
     (void)take_line(rows);
+    rows->spare_bytes -= reached - rows->next.at;
 }
 
 void netfmt_rows_close(netfmt_rows *rows) {

@@ -27,7 +27,8 @@ typedef struct {
     uint8_t separator;
     bool has_quoting, row_ended;
     netfmt_hash hash;
-    uint32_t column; // where the last row went wrong
+    int64_t spare_bytes; // that may yet be read twice, for quotes in comments
+    uint32_t column;     // where the last row went wrong
     NETFMT_VECTOR(netfmt_bytes) cells;
     netfmt_buffer unquoted, scratch;
 } netfmt_rows;
