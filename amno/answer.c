@@ -1,18 +1,20 @@
 #include "amno/answer.h"
 
-#include "amno/box.h"
+#include "amno/builtin.h"
 #include "amno/coder.h"
 #include "amno/normalize.h"
-#include "amno/system.h"
+#include "amno/number.h"
+#include "amno/type_error.h"
 #include "amno/walk.h"
-#include "netfmt/integer.h"
+#include "netfmt/fraction.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
 
 void amno_report_undecided(amno_machine *machine, amno_value position) {
+    machine->next = AMNO_FAIL;
     if (machine->searches.count) {
-        machine->searches.items[machine->searches.count - 1].undecided = position;
+        amno_leave_undecided(&machine->searches.items[machine->searches.count - 1].undecided, position);
         return;
     }
     netfmt_buffer *text = amno_notify_once(machine, AMNO_UNDECIDED, position);
@@ -122,14 +124,14 @@ static bool encode_answer(amno_machine *machine, amno_value record) {
     return fits;
 }
 
-static bool is_better(const amno_program *program, mpz_srcptr candidate, mpz_srcptr incumbent) {
-    const int order = mpz_cmp(candidate, incumbent);
+static bool is_better(const amno_program *program, mpq_srcptr candidate, mpq_srcptr incumbent) {
+    const int order = mpq_cmp(candidate, incumbent);
     return program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0;
 }
 
-static bool raise_bound(amno_machine *machine, mpz_srcptr candidate) {
+static bool raise_bound(amno_machine *machine, mpq_srcptr candidate) {
     if (machine->has_bound && !is_better(machine->program, candidate, machine->bound)) return false;
-    mpz_set(machine->bound, candidate);
+    mpq_set(machine->bound, candidate);
     machine->has_bound = true;
     return true;
 }
@@ -144,10 +146,10 @@ static amno_value query_position(const amno_program *program) {
 
 static bool improves(amno_machine *machine, amno_value record) {
     const amno_value value = amno_resolve(amno_children(record)[goal_place(machine->program)]);
-    amno_integer_view view;
-    if (amno_is_integer(value)) return raise_bound(machine, amno_view_integer(&view, value));
+    amno_number_view view;
+    if (amno_is_number(value)) return raise_bound(machine, amno_view_number(&view, value));
     netfmt_put_format(amno_notify(machine, AMNO_ERROR, query_position(machine->program)),
-                      "output %u of an answer is not an integer, so it cannot be compared with others",
+                      "output %u of an answer is not a number, so it cannot be compared with others",
                       machine->program->options.goal_output + 1);
     return false;
 }
@@ -171,28 +173,29 @@ void amno_take_answer(amno_machine *machine) {
     machine->has_answer = !options->count_only;
 }
 
-static void read_goal_value(const amno_program *program, netfmt_bytes answer, mpz_ptr value) {
+static void read_goal_value(const amno_program *program, netfmt_bytes answer, mpq_ptr value) {
     netfmt_reader reader = netfmt_reader_of(answer);
     for (uint32_t i = 0; i < goal_place(program); i++) amno_skip_value(program, &reader);
     const netfmt_token token = netfmt_get_token(&reader);
-    if (token.kind == NETFMT_TOKEN_SMALL) {
-        mpz_set_si(value, netfmt_unzigzag(token.payload));
-        return;
-    }
-    netfmt_import_integer(value, token.payload == NETFMT_NEGATIVE, token.bytes);
+    if (token.kind == NETFMT_TOKEN_SMALL)
+        mpq_set_si(value, netfmt_unzigzag(token.payload), 1);
+    else if (token.kind == NETFMT_TOKEN_DECIMAL && netfmt_is_decimal_code(token.payload))
+        netfmt_set_decimal(value, netfmt_decimal_of(token.payload));
+    else if (!netfmt_import_number(value, (netfmt_constant){(netfmt_constant_kind)token.payload, token.bytes}))
+        mpq_set_si(value, 0, 1); // from a damaged file
 }
 
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer) {
-    read_goal_value(machine->program, answer, machine->scratch_integer);
-    raise_bound(machine, machine->scratch_integer);
+    read_goal_value(machine->program, answer, machine->scratch_number);
+    raise_bound(machine, machine->scratch_number);
 }
 
 bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent) {
-    mpz_t a, b;
-    mpz_inits(a, b, NULL);
+    mpq_t a, b;
+    mpq_inits(a, b, NULL);
     read_goal_value(program, candidate, a);
     read_goal_value(program, incumbent, b);
     const bool better = is_better(program, a, b);
-    mpz_clears(a, b, NULL);
+    mpq_clears(a, b, NULL);
     return better;
 }

@@ -1,11 +1,11 @@
 #include "amno/closure.h"
 
-#include "amno/answer.h"
+#include "amno/builtin.h"
 #include "amno/coder.h"
 #include "amno/heap.h"
 #include "amno/image.h"
 #include "amno/inner.h"
-#include "amno/system.h"
+#include "amno/type_error.h"
 #include "amno/walk.h"
 
 // Making rows ahead of need is cheap only while they are small, and the first few may be all that is wanted.
@@ -139,9 +139,12 @@ void amno_resume_image(amno_machine *machine, amno_value goal) {
     if (has_batch(image) || has_kept_waiting(machine, image)) {
         give_rows(machine, image, goal);
     } else if (image->finished) {
-        if (image->undecided != AMNO_ABSENT) amno_report_undecided(machine, image->undecided);
+        const amno_value undecided = image->undecided;
         amno_free_image(machine, image);
-        machine->next = AMNO_FAIL;
+        if (undecided == AMNO_ABSENT)
+            machine->next = AMNO_FAIL;
+        else
+            amno_pass_on_undecided(machine, undecided);
     } else {
         goal = look_ahead(machine, image, goal);
         goal = make_room_for(machine, image, image->expanded, image->expanded + 1, goal);
@@ -163,7 +166,7 @@ void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno
     if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
     if (encoding != AMNO_ENCODED) {
         amno_drop_row(image);
-        search->undecided = amno_goal_position(searched);
+        amno_leave_undecided(&search->undecided, amno_goal_position(searched));
         return;
     }
     const netfmt_bytes row = amno_offer_row(image);
@@ -181,7 +184,7 @@ void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno
 void amno_end_image_step(amno_machine *machine, const amno_search_state *search, amno_value goal) {
     amno_image *image = search->image;
     add_rows(machine, image);
-    if (search->undecided != AMNO_ABSENT) image->undecided = search->undecided;
+    if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&image->undecided, search->undecided);
     if (++image->expanded == image->tier_ends.items[image->tier_ends.count - 1]) {
         // After an undecided step, a later tier might hold rows that are really nearer.
         const bool unsure = image->undecided != AMNO_ABSENT && source_of(machine, image)->kind == NETFMT_DISTANCE;

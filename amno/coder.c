@@ -2,7 +2,7 @@
 
 #include "amno/box.h"
 #include "amno/term_block.h"
-#include "netfmt/text.h"
+#include "netfmt/fraction.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
@@ -73,6 +73,8 @@ amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_val
             if (!encode_point(encoder, value, out)) return AMNO_HAS_UNBOUND_POINT;
         } else if (amno_is_box(value)) {
             encode_box(encoder, value, out);
+        } else if (amno_is_decimal(value)) {
+            netfmt_put_token(out, NETFMT_TOKEN_DECIMAL, amno_code_in(value));
         } else {
             netfmt_put_token(out, NETFMT_TOKEN_CONSTRUCTOR, amno_header_id(value));
         }
@@ -92,9 +94,8 @@ void amno_clear_encoder(amno_encoder *encoder) {
 }
 
 static bool is_well_formed(uint64_t kind, netfmt_bytes bytes) {
-    if (kind == NETFMT_STRING) return netfmt_utf8_prefix(bytes) == bytes.length;
-    return (kind == NETFMT_POSITIVE || kind == NETFMT_NEGATIVE) && bytes.length >= sizeof(int64_t) &&
-           bytes.data[bytes.length - 1] != 0;
+    return kind < NETFMT_CONSTANT_KIND_COUNT &&
+           netfmt_is_canonical((netfmt_constant){(netfmt_constant_kind)kind, bytes});
 }
 
 static amno_value decode_kept(amno_machine *machine, amno_decoder *decoder, uint64_t number) {
@@ -118,6 +119,9 @@ static amno_value decode_token(amno_machine *machine, amno_decoder *decoder, con
     const uint64_t payload = token.payload;
     switch (token.kind) {
     case NETFMT_TOKEN_SMALL: return amno_small(netfmt_unzigzag(payload));
+    case NETFMT_TOKEN_DECIMAL:
+        if (netfmt_is_decimal_code(payload)) return amno_decimal(payload);
+        break;
     case NETFMT_TOKEN_CONSTRUCTOR: {
         if (payload >= machine->program->grammar->constructors.count) break;
         const amno_value header = amno_constructor_header(machine->program, (uint32_t)payload);

@@ -1,7 +1,7 @@
 #include "amno/find_rule.h"
 
-#include "amno/box.h"
 #include "amno/heap.h"
+#include "amno/number.h"
 #include "amno/subst.h"
 #include "amno/table.h"
 #include "amno/walk.h"

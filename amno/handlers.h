@@ -147,7 +147,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     if (AMNO_UNLIKELY(amno_is_point(left))) goto subject_is_point; \
     if (amno_is_compound(left)) left = amno_header_of(left); \
     right = amno_header_id(left) - (amno_value)code->tag; \
-    BRANCH((left & AMNO_TAG_MASK) == AMNO_WORD && right < code->count \
+    BRANCH(amno_is_constructor(left) && right < code->count \
                ? ((const amno_instruction *const *)amno_address(code->word, 0))[right] \
                : code->target);
 

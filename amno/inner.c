@@ -1,13 +1,14 @@
 #include "amno/inner.h"
 
 #include "amno/answer.h"
+#include "amno/builtin.h"
 #include "amno/closure.h"
 #include "amno/coder.h"
 #include "amno/find_net.h"
 #include "amno/normalize.h"
 #include "amno/sort.h"
 #include "amno/stepper.h"
-#include "amno/system.h"
+#include "amno/type_error.h"
 #include "amno/walk.h"
 #include "netfmt/token.h"
 
@@ -155,7 +156,7 @@ void amno_take_inner_answer(amno_machine *machine) {
     const amno_value searched = amno_frame_slots(machine->frame)[0], blocked = amno_newest_blocked(machine);
     machine->next = AMNO_FAIL;
     if (blocked != amno_frame_slots(machine->frame)[1]) {
-        search->undecided = amno_goal_position(amno_waiter_goal(blocked));
+        amno_leave_undecided(&search->undecided, amno_goal_position(amno_waiter_goal(blocked)));
     } else if (search->image) {
         amno_take_image_step(machine, search, searched);
     } else if (search->kind == NETFMT_NOT) {
@@ -165,7 +166,7 @@ void amno_take_inner_answer(amno_machine *machine) {
         const amno_value output = amno_goal_points(searched)[amno_goal_count(searched) - 1];
         const amno_encoding encoding = add_result(machine, search, output);
         if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
-        if (encoding != AMNO_ENCODED) search->undecided = amno_goal_position(searched);
+        if (encoding != AMNO_ENCODED) amno_leave_undecided(&search->undecided, amno_goal_position(searched));
     }
 }
 
@@ -211,6 +212,13 @@ static amno_value list_results(amno_machine *machine, const amno_search_state *s
     return list;
 }
 
+void amno_pass_on_undecided(amno_machine *machine, amno_value cause) {
+    if (amno_is_type_error(cause))
+        amno_raise_again(machine, cause);
+    else
+        amno_report_undecided(machine, cause);
+}
+
 void amno_end_inner_search(amno_machine *machine) {
     const size_t depth = machine->searches.count - 1;
     const amno_search_state search = machine->searches.items[depth];
@@ -229,8 +237,7 @@ void amno_end_inner_search(amno_machine *machine) {
     if (search.image) {
         amno_end_image_step(machine, &search, goal);
     } else if (search.undecided != AMNO_ABSENT) {
-        amno_report_undecided(machine, search.undecided);
-        machine->next = AMNO_FAIL;
+        amno_pass_on_undecided(machine, search.undecided);
     } else if (collects && !amno_unify(machine, amno_goal_points(goal)[amno_goal_count(goal) - 1], results)) {
         machine->next = AMNO_FAIL;
     }

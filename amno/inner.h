@@ -28,3 +28,5 @@ void amno_open_search(amno_machine *machine, amno_value goal, amno_value searche
 void amno_cut_search(amno_machine *machine, size_t depth);
 // The goal that calls the relation which an inner search runs; the caller fills its inputs.
 amno_value amno_new_searched_goal(amno_machine *machine, uint32_t operation, amno_value position);
+// The search whose goal has just left the current net has no certain result, so that net has none either.
+void amno_pass_on_undecided(amno_machine *machine, amno_value cause);

@@ -5,7 +5,7 @@
 // so an untried rule is just another frame, and every slot of every frame is live.
 //
 // A test goes on when it holds and to `target` when it does not; a null target backtracks. An instruction goes to
-// `escape` when it meets an unbound point that it was not compiled for, or a result too big for memory. A fused
+// `escape` when it meets an unbound point that it was not compiled for, or values for which it has no result. A fused
 // instruction stands before those that it does at once: it skips them, or leaves the rarer cases to them.
 #pragma once
 
@@ -108,6 +108,8 @@ typedef enum {
     AMNO_EXPECT_SOME_BOUND,   // so an element does not guess
     AMNO_EXPECT_UNBOUND,      // so a system element waits
     AMNO_EXPECT_SOME_UNKNOWN, // so an element is no test
+    AMNO_EXPECT_NO_NUMBER,    // so it may be looked up in a column of codes
+    AMNO_EXPECT_NO_CODE,      // and in a column of numbers
 } amno_expectation;
 
 typedef struct amno_instruction amno_instruction;
@@ -115,14 +117,13 @@ typedef struct amno_direction amno_direction;
 
 // What an instruction needs only now and then.
 typedef struct {
-    const uint16_t *registers; // all of them, where the instruction holds only the first
-    const bool *opens;         // BUILD_OPEN: which operands are new points
-    uint32_t operation;        // for RESUME, the relation that it is part of; for EXPECT, an amno_expectation
-    amno_value position;
-    const amno_net *map;            // STEP, RESUME: the net that remains, over the slots
-    amno_value span;                // STEP, RESUME: for the map's one element, if that is begun
-    const amno_direction *callee;   // JUMP, RANGE, TABLE, and a RESUME that goes on with one of these
-    const amno_instruction *domain; // where to go for values outside a system relation's domain
+    const uint16_t *registers;    // all of them, where the instruction holds only the first
+    const bool *opens;            // BUILD_OPEN: which operands are new points
+    uint32_t operation;           // for RESUME, the relation that it is part of; for EXPECT, an amno_expectation
+    amno_value position;          // for RESUME, that of the call that it follows, or zero
+    const amno_net *map;          // STEP, RESUME: the net that remains, over the slots
+    amno_value span;              // STEP, RESUME: for the map's one element, if that is begun
+    const amno_direction *callee; // JUMP, RANGE, TABLE, and a RESUME that goes on with one of these
     const amno_instruction *escape;
     amno_hash_map cases; // SWITCH: key to instruction
 } amno_site;
@@ -139,7 +140,8 @@ struct amno_instruction {
     uint16_t opcode;
     uint16_t count;        // of slots, moves, children, or else registers
     uint16_t result_count; // of an instruction that returns
-    uint16_t tag;          // of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE
+    uint16_t tag; // of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE; see emit.c for
+                  // LESS_WORD
     uint16_t registers[AMNO_INLINE_REGISTERS];
     union {
         amno_value word;

@@ -1,29 +1,33 @@
-// Operations on integers whose time and work space grow faster than their operands.
+// Operations by GMP, whose time and work space may grow faster than their operands.
 #pragma once
 
-#include "amno/machine.h"
+#include "amno/builtin.h"
+#include "amno/number.h"
 
-typedef void amno_integer_operation(mpz_ptr result, mpz_srcptr a, mpz_srcptr b);
+// No integer has this many bits, and GMP can hold none with four times as many.
+#define AMNO_MOST_BITS (UINT64_C(1) << 35)
+
+// These may run in another thread, so they use nothing but their operands.
+typedef void amno_integer_function(mpz_ptr result, mpz_srcptr a, mpz_srcptr b);
+typedef void amno_rational_function(mpq_ptr result, mpq_srcptr a, mpq_srcptr b);
 
 // How long an operation takes for each limb, against a product.
 typedef enum { AMNO_LIKE_A_SUM = 0, AMNO_LIKE_A_PRODUCT = 1, AMNO_LIKE_A_DIVISOR = 16 } amno_arithmetic_cost;
 
-// Below this many limbs, an operation needs no care.
-enum { AMNO_FEW_LIMBS = 1 << 10 };
+typedef struct {
+    amno_integer_function *on_integers; // or else
+    amno_rational_function *on_rationals;
+    amno_arithmetic_cost cost;
+    size_t limbs; // a bound on the operands and the result
+} amno_long_operation;
 
-bool amno_operate_with_care(amno_machine *machine, amno_integer_operation *operation, amno_arithmetic_cost cost,
-                            size_t limbs, mpz_ptr result, mpz_srcptr a, mpz_srcptr b);
+// Does it, and charges its time and its work space. AMNO_TOO_BIG if there is no memory for it, or if the job stops
+// before it ends.
+amno_outcome amno_operate(amno_machine *machine, amno_long_operation operation, mpq_srcptr a, mpq_srcptr b,
+                          amno_value *result);
 
-// Does it, and charges its time and its work space. `limbs` bounds the operands and the result. False if there is no
-// memory for it, or if the job stops before it ends.
-static inline bool amno_operate(amno_machine *machine, amno_integer_operation *operation, amno_arithmetic_cost cost,
-                                size_t limbs, mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
-    if (limbs >= AMNO_FEW_LIMBS) return amno_operate_with_care(machine, operation, cost, limbs, result, a, b);
-    operation(result, a, b);
-    return true;
-}
+// The cost of a product, quotient or divisor. With one short operand it takes little longer than a sum.
+amno_arithmetic_cost amno_cost_with(amno_arithmetic_cost cost, mpq_srcptr a, mpq_srcptr b);
 
-// A product, quotient or divisor with one short operand takes little longer than a sum.
-static inline amno_arithmetic_cost amno_cost_with(amno_arithmetic_cost cost, mpz_srcptr a, mpz_srcptr b) {
-    return mpz_size(a) < AMNO_FEW_LIMBS / 64 || mpz_size(b) < AMNO_FEW_LIMBS / 64 ? AMNO_LIKE_A_SUM : cost;
-}
+// A count of 0 or more, cut to one of the same parity that is still too large for any result.
+uint64_t amno_count_in(mpz_srcptr count);

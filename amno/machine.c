@@ -9,6 +9,7 @@
 #include "amno/normalize.h"
 #include "amno/pattern.h"
 #include "amno/stepper.h"
+#include "amno/type_error.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,7 @@ amno_machine *amno_machine_new(amno_program *program, amno_budget *budget) {
     machine->choice = machine->choices = netfmt_allocate(FIRST_CHOICES, sizeof(amno_choice));
     machine->choices_end = machine->choices + FIRST_CHOICES;
     amno_grow_trail(machine);
-    mpz_inits(machine->bound, machine->scratch_integer, NULL);
+    mpq_inits(machine->bound, machine->scratch_number, NULL);
     amno_reset_heap(machine, 0);
     return machine;
 }
@@ -52,12 +53,13 @@ void amno_machine_free(amno_machine *machine) {
     amno_abandon_forks(machine);
     amno_free_heap(machine);
     amno_free_patterns(machine);
+    amno_free_type_errors(machine);
     amno_drop_notices(machine);
     for (size_t i = 0; i < machine->pool.count; i++) free(machine->pool.items[i].bundle.items);
     amno_charge(machine, -machine->taken);
     amno_hash_clear(&machine->warned);
     amno_hash_clear(&machine->trace_names);
-    mpz_clears(machine->bound, machine->scratch_integer, NULL);
+    mpq_clears(machine->bound, machine->scratch_number, NULL);
     void *const blocks[] = {machine->trail.items,          machine->choices,
                             machine->woken.items,          machine->searches.items,
                             machine->pool.items,           machine->answer.items,
@@ -172,7 +174,7 @@ static bool advance(amno_machine *machine) {
         machine->next = AMNO_FAIL;
         return true;
     }
-    if (machine->out_of_memory) return true;
+    if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
     machine->limit = machine->program->options.collect_always ? 0 : (uintptr_t)machine->heap.nursery_end;
     const amno_instruction *code = amno_frame_code(machine->frame);
     if (code == &amno_agenda_code)
@@ -213,6 +215,7 @@ amno_event amno_next_event(amno_machine *machine) {
             const int64_t withheld = amno_fuel_withheld(machine);
             machine->fuel -= withheld;
             const bool active = advance(machine);
+            if (AMNO_UNLIKELY(machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL)) amno_settle_mistyped(machine);
             machine->fuel += withheld;
             machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
             machine->walk_credit += fuel - machine->fuel;

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     netfmt_relation_kind kind;
     size_t barrier;
-    amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT
+    amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT; see type_error.h
     netfmt_buffer results; // Set and Bag: one value after another
     size_t result_count, charged;
     size_t sifted;            // Set: the bytes of results that were left when repeats were last dropped
@@ -59,11 +59,13 @@ typedef enum {
     AMNO_ROOT_GOALS,
     AMNO_ROOT_KEPT,
     AMNO_ROOT_WATCHED,
-    AMNO_ROOT_READY,   // woken goals that Normalize may not do, because they choose or search
-    AMNO_ROOT_BLOCKED, // the ring of waiting system elements
-    AMNO_ROOT_EDGES,   // the ring of open difference edges
-    AMNO_ROOT_FORKS,   // see fork.h
-    AMNO_ROOT_COUNT,
+    AMNO_ROOT_READY,    // woken goals that Normalize may not do, because they choose or search
+    AMNO_ROOT_BLOCKED,  // the ring of waiting system elements
+    AMNO_ROOT_EDGES,    // the ring of open difference edges
+    AMNO_ROOT_FORKS,    // see fork.h
+    AMNO_ROOT_MISTYPED, // a goal that met a value of the wrong kind in this step; see type_error.h
+    AMNO_ROOT_INPUTS,   // those of the built-in under way
+    AMNO_ROOT_COUNT = AMNO_ROOT_INPUTS + NETFMT_MOST_SYSTEM_INPUTS,
 } amno_root;
 
 typedef struct {
@@ -117,6 +119,13 @@ typedef struct {
 } amno_patterns;
 
 typedef struct {
+    amno_hash_map newest; // for a position, its last type error that was raised
+    amno_hash_map tiring; // the positions at which a probe ran out of fuel
+    amno_machine *probe;  // made when it is first needed; see probe.h
+    uint32_t probe_depth; // zero unless this machine is a probe
+} amno_type_errors;
+
+typedef struct {
     amno_value *base, *end;
     amno_value *nursery_end; // AMNO_SLACK cells always follow it
     uint64_t *marks;         // a bit for each cell, all clear between walks
@@ -158,6 +167,7 @@ struct amno_machine {
     int64_t walk_credit;
     uint64_t unpaid_steps; // see amno_note_steps
 
+    amno_type_errors type_errors;
     amno_forks forks;
     amno_errand errand;
     bool is_parked; // it waits for a fork, or has done its own
@@ -169,7 +179,7 @@ struct amno_machine {
     uint64_t trace_epoch; // the collection since which points have kept those names
     netfmt_buffer answer;
     bool has_answer, has_bound;
-    mpz_t bound, scratch_integer;
+    mpq_t bound, scratch_number;
     amno_statistics statistics;
 
     // Scratch space for walks, each of which ends before another of its kind begins.
@@ -242,6 +252,11 @@ static inline void amno_push_choice(amno_machine *machine, amno_value *top, amno
 
 static inline void amno_reset_guard(amno_machine *machine) {
     machine->guard = machine->choice->top > machine->old_top ? machine->choice->top : machine->old_top;
+}
+
+// Whether the current net is a probe's own, and not that of an inner search in it.
+static inline bool amno_is_probing(const amno_machine *machine) {
+    return machine->type_errors.probe_depth && machine->searches.count == 0;
 }
 
 static inline size_t amno_choice_count(const amno_machine *machine) {

@@ -1,9 +1,10 @@
 #include "amno/normalize.h"
 
-#include "amno/box.h"
+#include "amno/builtin.h"
 #include "amno/heap.h"
-#include "amno/system.h"
+#include "amno/reading.h"
 #include "amno/trace.h"
+#include "amno/type_error.h"
 #include "amno/walk.h"
 
 enum { WHOLE_LOOKS = 16, STEPS_FOR_A_WAKING = 8 };
@@ -67,13 +68,25 @@ void amno_leave_edge(amno_machine *machine, amno_value left, amno_value right, a
     wait_on_all(machine, goal, watched, 2);
 }
 
+// The inputs of a system element that also runs backwards; 0 for any other goal.
+static uint32_t reversible_inputs(amno_value goal) {
+    const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
+    return relation < NETFMT_SYSTEM_COUNT && amno_is_reversible(relation) ? netfmt_system_relations[relation].inputs
+                                                                          : 0;
+}
+
+// While such an element waits to run backwards, its inputs may come first.
+static void attach_to_inputs(amno_machine *machine, amno_value waiter, amno_value goal) {
+    for (uint32_t i = 0; i < reversible_inputs(goal); i++) attach(machine, waiter, amno_goal_points(goal)[i]);
+}
+
 amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amno_value *terms, uint32_t count) {
     const amno_value *points = amno_goal_points(goal);
     amno_value watched = AMNO_NIL;
     for (uint32_t side = 2; count == 2 && side-- > 0;) watched = amno_new_list(&machine->top, points[side], watched);
     for (uint32_t i = count; i-- > 0;) watched = amno_new_list(&machine->top, terms[i], watched);
     const amno_value waiter = new_waiter(machine, goal, watched);
-    if (count && amno_goal_operation(goal) == NETFMT_CHARS) attach(machine, waiter, points[0]);
+    if (count) attach_to_inputs(machine, waiter, goal);
     for (uint32_t i = 0; i < (count ? count : amno_goal_count(goal)); i++)
         attach(machine, waiter, count ? terms[i] : points[i]);
     return waiter;
@@ -103,7 +116,7 @@ static bool wait_until_known(amno_machine *machine) {
     if (*watched == AMNO_NIL) return false;
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL], waiter = new_waiter(machine, goal, *watched);
     attach(machine, waiter, amno_head(*watched));
-    if (amno_goal_operation(goal) == NETFMT_CHARS) attach(machine, waiter, amno_goal_points(goal)[0]);
+    attach_to_inputs(machine, waiter, goal);
     *watched = AMNO_NIL;
     return true;
 }
@@ -136,59 +149,73 @@ void amno_put_off(amno_machine *machine) {
         wait_for_points(machine, 0, relation->inputs);
 }
 
-static bool outside_domain(amno_machine *machine) {
-    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
-    amno_warn_of_domain(machine, amno_goal_operation(goal), amno_goal_position(goal));
-    return false;
-}
-
-static bool normalize_chars(amno_machine *machine) {
-    const amno_value *goal = &machine->roots[AMNO_ROOT_GOAL];
-    amno_value string = amno_resolve(amno_goal_points(*goal)[0]);
-    if (amno_is_point(string)) {
-        if (wait_for_points(machine, 1, 2)) return true;
-        string = amno_list_to_string(machine, amno_goal_points(*goal)[1]);
-        if (string == AMNO_ABSENT) return outside_domain(machine);
-        return amno_unify(machine, amno_goal_points(*goal)[0], string);
-    }
-    if (!amno_is_string(string)) return outside_domain(machine);
-    amno_reserve(machine, 2 * amno_box_of(string)->length);
-    return amno_unify(machine, amno_string_to_list(machine, string), amno_goal_points(*goal)[1]);
-}
-
-// `output` is AMNO_ABSENT for a test.
-static bool compute_into(amno_machine *machine, netfmt_system relation, amno_value left, amno_value right,
-                         amno_value output) {
-    const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
-    amno_value result = 0;
-    switch (amno_compute(machine, relation, left, right, &result)) {
-    case AMNO_HOLDS: return output == AMNO_ABSENT || amno_unify(machine, output, result);
-    case AMNO_FAILS: return false;
-    case AMNO_OUTSIDE_DOMAIN: return outside_domain(machine);
-    case AMNO_TOO_BIG: break;
-    }
-    // It stays in the net, so that a run with more memory can do it.
-    amno_refuse_result(machine, amno_goal_position(goal));
-    new_waiter(machine, goal, AMNO_NIL);
+static bool are_bound(const amno_value *points, const amno_reading *reading) {
+    for (uint32_t i = 0; i < reading->count; i++)
+        if (amno_is_point(amno_resolve(points[reading->inputs[i]]))) return false;
     return true;
 }
 
-static bool normalize_arithmetic(amno_machine *machine, netfmt_system relation) {
-    const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
-    const netfmt_system_relation *arity = &netfmt_system_relations[relation];
-    const amno_value left = amno_resolve(points[0]), right = amno_resolve(points[arity->inputs - 1]);
-    const amno_value output = arity->outputs ? amno_resolve(points[arity->inputs]) : AMNO_ABSENT;
-    if (!amno_is_point(left) && !amno_is_point(right)) return compute_into(machine, relation, left, right, output);
-    const bool reversible = relation == NETFMT_ADD || relation == NETFMT_SUBTRACT || relation == NETFMT_NEGATE;
-    if (reversible && !amno_is_point(output)) {
-        if (relation == NETFMT_NEGATE) return compute_into(machine, relation, output, output, left);
-        if (!amno_is_point(right))
-            return compute_into(machine, relation == NETFMT_ADD ? NETFMT_SUBTRACT : NETFMT_ADD, output, right, left);
-        if (!amno_is_point(left))
-            return relation == NETFMT_ADD ? compute_into(machine, NETFMT_SUBTRACT, output, left, right)
-                                          : compute_into(machine, NETFMT_SUBTRACT, left, output, right);
+static bool wait_for_deep_inputs(amno_machine *machine, const amno_reading *reading) {
+    amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
+    for (uint32_t i = reading->count; i-- > 0;) {
+        const amno_value value = amno_goal_points(machine->roots[AMNO_ROOT_GOAL])[reading->inputs[i]];
+        if (amno_needs_known(reading->relation, i) && !amno_is_surely_known(value))
+            *watched = amno_new_list(&machine->top, value, *watched);
     }
-    wait_on_all(machine, goal, points, arity->inputs + reversible);
+    return *watched != AMNO_NIL && wait_until_known(machine);
+}
+
+// Only an input can be of the wrong kind. An output that is merely differs.
+static bool has_wrong_input(amno_value goal) {
+    const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
+    const netfmt_system_relation *row = &netfmt_system_relations[relation];
+    bool has_all = true;
+    for (uint32_t i = 0; i < row->inputs; i++) {
+        const amno_value input = amno_resolve(amno_goal_points(goal)[i]);
+        has_all &= !amno_is_point(input);
+        if (!amno_is_point(input) && !amno_is_of_kind(input, (netfmt_kind)row->kinds[i])) return true;
+    }
+    return has_all;
+}
+
+static bool do_reading(amno_machine *machine, const amno_reading *reading) {
+    if (wait_for_deep_inputs(machine, reading)) return true;
+    const amno_value *goal = &machine->roots[AMNO_ROOT_GOAL];
+    amno_value *inputs = &machine->roots[AMNO_ROOT_INPUTS], result = 0;
+    for (uint32_t i = 0; i < reading->count; i++) inputs[i] = amno_resolve(amno_goal_points(*goal)[reading->inputs[i]]);
+    const amno_outcome outcome = amno_compute(machine, reading->relation, inputs, &result);
+    for (uint32_t i = 0; i < NETFMT_MOST_SYSTEM_INPUTS; i++) inputs[i] = AMNO_NIL;
+    switch (outcome) {
+    case AMNO_HOLDS:
+        return reading->output == NETFMT_NONE || amno_unify(machine, amno_goal_points(*goal)[reading->output], result);
+    case AMNO_FAILS: return false;
+    case AMNO_OUTSIDE_DOMAIN: {
+        netfmt_buffer *text = amno_notify_once(machine, AMNO_WARNING, amno_goal_position(*goal));
+        if (text)
+            netfmt_put_format(text, "a net was dropped here: this needs %s",
+                              netfmt_system_relations[reading->relation].domain);
+        return false;
+    }
+    case AMNO_WRONG_KIND:
+        if (!has_wrong_input(*goal)) return false;
+        amno_note_mistyped(machine, *goal);
+        return true;
+    case AMNO_TOO_BIG: break;
+    }
+    // It stays in the net, so that a run with more memory can do it.
+    amno_refuse_result(machine, amno_goal_position(*goal));
+    new_waiter(machine, *goal, AMNO_NIL);
+    return true;
+}
+
+static bool normalize_system(amno_machine *machine, netfmt_system relation) {
+    const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
+    const uint32_t inverses = reversible_inputs(goal);
+    amno_reading reading;
+    for (uint32_t number = 0; number <= inverses; number++)
+        if (amno_reading_of(relation, number, &reading) && are_bound(points, &reading))
+            return do_reading(machine, &reading);
+    wait_on_all(machine, goal, points, netfmt_system_relations[relation].inputs + (inverses > 0));
     return true;
 }
 
@@ -196,9 +223,7 @@ static bool normalize_goal(amno_machine *machine) {
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
     const uint32_t operation = amno_goal_operation(goal);
     if (operation == AMNO_EQUALITY) return amno_unify(machine, points[0], points[1]);
-    if (operation == NETFMT_CHARS) return normalize_chars(machine);
-    if (operation == NETFMT_COMPARE && wait_for_points(machine, 0, 2)) return true;
-    if (operation != AMNO_DIFFERENCE) return normalize_arithmetic(machine, (netfmt_system)operation);
+    if (operation != AMNO_DIFFERENCE) return normalize_system(machine, (netfmt_system)operation);
     amno_value watched[2];
     const amno_likeness likeness = amno_decide(machine, points[0], points[1], watched);
     if (likeness == AMNO_OPEN) wait_on_all(machine, goal, watched, 2);
@@ -211,7 +236,8 @@ bool amno_normalize_goal(amno_machine *machine) {
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL];
     const bool waits = amno_waiter_goal(amno_newest_blocked(machine)) == goal ||
                        amno_waiter_goal(amno_next_waiter(machine->roots[AMNO_ROOT_EDGES])) == goal;
-    amno_trace_normalize(machine, goal, !holds ? "fails, so the net is empty" : waits ? "waits" : "holds");
+    const char *outcome = !holds ? "fails, so the net is empty" : waits ? "waits" : "holds";
+    amno_trace_normalize(machine, goal, machine->roots[AMNO_ROOT_MISTYPED] == goal ? "is of the wrong kind" : outcome);
     return holds;
 }
 
@@ -256,15 +282,20 @@ static bool wake_edge(amno_machine *machine, amno_value progress) {
     return true;
 }
 
+static bool can_turn_forwards(amno_value goal) {
+    amno_reading forward;
+    return reversible_inputs(goal) && amno_reading_of((netfmt_system)amno_goal_operation(goal), 0, &forward) &&
+           are_bound(amno_goal_points(goal), &forward);
+}
+
 static bool wake(amno_machine *machine, amno_value waiter) {
     amno_value *roots = machine->roots;
     roots[AMNO_ROOT_GOAL] = amno_waiter_goal(waiter);
     retire(machine, waiter);
     if (amno_goal_operation(roots[AMNO_ROOT_GOAL]) == AMNO_DIFFERENCE)
         return wake_edge(machine, amno_children(waiter)[AMNO_WAITER_WATCHED]);
-    const bool has_string = amno_goal_operation(roots[AMNO_ROOT_GOAL]) == NETFMT_CHARS &&
-                            !amno_is_point(amno_resolve(amno_goal_points(roots[AMNO_ROOT_GOAL])[0]));
-    if (!has_string) roots[AMNO_ROOT_WATCHED] = amno_children(waiter)[AMNO_WAITER_WATCHED];
+    if (!can_turn_forwards(roots[AMNO_ROOT_GOAL]))
+        roots[AMNO_ROOT_WATCHED] = amno_children(waiter)[AMNO_WAITER_WATCHED];
     if (wait_until_known(machine)) return true;
     const amno_value goal = roots[AMNO_ROOT_GOAL];
     if (amno_relation_of(machine, goal)->kind == AMNO_LIGHT) return amno_normalize_goal(machine);

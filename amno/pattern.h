@@ -15,7 +15,8 @@ _Static_assert((int)AMNO_MOST_PATTERN_WORDS <= (int)AMNO_RULE_REGISTERS, "a patt
 
 // Whether each frame gives this point's value.
 static inline bool amno_is_given(const amno_point *point) {
-    return point->kind == AMNO_SLOT || (point->kind == AMNO_CONSTANT && !amno_is_immediate(point->word));
+    return point->kind == AMNO_SLOT ||
+           (point->kind == AMNO_CONSTANT && !amno_is_small(point->word) && !amno_is_constructor(point->word));
 }
 
 // The number of the map's pattern among the machine's.

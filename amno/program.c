@@ -2,6 +2,7 @@
 
 #include "amno/box.h"
 #include "amno/compile/analyse.h"
+#include "amno/key_check.h"
 #include "amno/table.h"
 
 #include <stdlib.h>
@@ -31,11 +32,8 @@ static void rank_constructors(amno_program *program) {
 static void box_constants(amno_program *program) {
     const netfmt_grammar *grammar = program->grammar;
     program->constants = netfmt_arena_allocate(&program->arena, grammar->constants.count, sizeof(amno_value));
-    for (size_t i = 0; i < grammar->constants.count; i++) {
-        const netfmt_constant constant = grammar->constants.items[i];
-        amno_box *box = netfmt_arena_allocate(&program->arena, 1, amno_box_bytes(constant.bytes.length));
-        program->constants[i] = amno_fill_box(box, constant);
-    }
+    for (size_t i = 0; i < grammar->constants.count; i++)
+        program->constants[i] = amno_keep_constant(&program->arena, grammar->constants.items[i]);
 }
 
 static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation) {
@@ -69,6 +67,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
                                                sizeof(amno_relation));
     for (uint32_t operation = 0; operation < program->operation_count; operation++)
         program->relations[operation] = describe(grammar, operation);
+    amno_find_codes(program);
     amno_analyse(program);
     return program;
 }
@@ -78,6 +77,7 @@ void amno_program_free(amno_program *program) {
     for (uint32_t i = 0; i < program->operation_count; i++) amno_free_indexes(&program->relations[i]);
     for (size_t i = 0; i < program->directions.count; i++) free(program->directions.items[i]->callers.items);
     for (size_t i = 0; i < program->switches.count; i++) amno_hash_clear(&program->switches.items[i]->cases);
+    amno_hash_clear(&program->codes);
     free(program->directions.items);
     free(program->switches.items);
     netfmt_interner_free(&program->patterns);

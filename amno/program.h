@@ -59,6 +59,7 @@ typedef struct {
     bool recursive, on_cycle, has_choice;
     bool stepped;                 // too big to compile, so the stepper runs it
     uint32_t component;           // shared by relations that reach each other
+    bool checks_keys;             // a table in which a lookup can be a type error; see key_check.h
     bool *inspects;               // for each point
     bool *prefers_hole;           // a recursive call fills it under a constructor
     bool *descends;               // every call ends if this point is known
@@ -76,6 +77,7 @@ struct amno_program {
     const netfmt_grammar *grammar;
     amno_options options;
     amno_value *constants;
+    amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
     uint32_t operation_count;    // those of `patterns` follow these
@@ -88,7 +90,8 @@ struct amno_program {
 };
 
 static inline amno_value amno_literal_value(const amno_program *program, netfmt_literal literal) {
-    return literal & 1 ? program->constants[literal >> 1] : (amno_value)literal << 2;
+    if (netfmt_literal_is_small(literal)) return (amno_value)literal << 2;
+    return literal > 0 ? program->constants[literal >> 1] : amno_decimal(netfmt_code_in(literal));
 }
 
 static inline amno_value amno_constructor_header(const amno_program *program, uint32_t constructor) {

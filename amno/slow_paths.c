@@ -1,7 +1,8 @@
 #include "amno/slow_paths.h"
 
-#include "amno/box.h"
-#include "amno/system.h"
+#include "amno/builtin.h"
+#include "amno/key_check.h"
+#include "amno/number.h"
 #include "amno/table.h"
 #include "amno/walk.h"
 
@@ -16,31 +17,29 @@ const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_ins
     return code + 1;
 }
 
-static const amno_instruction *outside_domain(amno_machine *machine, const amno_site *site) {
-    amno_warn_of_domain(machine, site->operation, site->position);
-    return site->domain;
+static bool are_comparable(uint32_t operation, amno_value left, amno_value right) {
+    if (operation == NETFMT_RANGE) return amno_is_integer(left) && amno_is_integer(right);
+    return amno_is_number(left) ? amno_is_number(right) : amno_is_string(left) && amno_is_string(right);
 }
 
 const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                             amno_value right) {
     left = amno_resolve(left);
     right = amno_resolve(right);
-    const bool strings = amno_is_string(left) && amno_is_string(right) && code->site->operation != NETFMT_RANGE;
-    if (!strings && !(amno_is_integer(left) && amno_is_integer(right))) return outside_domain(machine, code->site);
-    const bool holds_if_less = code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD;
-    return (amno_compare_atomic(machine, left, right) < 0) == holds_if_less ? code + 1 : code->target;
+    if (!are_comparable(code->site->operation, left, right)) return code->site->escape;
+    const bool is_less = code->tag ? amno_compare_atomic(machine, left, right - amno_small(1)) <= 0
+                                   : amno_compare_atomic(machine, left, right) < 0;
+    return is_less == (code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD) ? code + 1 : code->target;
 }
 
 const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                             amno_value right) {
     const netfmt_system relation = (netfmt_system)code->site->operation;
     amno_value result = 0;
-    switch (amno_compute(machine, relation, amno_resolve(left), amno_resolve(right), &result)) {
-    case AMNO_HOLDS: break;
-    case AMNO_FAILS: return code->target;
-    case AMNO_OUTSIDE_DOMAIN: return outside_domain(machine, code->site);
-    case AMNO_TOO_BIG: amno_refuse_result(machine, code->site->position); return code->site->escape;
-    }
+    const amno_outcome outcome =
+        amno_compute(machine, relation, (amno_value[]){amno_resolve(left), amno_resolve(right)}, &result);
+    if (outcome == AMNO_FAILS) return code->target;
+    if (outcome != AMNO_HOLDS) return code->site->escape;
     if (netfmt_system_relations[relation].outputs) machine->registers[code->registers[0]] = result;
     return code + 1;
 }
@@ -55,7 +54,7 @@ bool amno_take_member(amno_machine *machine, const amno_instruction *code) {
     if (!amno_same_atomic(machine, low, high)) {
         const amno_value rest = amno_new_frame(&machine->top, code - 1, machine->frame);
         amno_value *slots = amno_frame_slots(rest);
-        amno_compute(machine, NETFMT_ADD, low, amno_small(1), &slots[0]);
+        slots[0] = amno_successor(machine, low);
         slots[1] = high;
         if (member != AMNO_ABSENT) slots[2] = member;
         amno_push_choice(machine, machine->top, rest);
@@ -78,6 +77,8 @@ static bool meets(amno_machine *machine, amno_expectation expectation, amno_valu
     case AMNO_EXPECT_KNOWN: return amno_is_known(machine, value);
     case AMNO_EXPECT_SOME_BOUND: return !amno_is_point(amno_resolve(value));
     case AMNO_EXPECT_UNBOUND: return amno_is_point(amno_resolve(value));
+    case AMNO_EXPECT_NO_NUMBER: return !amno_is_number(amno_resolve(value));
+    case AMNO_EXPECT_NO_CODE: return !amno_is_code(machine->program, amno_resolve(value));
     case AMNO_EXPECT_SOME_UNKNOWN: break;
     }
     return amno_is_plainly_unknown(machine, value);

@@ -6,7 +6,7 @@
 // SAME, DIFFERENT and DIFFERENT_WORD, on any values. An edge that is open, and has no escape, is left to wait.
 const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                            amno_value right);
-// LESS and its kin, on any bound values.
+// LESS and its kin, on any bound values. This and the next leave errors and warnings to the stepper.
 const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                             amno_value right);
 // The site's system relation, on any bound values.

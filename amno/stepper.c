@@ -1,15 +1,17 @@
 #include "amno/stepper.h"
 
+#include "amno/builtin.h"
 #include "amno/entry.h"
 #include "amno/find_elm.h"
 #include "amno/find_rule.h"
 #include "amno/fork.h"
 #include "amno/heap.h"
 #include "amno/inner.h"
+#include "amno/key_check.h"
 #include "amno/normalize.h"
 #include "amno/subst.h"
-#include "amno/system.h"
 #include "amno/trace.h"
+#include "amno/type_error.h"
 #include "amno/walk.h"
 
 static void clear_roots(amno_machine *machine) {
@@ -94,26 +96,31 @@ static void take_each(amno_machine *machine, amno_value goal) {
     if (!amno_is_list(items) || !amno_unify(machine, amno_goal_points(goal)[1], amno_head(items))) fail(machine);
 }
 
-static bool has_members(amno_machine *machine, amno_value range) {
-    const amno_value *points = amno_goal_points(range);
+static void begin_range(amno_machine *machine, amno_value goal) {
+    const amno_value bounds[] = {amno_resolve(amno_goal_points(goal)[0]), amno_resolve(amno_goal_points(goal)[1])};
     amno_value unused = 0;
-    const amno_outcome outcome =
-        amno_compute(machine, NETFMT_RANGE, amno_resolve(points[0]), amno_resolve(points[1]), &unused);
-    if (outcome == AMNO_OUTSIDE_DOMAIN) amno_warn_of_domain(machine, NETFMT_RANGE, amno_goal_position(range));
-    return outcome == AMNO_HOLDS;
+    const amno_outcome outcome = amno_compute(machine, NETFMT_RANGE, bounds, &unused);
+    if (outcome == AMNO_HOLDS)
+        amno_enter_compiled(machine, goal);
+    else if (outcome == AMNO_WRONG_KIND)
+        amno_note_mistyped(machine, goal);
+    else
+        fail(machine);
 }
 
 void amno_begin(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
-    if (relation->kind == AMNO_RULES && (relation->stepped || amno_goal_span(goal)))
+    if (relation->kind == AMNO_RULES && (relation->stepped || amno_goal_span(goal) || amno_is_probing(machine)))
         substitute_rule(machine, goal);
     else if (amno_goal_operation(goal) == AMNO_EACH)
         take_each(machine, goal);
     else if (relation->kind == AMNO_INNER || relation->kind == AMNO_BEGUN)
         amno_begin_inner_search(machine, goal);
-    else if (relation->kind == AMNO_RANGE && !has_members(machine, goal))
-        fail(machine);
+    else if (relation->kind == AMNO_RANGE)
+        begin_range(machine, goal);
+    else if (relation->checks_keys && amno_find_wrong_key(machine, goal) != NETFMT_NONE)
+        amno_note_mistyped(machine, goal);
     else
         amno_enter_compiled(machine, goal);
 }
@@ -184,7 +191,8 @@ void amno_step(amno_machine *machine) {
         return;
     }
     amno_value goal = AMNO_ABSENT;
-    if (*goals != AMNO_NIL && (machine->woken.count || machine->out_of_memory)) {
+    if (*goals != AMNO_NIL &&
+        (machine->woken.count || machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL)) {
         machine->frame = amno_new_agenda(&machine->top, machine->frame, *goals, tests);
     } else if (*goals != AMNO_NIL) {
         const uint32_t place = amno_find_elm(machine, tests);

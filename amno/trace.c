@@ -1,8 +1,9 @@
 #include "amno/trace.h"
 
-#include "amno/box.h"
+#include "amno/number.h"
 #include "netfmt/answer_string.h"
-#include "netfmt/integer.h"
+#include "netfmt/fraction.h"
+#include "netfmt/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,9 +15,14 @@ static void put_box(amno_value value, netfmt_buffer *out) {
     const amno_box *box = amno_box_of(value);
     if (box->kind == AMNO_STRING && box->length <= LONGEST_TERM) {
         netfmt_put_quoted(out, (netfmt_bytes){(const uint8_t *)box->data, box->length});
+    } else if (box->kind == AMNO_STRING) {
+        netfmt_bytes start = {(const uint8_t *)box->data, LONGEST_TERM};
+        start.length = netfmt_utf8_prefix(start);
+        netfmt_put_quoted(out, start);
+        netfmt_put_text(out, "…");
     } else if (box->kind != AMNO_IMAGE && box->length <= LONGEST_TERM) {
-        amno_integer_view view;
-        netfmt_put_integer(out, amno_view_integer(&view, value));
+        amno_number_view view;
+        netfmt_put_number(out, amno_view_number(&view, value), NETFMT_EXACTLY);
     } else {
         netfmt_put_text(out, "…");
     }
@@ -50,6 +56,8 @@ static void put_term(const term_writer *writer, amno_value value) {
     value = amno_resolve(value);
     if (amno_is_small(value)) {
         netfmt_put_format(out, "%" PRId64, amno_number(value));
+    } else if (amno_is_decimal(value)) {
+        netfmt_put_decimal(out, amno_decimal_of(value));
     } else if (amno_is_point(value)) {
         uint64_t *number = amno_hash_slot(writer->names, value);
         if (!*number) *number = writer->names->count;

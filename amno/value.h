@@ -4,13 +4,14 @@
 //   001  a point: the address of a cell. An unbound cell holds its own address, so copying it gives the point
 //   k10  a list: the address of two cells
 //   k11  a node: the address of a header and its cells. Goals, records and frames are nodes too
-//   100  a word: an atom, a header, or AMNO_WAITED
-//   101  a box: a string, a big integer or a Closure's state, off the heap
+//   100  a word: an atom, a header, a short decimal, or AMNO_WAITED
+//   101  a box: a string, a big integer, a fraction or a Closure's state, off the heap
 //
 // `k` promises that the term is known, so that no walk need enter it. A known term may lack the promise, and may hold
 // points that are bound.
 #pragma once
 
+#include "netfmt/decimal.h"
 #include "netfmt/grammar.h"
 
 #include <gmp.h>
@@ -32,8 +33,10 @@ enum {
     AMNO_TAG_MASK = 7,
 };
 
-// A header is id:32 size:26 kind:3 100. An atom is the header of a constructor of size 0.
-typedef enum { AMNO_CONSTRUCTOR, AMNO_GOAL, AMNO_RECORD, AMNO_MARKER } amno_header_kind;
+// A header is id:32 size:26 kind:3 100. An atom is the header of a constructor of size 0. A short decimal has
+// its code in place of the id and the size.
+typedef enum { AMNO_CONSTRUCTOR, AMNO_GOAL, AMNO_RECORD, AMNO_MARKER, AMNO_DECIMAL } amno_header_kind;
+enum { AMNO_WORD_BITS = 6, AMNO_WORD_MASK = (1 << AMNO_WORD_BITS) - 1 }; // the tag and the kind
 #define AMNO_HEADER(kind, id, size) \
     ((amno_value)(id) << 32 | (amno_value)(size) << 6 | (amno_value)(kind) << 3 | AMNO_WORD)
 #define AMNO_NIL AMNO_HEADER(AMNO_CONSTRUCTOR, NETFMT_NIL, 0)
@@ -44,7 +47,7 @@ typedef enum { AMNO_CONSTRUCTOR, AMNO_GOAL, AMNO_RECORD, AMNO_MARKER } amno_head
 // No value at all.
 #define AMNO_ABSENT AMNO_HEADER(AMNO_MARKER, 1, 0)
 
-typedef enum { AMNO_STRING, AMNO_POSITIVE, AMNO_NEGATIVE, AMNO_IMAGE } amno_box_kind;
+typedef enum { AMNO_STRING, AMNO_POSITIVE, AMNO_NEGATIVE, AMNO_FRACTION, AMNO_IMAGE } amno_box_kind;
 
 typedef struct {
     amno_box_kind kind;
@@ -72,7 +75,14 @@ static inline bool amno_is_node(amno_value value) {
 static inline bool amno_is_compound(amno_value value) {
     return value & 2;
 }
-// A small integer or an atom: equal to another value only if the words are equal.
+static inline bool amno_is_decimal(amno_value value) {
+    return (value & AMNO_WORD_MASK) == AMNO_HEADER(AMNO_DECIMAL, 0, 0);
+}
+// An atom, or the header of a constructor.
+static inline bool amno_is_constructor(amno_value word) {
+    return (word & AMNO_WORD_MASK) == AMNO_HEADER(AMNO_CONSTRUCTOR, 0, 0);
+}
+// A small integer, a short decimal or an atom: equal to another value only if the words are equal.
 static inline bool amno_is_immediate(amno_value value) {
     return (value & 3) == 0;
 }
@@ -85,6 +95,12 @@ static inline amno_value amno_small(int64_t number) {
 }
 static inline int64_t amno_number(amno_value small) {
     return (int64_t)small >> 3;
+}
+static inline amno_value amno_decimal(uint64_t code) {
+    return code << AMNO_WORD_BITS | AMNO_HEADER(AMNO_DECIMAL, 0, 0);
+}
+static inline uint64_t amno_code_in(amno_value decimal) {
+    return decimal >> AMNO_WORD_BITS;
 }
 static inline amno_value amno_tagged(const void *address, amno_value tag) {
     return (uintptr_t)address + tag;

@@ -1,7 +1,7 @@
 #include "amno/walk.h"
 
-#include "amno/box.h"
 #include "amno/heap.h"
+#include "amno/number.h"
 
 // A walk keeps track of where it has been only after this many steps, since most end sooner.
 enum { CAREFREE_STEPS = 48 };
@@ -289,9 +289,9 @@ bool amno_unify(amno_machine *machine, amno_value left, amno_value right) {
     return outcome == TOO_LARGE ? unify_large(machine, left, right) : outcome != CLASH;
 }
 
-// Integers, strings, and then constructors by rank.
+// Numbers, strings, and then constructors by rank.
 static uint64_t order_class(const amno_machine *machine, amno_value value) {
-    if (amno_is_integer(value)) return 0;
+    if (amno_is_number(value)) return 0;
     if (amno_is_box(value)) return 1;
     return 2 + (uint64_t)machine->program->constructor_ranks[amno_header_id(amno_key_of(value))];
 }

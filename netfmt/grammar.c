@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-const netfmt_system_relation netfmt_system_relations[NETFMT_SYSTEM_COUNT] = {
-#define X(name, spelling, inputs, outputs) {spelling, inputs, outputs},
-    NETFMT_SYSTEM_RELATIONS(X)
-#undef X
-};
-
 void netfmt_grammar_free(netfmt_grammar *grammar) {
     if (!grammar) return;
     free(grammar->sources.items);
@@ -19,7 +13,10 @@ void netfmt_grammar_free(netfmt_grammar *grammar) {
 }
 
 uint32_t netfmt_line_of_row(const netfmt_table_origin *origin, uint32_t row) {
-    netfmt_line_run run = {0};
-    for (uint32_t i = 0; i < origin->run_count && origin->runs[i].row <= row; i++) run = origin->runs[i];
-    return run.line + (row - run.row);
+    uint32_t low = 0;
+    for (uint32_t high = origin->run_count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(origin->runs[middle].row <= row ? &low : &high) = middle;
+    }
+    return origin->run_count ? origin->runs[low].line + (row - origin->runs[low].row) : 0;
 }

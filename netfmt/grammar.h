@@ -2,6 +2,7 @@
 #pragma once
 
 #include "netfmt/bytes.h"
+#include "netfmt/system.h"
 
 #define NETFMT_NONE UINT32_MAX
 
@@ -18,6 +19,9 @@ typedef struct {
     const char *name;
     netfmt_bytes text;
 } netfmt_source;
+
+// The name of a standard module's source begins so.
+#define NETFMT_STANDARD_FOLDER "<standard>"
 
 // One for each name and number of inputs. Nil and LCons always come first.
 typedef struct {
@@ -63,45 +67,6 @@ typedef struct {
     netfmt_constant_kind kind;
     netfmt_bytes bytes;
 } netfmt_constant;
-
-// Name, spelling, inputs, outputs. Stored files hold these by number, so a new one goes last.
-// `a>b` is LESS of b and a.
-#define NETFMT_SYSTEM_RELATIONS(X) \
-    X(ADD, "+", 2, 1) \
-    X(SUBTRACT, "-", 2, 1) \
-    X(NEGATE, "-", 1, 1) \
-    X(MULTIPLY, "*", 2, 1) \
-    X(DIVIDE, "/", 2, 1) \
-    X(MODULO, "%", 2, 1) \
-    X(LESS, "<", 2, 0) \
-    X(LESS_EQUAL, "<=", 2, 0) \
-    X(RANGE, "..", 2, 1) \
-    X(ABS, "Abs", 1, 1) \
-    X(MIN, "Min", 2, 1) \
-    X(MAX, "Max", 2, 1) \
-    X(GCD, "Gcd", 2, 1) \
-    X(BIT_AND, "BitAnd", 2, 1) \
-    X(BIT_OR, "BitOr", 2, 1) \
-    X(BIT_XOR, "BitXor", 2, 1) \
-    X(POW, "Pow", 2, 1) \
-    X(SHIFT_LEFT, "ShiftLeft", 2, 1) \
-    X(SHIFT_RIGHT, "ShiftRight", 2, 1) \
-    X(CHARS, "Chars", 1, 1) \
-    X(COMPARE, "Compare", 2, 1) \
-    X(BEATS, "Beats", 1, 0)
-
-typedef enum {
-#define X(name, spelling, inputs, outputs) NETFMT_##name,
-    NETFMT_SYSTEM_RELATIONS(X)
-#undef X
-        NETFMT_SYSTEM_COUNT
-} netfmt_system;
-
-typedef struct {
-    const char *spelling;
-    uint32_t inputs, outputs;
-} netfmt_system_relation;
-extern const netfmt_system_relation netfmt_system_relations[NETFMT_SYSTEM_COUNT];
 
 typedef enum {
     NETFMT_CONSTRUCTOR, // `id` indexes `constructors`; one output

@@ -2,7 +2,6 @@
 
 #include "netfmt/answer_string.h"
 #include "netfmt/fraction.h"
-#include "netfmt/number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,12 +15,6 @@ netfmt_literal netfmt_pool_add(netfmt_pool *pool, netfmt_constant constant) {
     NETFMT_PUSH(pool->scratch, (uint8_t)constant.kind);
     netfmt_put(&pool->scratch, constant.bytes.data, constant.bytes.length);
     return netfmt_pool_add_scratch(pool);
-}
-
-netfmt_literal netfmt_pool_add_decimal(netfmt_pool *pool, netfmt_bytes digits, bool negative) {
-    netfmt_literal literal = 0;
-    (void)netfmt_pool_add_digits(pool, digits, 0, negative, &literal);
-    return literal;
 }
 
 netfmt_constant netfmt_pool_constant(const netfmt_pool *pool, netfmt_literal literal) {

@@ -16,8 +16,6 @@ typedef struct {
 netfmt_literal netfmt_pool_add(netfmt_pool *pool, netfmt_constant constant);
 // Adds the key that `scratch` holds.
 netfmt_literal netfmt_pool_add_scratch(netfmt_pool *pool);
-// `digits` are one or more of 0 to 9.
-netfmt_literal netfmt_pool_add_decimal(netfmt_pool *pool, netfmt_bytes digits, bool negative);
 
 // The literal must be that of a constant.
 netfmt_constant netfmt_pool_constant(const netfmt_pool *pool, netfmt_literal literal);

@@ -48,6 +48,17 @@ void netfmt_pool_get_number(const netfmt_pool *pool, netfmt_literal literal, mpq
         (void)netfmt_import_number(number, netfmt_pool_constant(pool, literal));
 }
 
+netfmt_literal netfmt_pool_negate(netfmt_pool *pool, netfmt_literal literal) {
+    if (netfmt_literal_is_small(literal) && literal / 2 > NETFMT_SMALL_MIN) return -literal;
+    mpq_t number;
+    mpq_init(number);
+    netfmt_pool_get_number(pool, literal, number);
+    mpq_neg(number, number);
+    literal = netfmt_pool_add_number(pool, number);
+    mpq_clear(number);
+    return literal;
+}
+
 bool netfmt_pool_is_integer(const netfmt_pool *pool, netfmt_literal literal) {
     if (!netfmt_literal_is_constant(literal)) return netfmt_literal_is_small(literal);
     const netfmt_constant_kind kind = netfmt_pool_constant(pool, literal).kind;

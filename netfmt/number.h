@@ -22,6 +22,7 @@ bool netfmt_pool_add_digits(netfmt_pool *pool, netfmt_bytes digits, int64_t expo
                             netfmt_literal *literal);
 netfmt_literal netfmt_pool_add_number(netfmt_pool *pool, const mpq_t number);
 
-// The literal must be no string.
+// For these the literal must be no string.
+netfmt_literal netfmt_pool_negate(netfmt_pool *pool, netfmt_literal literal);
 void netfmt_pool_get_number(const netfmt_pool *pool, netfmt_literal literal, mpq_t number);
 bool netfmt_pool_is_integer(const netfmt_pool *pool, netfmt_literal literal);

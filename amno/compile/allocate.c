@@ -36,7 +36,7 @@ static amno_names live_before(allocator *allocate, amno_planned_step *step) {
     add_live(allocate, step->live);
     add_live(allocate, step->uses);
     add_live(allocate, step->remainder.slots);
-    const uint32_t labels[] = {step->otherwise, step->domain, step->escape};
+    const uint32_t labels[] = {step->otherwise, step->escape};
     for (size_t i = 0; i < sizeof labels / sizeof *labels; i++) add_live(allocate, allocate->at_labels[labels[i]]);
     for (uint32_t i = 0; i < step->cases.count; i++) add_live(allocate, allocate->at_labels[step->cases.items[i]]);
     const amno_names live = amno_copy_names(allocate->draft, allocate->live.items, (uint32_t)allocate->live.count);

@@ -81,9 +81,12 @@ static void plan_inner_call(amno_planner *planner, const amno_element *call, con
     amno_last_turn(planner)->map = remainder.map;
     amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_PUSH, .uses = remainder.slots}, 0);
     amno_add_step(planner, jump, 0);
-    const uint32_t *values = amno_add_step(
-        planner, (amno_planned_step){.kind = AMNO_STEP_RESUME, .callee = callee, .remainder = {.map = remainder.map}},
-        count + remainder.slots.count);
+    const uint32_t *values = amno_add_step(planner,
+                                           (amno_planned_step){.kind = AMNO_STEP_RESUME,
+                                                               .callee = callee,
+                                                               .remainder = {.map = remainder.map},
+                                                               .position = call->position},
+                                           count + remainder.slots.count);
     for (uint32_t i = 0; i < count; i++) planner->points[received[i]].value = values[i];
     for (uint32_t slot = 0; slot < remainder.slots.count; slot++) {
         *saved[slot] = values[count + slot];
@@ -111,7 +114,9 @@ static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
                   0);
     planner->cost = 0;
     const uint32_t *values = amno_add_step(
-        planner, (amno_planned_step){.kind = AMNO_STEP_RESUME, .remainder = {.map = rest.map}}, rest.slots.count);
+        planner,
+        (amno_planned_step){.kind = AMNO_STEP_RESUME, .remainder = {.map = rest.map}, .position = call->position},
+        rest.slots.count);
     for (uint32_t slot = 0; slot < rest.slots.count; slot++) *saved[slot] = values[slot];
     for (uint32_t i = 0; i < call->count; i++) amno_mark_known(planner, call->points[i]);
 }

@@ -63,8 +63,8 @@ typedef struct {
     amno_names uses, sets;
     const bool *opens;
     const amno_direction *callee;
-    amno_remainder remainder;
-    uint32_t label, otherwise, domain, escape;
+    amno_remainder remainder; // of a guard: what is left of its own rule, if that can be said
+    uint32_t label, otherwise, escape;
     const amno_value *keys; // SWITCH: for each of `cases`
     amno_names cases;
     amno_names live;                      // on the way to the next step

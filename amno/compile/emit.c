@@ -12,7 +12,7 @@ typedef struct {
     amno_instruction instruction;
     amno_site site;
     bool has_site;
-    uint32_t target, domain, escape;
+    uint32_t target, escape;
     const amno_planned_step *step;
 } pending;
 
@@ -167,10 +167,11 @@ static pending *add_less(emitter *emit, const amno_planned_step *step) {
     if (left == AMNO_ABSENT)
         return step->negated ? add_binary(emit, step, AMNO_OP_NOT_LESS, AMNO_OP_NOT_LESS_WORD)
                              : add_binary(emit, step, AMNO_OP_LESS, AMNO_OP_LESS_WORD);
-    // c < x exactly when x is not less than c + 1.
+    // For an integer, c < x exactly when x is not less than c + 1. The tag makes other numbers compare with c itself.
     add_operands(emit, step->used_from + 1, 1);
     pending *added = add(emit, step->negated ? AMNO_OP_LESS_WORD : AMNO_OP_NOT_LESS_WORD, 0, true);
     added->instruction.word = left + amno_small(1);
+    added->instruction.tag = true;
     return added;
 }
 
@@ -208,8 +209,7 @@ static void fuse_different_sum(emitter *emit, const amno_planned_step *sum, cons
         return;
     const uint32_t result = sum->sets.items[0], other = test->uses.items[0] == result;
     // What is live after the sum but not after the test, the test alone or the code where it fails may need.
-    if (test->uses.items[1 - other] != result || test->uses.items[other] == result || test->otherwise != sum->domain)
-        return;
+    if (test->uses.items[1 - other] != result || test->uses.items[other] == result) return;
     for (uint32_t i = 0; i < test->live.count; i++)
         if (test->live.items[i] == result) return;
     const bool adds = sum->operation == NETFMT_ADD;
@@ -287,7 +287,7 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
     case AMNO_STEP_RESUME: {
         const uint32_t results = step->callee ? step->callee->result_count : 0;
         add_operands(emit, step->set_into + results, step->sets.count - results);
-        add_resume(emit, step->sets.count - results, step->remainder);
+        add_resume(emit, step->sets.count - results, step->remainder)->site.position = step->position;
         break;
     }
     case AMNO_STEP_TRY: {
@@ -315,7 +315,6 @@ static void add_steps(emitter *emit) {
         if (step->word) added->instruction.word = step->word;
         added->step = step;
         added->target = step->otherwise;
-        added->domain = step->domain;
         added->escape = step->escape;
         added->site.operation = step->operation;
         added->site.position = step->position;
@@ -352,7 +351,7 @@ static void fill_switch(const emitter *emit, const amno_planned_step *step, cons
     amno_program *program = emit->draft->program;
     uint32_t lowest = UINT32_MAX, highest = 0;
     for (uint32_t i = 0; i < step->cases.count; i++) {
-        const uint32_t id = (step->keys[i] & AMNO_TAG_MASK) == AMNO_WORD ? amno_header_id(step->keys[i]) : UINT32_MAX;
+        const uint32_t id = amno_is_constructor(step->keys[i]) ? amno_header_id(step->keys[i]) : UINT32_MAX;
         if (id < lowest) lowest = id;
         if (id > highest) highest = id;
     }
@@ -385,7 +384,6 @@ static void finish(const emitter *emit) {
         amno_site *site = netfmt_arena_duplicate(&program->arena, &added->site, 1, sizeof *site);
         code[i].site = site;
         if (added->escape) site->escape = code + places[added->escape];
-        if (added->domain) site->domain = code + places[added->domain];
         if (code[i].opcode == AMNO_OP_SWITCH) fill_switch(emit, added->step, code, &code[i], site);
     }
     amno_thread(code, emit->code.count);

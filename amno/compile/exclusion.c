@@ -22,9 +22,9 @@ static bool is_comparison(const amno_planned_step *guard) {
     return guard->kind == AMNO_STEP_SAME || guard->kind == AMNO_STEP_LESS;
 }
 
-// Whether all that `a` allows is below all that `b` does.
+// Whether all that `a` allows is below all that `b` does. The bounds differ, and fractions lie between any two.
 static bool lies_below(comparison a, int64_t a_bound, comparison b, int64_t b_bound) {
-    return !(a.ways & ABOVE) && !(b.ways & BELOW) && a_bound - !(a.ways & EQUAL) < b_bound + !(b.ways & EQUAL);
+    return !(a.ways & ABOVE) && !(b.ways & BELOW) && a_bound < b_bound;
 }
 
 amno_value amno_key_required(const amno_draft *draft, const amno_planned_step *guard) {

@@ -2,6 +2,8 @@
 // It takes the likelier order where `any` points leave it open.
 #include "amno/compile/flow.h"
 
+#include "amno/reading.h"
+
 #include <stdlib.h>
 
 // In order of preference.
@@ -16,9 +18,7 @@ static bool has_points(amno_flow *flow, const uint32_t *points, uint32_t count, 
 static bool can_compute(amno_flow *flow, const amno_element *element, bool known) {
     const uint32_t operation = element->operation, inputs = flow->program->relations[operation].inputs;
     if (has_points(flow, element->points, inputs, known || operation == AMNO_DIFFERENCE)) return true;
-    if (operation != NETFMT_ADD && operation != NETFMT_SUBTRACT && operation != NETFMT_NEGATE &&
-        operation != NETFMT_CHARS)
-        return false;
+    if (operation >= NETFMT_SYSTEM_COUNT || !amno_is_reversible((netfmt_system)operation)) return false;
     uint32_t missing = 0;
     for (uint32_t i = 0; i < element->count; i++) missing += !has_points(flow, element->points + i, 1, known);
     return missing == 1;

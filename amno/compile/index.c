@@ -54,14 +54,22 @@ static amno_remainder rules_from(const indexer *index, uint32_t rule) {
                             relation->pattern ? 0 : amno_span(rule, relation->source->rule_count)};
 }
 
-static void add_guard(const indexer *index, amno_planned_step guard, uint32_t first_rule, uint32_t otherwise,
-                      uint32_t domain) {
+static bool has_rules(const sequel *after) {
+    while (after && after->rules.count == 0) after = after->next;
+    return after;
+}
+
+// A guard that escapes hands over all the rules from its first on, which keeps the parameters alive. The last rule
+// that can hold hands over only its own rest.
+static void add_guard(const indexer *index, amno_planned_step guard, plans rules, const sequel *after,
+                      uint32_t otherwise) {
     guard.otherwise = otherwise;
-    guard.domain = domain;
-    if (guard.speculative && !index->has_tried)
+    if (guard.speculative && !index->has_tried) {
         guard.escape = index->cautious;
-    else if (guard.may_escape)
-        guard.remainder = rules_from(index, first_rule);
+    } else if (guard.may_escape && (!guard.remainder.map || rules.count > 1 || has_rules(after))) {
+        guard.remainder = rules_from(index, rules.items[0]->rule);
+        guard.cost = 0;
+    }
     amno_append_step(index->draft, guard);
 }
 
@@ -122,7 +130,6 @@ static sequel branch_on(indexer *index, const amno_planned_step *test, plans rul
     const size_t most = rules.count;
     plans holds = new_plans(index, most < LONGEST_RUN ? most : LONGEST_RUN),
           fails = new_plans(index, most < LONGEST_RUN ? most : LONGEST_RUN);
-    bool all_opposite = true;
     size_t taken = 0;
     for (; taken < rules.count && taken < LONGEST_RUN; taken++) {
         amno_rule_plan *rule = rules.items[taken];
@@ -131,14 +138,12 @@ static sequel branch_on(indexer *index, const amno_planned_step *test, plans rul
             rule->done[same] = true;
             holds.items[holds.count++] = rule;
         } else if (find_guard(index, rule, amno_guards_exclude, test) != NETFMT_NONE) {
-            all_opposite &= find_guard(index, rule, is_opposite, test) != NETFMT_NONE;
             fails.items[fails.count++] = rule;
         } else {
             break;
         }
     }
-    // Outside its domain neither a comparison nor its opposite holds, though other rules may.
-    for (size_t i = 0; i < fails.count && (all_opposite || test->kind != AMNO_STEP_LESS); i++) {
+    for (size_t i = 0; i < fails.count; i++) {
         const uint32_t opposite = find_guard(index, fails.items[i], is_opposite, test);
         if (opposite != NETFMT_NONE) fails.items[i]->done[opposite] = true;
     }
@@ -148,7 +153,7 @@ static sequel branch_on(indexer *index, const amno_planned_step *test, plans rul
     amno_planned_step guard = *test;
     const bool invert = fails.count && guard.kind == AMNO_STEP_SAME && !guard.negated;
     guard.negated |= invert;
-    add_guard(index, guard, rules.items[0]->rule, otherwise, all_opposite ? rest.label : otherwise);
+    add_guard(index, guard, rules, after, otherwise);
     select_among(index, invert ? fails : holds, &rest);
     if (fails.count) {
         add_label(index, otherwise);
@@ -193,7 +198,7 @@ static sequel switch_on(indexer *index, const amno_planned_step *test, plans rul
                                     .speculative = test->speculative,
                                     .keys = keys,
                                     .cases = {labels, (uint32_t)numbers->count}};
-    add_guard(index, step, rules.items[0]->rule, rest.label, 0);
+    add_guard(index, step, rules, after, rest.label);
     for (size_t bucket = 0; bucket < numbers->count; bucket++) {
         add_label(index, labels[bucket]);
         select_among(index, (plans){buckets[bucket].items, buckets[bucket].count}, &rest);

@@ -40,6 +40,7 @@ bool amno_plan_simple_not(amno_planner *planner, const amno_element *element) {
     for (uint32_t i = 0; i < element->count; i++) values[i] = amno_value_of(planner, element->points[i]);
     const amno_names inputs = {values, element->count};
     const size_t first_step = planner->steps->count;
+    amno_expect_keys(planner, operation, values, element->count);
     if (searched->kind == AMNO_TABLE)
         amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_NO_ROW, .operation = operation, .uses = inputs},
                       0);

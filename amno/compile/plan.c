@@ -117,8 +117,15 @@ static void plan_edges_before(amno_planner *planner, const amno_element *call) {
     }
 }
 
+static void plan_keys(amno_planner *planner, const amno_element *call) {
+    uint32_t *values = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *values);
+    for (uint32_t i = 0; i < call->count; i++) values[i] = planner->points[call->points[i]].value;
+    amno_expect_keys(planner, call->operation, values, call->count);
+}
+
 static void plan_inputs(amno_planner *planner, const amno_element *call) {
     const amno_relation *callee = amno_callee_of(planner, call);
+    if (callee->checks_keys) plan_keys(planner, call);
     for (uint32_t i = 0; (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++)
         amno_expect_ready(planner, call->points[i], callee->kind == AMNO_INNER);
     if (callee->kind != AMNO_RANGE) return;
@@ -188,6 +195,12 @@ static void meet_parameters(amno_planner *planner, amno_mode mode, uint64_t spec
     }
 }
 
+static bool speculates_on_all(const amno_draft *draft, uint64_t places) {
+    for (uint32_t place = 0; place < draft->program->relations[draft->direction->operation].count; place++)
+        if (draft->direction->modes[place] == AMNO_MODE_ANY && !(place < 64 && (places >> place & 1))) return false;
+    return true;
+}
+
 static void list_debts(amno_planner *planner) {
     const uint8_t *modes = planner->draft->direction->modes;
     planner->debts = netfmt_arena_allocate(&planner->draft->arena, planner->rule->head_count, sizeof(amno_debt));
@@ -209,6 +222,7 @@ amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation
     planner.in_guards = true;
     meet_parameters(&planner, AMNO_MODE_KNOWN, 0);
     meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
+    planner.has_met_parameters = !speculation.guards_only && speculates_on_all(draft, speculation.places);
     while (planner.deferred.count == 0 && amno_plan_system_element(&planner)) {
     }
     const uint32_t guard_count = (uint32_t)steps.count;

@@ -28,6 +28,7 @@ typedef struct amno_planner {
     uint32_t debt_count;
     amno_steps *steps;
     bool in_guards, speculates_tests;
+    bool has_met_parameters;    // all of them, so what remains of the rule is a whole net
     amno_numbers deferred;      // points, each with an `any` value to meet after the guards
     uint32_t cost;              // substitutions not yet counted
     uint32_t otherwise;         // the label for a test that fails
@@ -81,6 +82,11 @@ void amno_note_exit(const amno_planner *planner);
 // A step that leaves the rest to the stepper unless the points are as expected.
 void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation expectation, const uint32_t *points,
                  uint32_t count);
+// Lets a step leave the rest to the stepper, for a warning, a type error or a result too big for memory. The stepper
+// then ends the net, or leaves its points as known as the code would have.
+void amno_allow_escape(const amno_planner *planner, amno_planned_step *step);
+// Steps that escape if one of the values is of the wrong kind for its column. NETFMT_NONE stands for no value.
+void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *values, uint32_t count);
 void amno_hand_rest_over(amno_planner *planner);
 // The map of a whole call.
 amno_net *amno_call_map(amno_program *program, const amno_direction *direction);

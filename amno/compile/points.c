@@ -56,7 +56,7 @@ static amno_names guard_values(amno_draft *draft, const amno_planned_step *step,
 const uint32_t *amno_add_step(amno_planner *planner, amno_planned_step step, uint32_t set_count) {
     amno_draft *draft = planner->draft;
     step.uses = amno_copy_names(draft, step.uses.items, step.uses.count);
-    step.otherwise = step.domain = planner->otherwise;
+    step.otherwise = planner->otherwise;
     if (planner->in_guards) {
         for (const amno_planned_step *old = planner->steps->items;
              planner->steps->count && old < planner->steps->items + planner->steps->count; old++)

@@ -109,6 +109,28 @@ void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation ex
     amno_add_step(planner, step, 0);
 }
 
+void amno_allow_escape(const amno_planner *planner, amno_planned_step *step) {
+    step->may_escape = true;
+    if (planner->outer) planner = planner->outer;
+    if (planner->in_guards && !planner->has_met_parameters) return;
+    step->remainder = amno_remainder_of(planner, (amno_names){0}, NULL);
+    step->cost = planner->cost;
+}
+
+void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *values, uint32_t count) {
+    const amno_relation *relation = &planner->draft->program->relations[table];
+    for (uint32_t i = 0; relation->checks_keys && i < count; i++) {
+        const netfmt_column_kind kind = relation->source->origin->columns[i].kind;
+        if (values[i] == NETFMT_NONE || kind == NETFMT_COLUMN_ANY) continue;
+        amno_planned_step step = {.kind = AMNO_STEP_EXPECT,
+                                  .operation =
+                                      kind == NETFMT_COLUMN_CODES ? AMNO_EXPECT_NO_NUMBER : AMNO_EXPECT_NO_CODE,
+                                  .uses = {&values[i], 1}};
+        amno_allow_escape(planner, &step);
+        amno_add_step(planner, step, 0);
+    }
+}
+
 void amno_hand_rest_over(amno_planner *planner) {
     planner->draft->is_open = true;
     const amno_remainder remainder = amno_remainder_of(planner, (amno_names){0}, NULL);

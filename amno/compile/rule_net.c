@@ -44,7 +44,7 @@ typedef struct {
 } builder;
 
 static uint32_t child_count(amno_value word) {
-    return (word & AMNO_TAG_MASK) == AMNO_WORD ? amno_header_size(word) : 0;
+    return amno_is_constructor(word) ? amno_header_size(word) : 0;
 }
 
 static uint32_t add_point(builder *build, amno_value word, size_t children) {

@@ -1,10 +1,12 @@
 // System elements and difference edges at compile time. Tests go before computations, so that they can be guards.
 #include "amno/compile/planner.h"
+#include "amno/reading.h"
 
-// One way to run a system element: `relation` on two points, giving a third or NETFMT_NONE.
+// One way to run a system element: `relation` on `count` points, giving another or NETFMT_NONE.
 typedef struct {
     amno_certainty certainty;
-    uint32_t relation, left, right, output;
+    netfmt_system relation;
+    uint32_t count, inputs[NETFMT_MOST_SYSTEM_INPUTS], output;
 } reading;
 
 amno_certainty amno_is_ready(const amno_planner *planner, uint32_t point, bool must_be_known) {
@@ -21,34 +23,30 @@ void amno_expect_ready(amno_planner *planner, uint32_t point, bool must_be_known
     if (must_be_known) amno_mark_known(planner, point);
 }
 
-static bool needs_known(uint32_t relation) {
-    return relation == NETFMT_COMPARE || relation == NETFMT_CHARS;
-}
-
-static void consider(const amno_planner *planner, reading *best, uint32_t relation, uint32_t left, uint32_t right,
-                     uint32_t output) {
-    const amno_certainty a = amno_is_ready(planner, left, needs_known(relation));
-    const amno_certainty b = amno_is_ready(planner, right, needs_known(relation));
-    if ((a < b ? a : b) > best->certainty) *best = (reading){a < b ? a : b, relation, left, right, output};
+static reading on_points(const amno_planner *planner, const amno_element *element, const amno_reading *places) {
+    reading way = {AMNO_SURELY, places->relation, places->count, {0}, NETFMT_NONE};
+    if (places->output != NETFMT_NONE) way.output = element->points[places->output];
+    for (uint32_t i = 0; i < way.count; i++) {
+        way.inputs[i] = element->points[places->inputs[i]];
+        const amno_certainty certainty = amno_is_ready(planner, way.inputs[i], amno_needs_known(way.relation, i));
+        if (certainty < way.certainty) way.certainty = certainty;
+    }
+    if (!amno_fits_instruction(way.relation) && (planner->in_guards || planner->outer)) way.certainty = AMNO_NEVER;
+    return way;
 }
 
 static reading best_reading(const amno_planner *planner, const amno_element *element) {
-    const uint32_t relation = element->operation, *points = element->points;
-    const uint32_t inputs = amno_callee_of(planner, element)->inputs;
-    const uint32_t left = points[0], right = points[inputs - 1],
-                   output = inputs < element->count ? points[inputs] : NETFMT_NONE;
+    const netfmt_system relation = (netfmt_system)element->operation;
+    const uint32_t last = element->points[element->count - 1];
     reading best = {.certainty = AMNO_NEVER};
-    if (relation == NETFMT_RANGE && !planner->points[output].known) return best;
-    if (relation == NETFMT_RANGE && amno_is_ready(planner, output, false) != AMNO_SURELY) return best;
-    if (relation == NETFMT_CHARS && (planner->in_guards || planner->outer)) return best;
-    consider(planner, &best, relation, left, right, output);
-    if (relation == NETFMT_NEGATE || relation == NETFMT_CHARS) consider(planner, &best, relation, output, output, left);
-    if (relation == NETFMT_ADD) {
-        consider(planner, &best, NETFMT_SUBTRACT, output, right, left);
-        consider(planner, &best, NETFMT_SUBTRACT, output, left, right);
-    } else if (relation == NETFMT_SUBTRACT) {
-        consider(planner, &best, NETFMT_ADD, output, right, left);
-        consider(planner, &best, NETFMT_SUBTRACT, left, output, right);
+    if (relation == NETFMT_RANGE &&
+        (!planner->points[last].known || amno_is_ready(planner, last, false) != AMNO_SURELY))
+        return best;
+    amno_reading places;
+    for (uint32_t number = 0; number <= netfmt_system_relations[relation].inputs; number++) {
+        if (!amno_reading_of(relation, number, &places)) continue;
+        const reading way = on_points(planner, element, &places);
+        if (way.certainty > best.certainty) best = way;
     }
     return best;
 }
@@ -56,13 +54,10 @@ static reading best_reading(const amno_planner *planner, const amno_element *ele
 static void add_less(amno_planner *planner, uint32_t left, uint32_t right, bool negated, uint32_t operation,
                      amno_value position) {
     const uint32_t uses[] = {amno_value_of(planner, left), amno_value_of(planner, right)};
-    amno_add_step(planner,
-                  (amno_planned_step){.kind = AMNO_STEP_LESS,
-                                      .operation = operation,
-                                      .negated = negated,
-                                      .uses = {uses, 2},
-                                      .position = position},
-                  0);
+    amno_planned_step step = {
+        .kind = AMNO_STEP_LESS, .operation = operation, .negated = negated, .uses = {uses, 2}, .position = position};
+    amno_allow_escape(planner, &step);
+    amno_add_step(planner, step, 0);
 }
 
 void amno_plan_bounds(amno_planner *planner, uint32_t low, uint32_t high, amno_value position) {
@@ -74,11 +69,11 @@ void amno_plan_bounds(amno_planner *planner, uint32_t low, uint32_t high, amno_v
 }
 
 static void add_computation(amno_planner *planner, reading way, amno_value position) {
-    uint32_t uses[] = {amno_value_of(planner, way.left), amno_value_of(planner, way.right)};
+    uint32_t uses[] = {amno_value_of(planner, way.inputs[0]), amno_value_of(planner, way.inputs[way.count - 1])};
     const bool commutes = way.relation == NETFMT_ADD || way.relation == NETFMT_MULTIPLY;
     if (commutes && amno_constant_in(planner->draft, uses[0]) != AMNO_ABSENT) {
         uses[0] = uses[1];
-        uses[1] = planner->points[way.left].value;
+        uses[1] = planner->points[way.inputs[0]].value;
     }
     const amno_value right = amno_constant_in(planner->draft, uses[1]);
     if (way.relation == NETFMT_SUBTRACT && amno_is_small(right) && amno_number(right) > NETFMT_SMALL_MIN) {
@@ -87,36 +82,35 @@ static void add_computation(amno_planner *planner, reading way, amno_value posit
     }
     amno_planned_step step = {
         .kind = AMNO_STEP_SYSTEM, .operation = way.relation, .uses = {uses, 2}, .position = position};
-    // A result too big for memory stops the run, and the net must then be whole, to be saved.
-    step.may_escape =
-        way.relation == NETFMT_MULTIPLY || way.relation == NETFMT_POW || way.relation == NETFMT_SHIFT_LEFT;
-    if (step.may_escape && !planner->in_guards)
-        step.remainder = amno_remainder_of(planner->outer ? planner->outer : planner, (amno_names){0}, NULL);
+    amno_allow_escape(planner, &step);
     const uint32_t *result = amno_add_step(planner, step, way.output != NETFMT_NONE);
     if (way.output != NETFMT_NONE) amno_meet(planner, way.output, *result, true);
 }
 
 static void plan_reading(amno_planner *planner, const amno_element *element, reading way) {
-    amno_expect_ready(planner, way.left, needs_known(way.relation));
-    if (way.right != way.left) amno_expect_ready(planner, way.right, needs_known(way.relation));
-    if (way.relation == NETFMT_CHARS) {
+    const uint32_t *inputs = way.inputs;
+    for (uint32_t i = 0; i < way.count; i++)
+        if (i == 0 || inputs[i] != inputs[i - 1] || amno_needs_known(way.relation, i))
+            amno_expect_ready(planner, inputs[i], amno_needs_known(way.relation, i));
+    if (!amno_fits_instruction(way.relation)) {
         amno_plan_call(planner, element);
         return;
     }
     if (way.relation == NETFMT_LESS) {
-        add_less(planner, way.left, way.right, false, NETFMT_LESS, element->position);
+        add_less(planner, inputs[0], inputs[1], false, NETFMT_LESS, element->position);
     } else if (way.relation == NETFMT_LESS_EQUAL) {
-        add_less(planner, way.right, way.left, true, NETFMT_LESS, element->position);
+        add_less(planner, inputs[1], inputs[0], true, NETFMT_LESS, element->position);
     } else if (way.relation == NETFMT_RANGE) {
-        amno_plan_bounds(planner, way.left, way.output, element->position);
-        amno_plan_bounds(planner, way.output, way.right, element->position);
+        // Both bounds must be of the right kind, whatever the member is.
+        amno_plan_bounds(planner, inputs[0], inputs[1], element->position);
+        amno_plan_bounds(planner, inputs[0], way.output, element->position);
+        amno_plan_bounds(planner, way.output, inputs[1], element->position);
     } else {
         add_computation(planner, way, element->position);
     }
     amno_finish_element(planner, element);
-    // Anything but an integer or a string was outside the domain.
-    amno_mark_known(planner, way.left);
-    amno_mark_known(planner, way.right);
+    // An input that needs only to be bound gets this far only if it has no parts.
+    for (uint32_t i = 0; i < way.count; i++) amno_mark_known(planner, inputs[i]);
 }
 
 void amno_plan_edge(amno_planner *planner, const amno_element *edge) {
@@ -172,13 +166,20 @@ static bool is_likely_unbound(const amno_planner *planner, uint32_t point) {
     return has_call && is_output;
 }
 
+// The first such input, or NETFMT_NONE.
+static uint32_t likely_unbound_input(const amno_planner *planner, const reading *way) {
+    for (uint32_t i = 0; i < way->count; i++)
+        if (is_likely_unbound(planner, way->inputs[i])) return way->inputs[i];
+    return NETFMT_NONE;
+}
+
 // In order of preference.
 typedef enum { SURE_TEST, SURE_FOR_TEST, LIKELY_TEST, LIKELY_FOR_TEST, SURE, LIKELY, UNLIKELY, NOT_READY } urgency;
 
 static urgency urgency_of(const amno_planner *planner, reading way, const bool *wanted) {
     if (way.certainty == AMNO_NEVER) return NOT_READY;
     const bool sure = way.certainty == AMNO_SURELY;
-    if (!sure && (is_likely_unbound(planner, way.left) || is_likely_unbound(planner, way.right))) return UNLIKELY;
+    if (!sure && likely_unbound_input(planner, &way) != NETFMT_NONE) return UNLIKELY;
     if (way.output == NETFMT_NONE || planner->points[way.output].known) return sure ? SURE_TEST : LIKELY_TEST;
     if (!amno_is_fresh(planner, way.output)) return sure ? SURE : LIKELY;
     if (wanted[way.output]) return sure ? SURE_FOR_TEST : LIKELY_FOR_TEST;
@@ -215,7 +216,7 @@ bool amno_plan_system_element(amno_planner *planner) {
         plan_reading(planner, chosen, way);
         return true;
     }
-    const uint32_t point = is_likely_unbound(planner, way.left) ? way.left : way.right;
+    const uint32_t point = likely_unbound_input(planner, &way);
     amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_UNBOUND, &point, 1);
     planner->points[point].seen_unbound = true;
     return true;

@@ -133,6 +133,7 @@ typedef struct {
     netfmt_grammar *grammar;
     netfmt_arena arena; // of all that does not outlive the compilation
     netfmt_pool pool;
+    netfmt_buffer digits; // of the number being scanned
     netfmt_interner constructors;
 
     netfmt_interner spellings; // numbers the words

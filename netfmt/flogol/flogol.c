@@ -181,6 +181,7 @@ static void free_compiler(flogol_compiler *compiler) {
                                           &compiler->instance_keys, &compiler->reported};
     for (size_t i = 0; i < sizeof interners / sizeof *interners; i++) netfmt_interner_free(interners[i]);
     netfmt_pool_free(&compiler->pool);
+    free(compiler->digits.items);
     netfmt_arena_free(&compiler->arena);
 }
 

@@ -1,6 +1,7 @@
 #include "netfmt/flogol/lexer.h"
 
 #include "netfmt/flogol/report.h"
+#include "netfmt/number.h"
 #include "netfmt/text.h"
 
 #include <ctype.h>
@@ -114,10 +115,36 @@ static flogol_token_kind scan_word(flogol_lexer *lexer, flogol_token *token, int
     return word->token;
 }
 
-static flogol_token_kind scan_integer(flogol_lexer *lexer, const flogol_token *token) {
+static size_t scan_digits(flogol_lexer *lexer, netfmt_buffer *digits) {
+    const uint8_t *start = lexer->at;
     while (is_digit(peek(lexer, 0))) lexer->at++;
-    if (peek(lexer, 0) != '.' || !is_digit(peek(lexer, 1))) return TOKEN_INTEGER;
-    flogol_error(lexer->compiler, token->position, "numbers are integers, with no fraction; a range is written a..b");
+    netfmt_put(digits, start, (size_t)(lexer->at - start));
+    return (size_t)(lexer->at - start);
+}
+
+// A huge one is cut to one that is too big for any digits. 0, taking nothing, if there is none.
+static int64_t scan_exponent(flogol_lexer *lexer) {
+    const size_t length = peek(lexer, 1) == '-' || peek(lexer, 1) == '+' ? 2 : 1;
+    if ((peek(lexer, 0) | 0x20) != 'e' || !is_digit(peek(lexer, length))) return 0;
+    const int64_t sign = peek(lexer, 1) == '-' ? -1 : 1;
+    int64_t size = 0;
+    for (lexer->at += length; is_digit(peek(lexer, 0)); lexer->at++)
+        if (size <= NETFMT_EXPONENT_LIMIT) size = 10 * size + (*lexer->at - '0');
+    return sign * size;
+}
+
+static flogol_token_kind scan_number(flogol_lexer *lexer, flogol_token *token) {
+    netfmt_buffer *digits = &lexer->compiler->digits;
+    digits->count = 0;
+    const size_t whole = scan_digits(lexer, digits);
+    if (peek(lexer, 0) == '.' && is_digit(peek(lexer, 1))) lexer->at++;
+    const int64_t places = (int64_t)scan_digits(lexer, digits), exponent = scan_exponent(lexer);
+    if (llabs(exponent) <= NETFMT_EXPONENT_LIMIT &&
+        netfmt_pool_add_digits(&lexer->compiler->pool, netfmt_bytes_of(digits), exponent - places, false,
+                               &token->literal))
+        return lexer->at == token->text.data + whole ? TOKEN_INTEGER : TOKEN_DECIMAL;
+    flogol_error(lexer->compiler, token->position, "this exponent is past %d, which is the limit; use Pow(10,n)",
+                 NETFMT_EXPONENT_LIMIT);
     return TOKEN_INVALID;
 }
 
@@ -272,7 +299,7 @@ void flogol_next_token(flogol_lexer *lexer, flogol_token *token) {
     } else if (lexer->at == lexer->end) {
         token->kind = TOKEN_END_OF_TEXT;
     } else if (is_digit(character)) {
-        token->kind = scan_integer(lexer, token);
+        token->kind = scan_number(lexer, token);
     } else if (starts_word(character)) {
         token->kind = scan_word(lexer, token, character);
     } else if (character == '"') {

@@ -51,6 +51,7 @@ typedef enum {
     TOKEN_NAME,
     TOKEN_VARIABLE,
     TOKEN_INTEGER,
+    TOKEN_DECIMAL, // a number with a point or an exponent
     TOKEN_STRING,
 #define X(name, spelling) TOKEN_##name,
     FLOGOL_FIXED_TOKENS(X)
@@ -65,7 +66,7 @@ typedef struct {
     netfmt_position position;
     netfmt_bytes text;
     uint32_t word;          // of a Name or a variable
-    netfmt_literal literal; // of a string
+    netfmt_literal literal; // of a string or a number
 } flogol_token;
 
 // A copy of a lexer reads on from the same place.

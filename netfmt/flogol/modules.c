@@ -93,7 +93,7 @@ static flogol_module *standard_module(flogol_compiler *compiler, size_t index) {
     if (module) return module;
     const netfmt_source *standard = &flogol_standard_modules[index];
     const uint32_t source =
-        add_source(compiler, flogol_path_in(compiler, "<standard>", standard->name, SUFFIX), standard->text);
+        add_source(compiler, flogol_path_in(compiler, NETFMT_STANDARD_FOLDER, standard->name, SUFFIX), standard->text);
     return add_module(compiler, identity, flogol_word_of(compiler, standard->name, strlen(standard->name)), source,
                       NULL);
 }

@@ -1,6 +1,7 @@
 // Relations and terms. Each level of the grammar is a function, from the loosest binding to the tightest.
 #include "netfmt/flogol/parser.h"
 #include "netfmt/flogol/report.h"
+#include "netfmt/number.h"
 #include "netfmt/text.h"
 
 typedef flogol_node *level(flogol_parser *parser);
@@ -44,15 +45,26 @@ static flogol_node *parent_of(flogol_parser *parser, flogol_node_kind kind, flog
     return node;
 }
 
+// 2.0 is 2, so 7/2.0 would round down, which its writer cannot have meant.
+static void check_division(flogol_parser *parser, flogol_token_kind sign, const flogol_node *operand) {
+    if ((sign == TOKEN_SLASH || sign == TOKEN_PERCENT) && operand == parser->newest_decimal)
+        flogol_error(parser->compiler, operand->position,
+                     "'%s' is for integers, and this is written as a decimal; Ratio(a,b) divides exactly",
+                     flogol_token_spellings[sign]);
+}
+
 // Operands with operators of the set between them. The operators become nodes if the set has more than one.
 static flogol_node *chain(flogol_parser *parser, flogol_node_kind kind, token_set operators, level *operand) {
     flogol_node *first = operand(parser), *last = first;
     while (at_one_of(parser, operators)) {
+        const flogol_token_kind sign = parser->token.kind;
+        if (last == first) check_division(parser, sign, first);
         if (operators & (operators - 1))
             last = last->next = take_operator(parser);
         else
             flogol_advance(parser);
         flogol_node *next = operand(parser);
+        check_division(parser, sign, next);
         if (kind != NODE_UNION || !flogol_join_facts(parser, last, next)) last = last->next = next;
     }
     return last == first ? first : parent_of(parser, kind, first);
@@ -81,17 +93,19 @@ static flogol_node *prefixed(flogol_parser *parser, flogol_node_kind kind, level
 
 static flogol_node *literal(flogol_parser *parser) {
     flogol_node *node = node_here(parser, NODE_LITERAL);
+    if (parser->token.kind == TOKEN_DECIMAL) parser->newest_decimal = node;
     (void)flogol_accept_literal(parser, &node->literal);
     return node;
 }
 
-// A minus before an integer makes a literal.
+// A minus before a number makes a literal.
 static flogol_node *negation(flogol_parser *parser, flogol_node_kind kind, level *operand) {
     flogol_node *node = take_node(parser, kind);
-    if (parser->token.kind == TOKEN_INTEGER) {
-        node->kind = NODE_LITERAL;
-        node->literal = netfmt_pool_add_decimal(&parser->compiler->pool, parser->token.text, true);
-        flogol_advance(parser);
+    if (flogol_at_number(parser)) {
+        const netfmt_position position = node->position;
+        node = literal(parser);
+        node->literal = netfmt_pool_negate(&parser->compiler->pool, node->literal);
+        node->position = position;
     } else {
         node->first = nested(parser, operand);
     }
@@ -216,6 +230,7 @@ static flogol_node *unary(flogol_parser *parser) {
     case TOKEN_MINUS: return negation(parser, NODE_NEGATION, unary);
     case TOKEN_VARIABLE: return variable(parser);
     case TOKEN_INTEGER:
+    case TOKEN_DECIMAL:
     case TOKEN_STRING: return literal(parser);
     case TOKEN_OPEN_PAREN: flogol_advance(parser); return in_parentheses(parser, parser->previous.position, choice);
     case TOKEN_OPEN_BRACKET: return list(parser);
@@ -319,6 +334,7 @@ static flogol_node *static_unary(flogol_parser *parser) {
     case TOKEN_NAME: return reference(parser);
     case TOKEN_OPEN_BRACE: return graph(parser);
     case TOKEN_INTEGER:
+    case TOKEN_DECIMAL:
     case TOKEN_STRING: return literal(parser);
     case TOKEN_IF: return static_conditional(parser);
     default:

@@ -89,7 +89,7 @@ static void parse_parameters(flogol_parser *parser, flogol_definition *definitio
         if (flogol_accept(parser, TOKEN_NAME))
             parameter.name = token.word;
         else if (token.kind == TOKEN_STRING || !flogol_accept_literal(parser, &parameter.index))
-            flogol_fail(parser, "a parameter", "that is a Name, with a capital letter, or an integer");
+            flogol_fail(parser, "a parameter", "that is a Name, with a capital letter, or a number");
         for (uint32_t i = 0; i < count && parameter.name != NETFMT_NONE; i++)
             if (parameters[i].name == parameter.name)
                 flogol_error(parser->compiler, token.position, "two parameters are named '%s'",

@@ -2,6 +2,7 @@
 #include "netfmt/flogol/parser.h"
 
 #include "netfmt/flogol/report.h"
+#include "netfmt/number.h"
 #include "netfmt/text.h"
 
 #include <stdio.h>
@@ -76,7 +77,7 @@ static const char *advice_before(const flogol_parser *parser, flogol_token_kind 
         return "the test of an IF is one comparison";
     if (wanted == TOKEN_ELSE && found == TOKEN_END) return "an IF has both branches";
     if (wanted == TOKEN_EQUAL && found == TOKEN_OPEN_PAREN) return "a definition is Name = {inputs : outputs};";
-    if (found == TOKEN_OPEN_PAREN && parser->previous.kind != TOKEN_INTEGER &&
+    if (found == TOKEN_OPEN_PAREN && parser->previous.kind != TOKEN_INTEGER && parser->previous.kind != TOKEN_DECIMAL &&
         parser->previous.position.line == parser->token.position.line)
         return "only a name is applied to values, and only inside a graph, as in {: R(1)}";
     if (wanted != TOKEN_SEMICOLON && (found == TOKEN_SEQUENCE || found == TOKEN_BESIDE || found == TOKEN_FAN))
@@ -107,12 +108,8 @@ flogol_node *flogol_new_node(flogol_compiler *compiler, flogol_node_kind kind, n
 
 bool flogol_accept_literal(flogol_parser *parser, netfmt_literal *literal) {
     const bool negative = flogol_accept(parser, TOKEN_MINUS);
-    if (parser->token.kind == TOKEN_INTEGER)
-        *literal = netfmt_pool_add_decimal(&parser->compiler->pool, parser->token.text, negative);
-    else if (parser->token.kind == TOKEN_STRING && !negative)
-        *literal = parser->token.literal;
-    else
-        return false;
+    if (!flogol_at_number(parser) && (parser->token.kind != TOKEN_STRING || negative)) return false;
+    *literal = negative ? netfmt_pool_negate(&parser->compiler->pool, parser->token.literal) : parser->token.literal;
     flogol_advance(parser);
     return true;
 }

@@ -13,8 +13,13 @@ typedef struct {
     flogol_token token, previous;
     flogol_token_kind refused; // the kind of the token at which it failed
     uint32_t depth;
-    flogol_node *spare_facts; // emptied, to be used again
+    flogol_node *spare_facts;          // emptied, to be used again
+    const flogol_node *newest_decimal; // a literal that was written as one
 } flogol_parser;
+
+static inline bool flogol_at_number(const flogol_parser *parser) {
+    return parser->token.kind == TOKEN_INTEGER || parser->token.kind == TOKEN_DECIMAL;
+}
 
 static inline void flogol_advance(flogol_parser *parser) {
     if (parser->token.kind == TOKEN_INVALID) return;
