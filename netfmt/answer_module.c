@@ -13,6 +13,7 @@
 #define RULE_START RELATION " = "
 #define RULE_END ";\n"
 #define NEVER "?0=1"
+#define FRACTION "Ratio"
 #define CLOSING "END\n"
 
 // Source may nest only so deep, so the brackets of a deeper value are cut at each multiple of this.
@@ -22,7 +23,7 @@ struct netfmt_module {
     netfmt_signature signature;
     bool *declared; // for each constructor
     netfmt_interner names;
-    bool has_rules;
+    bool has_rules, has_fractions;
 };
 
 netfmt_module *netfmt_module_begin(netfmt_signature signature, netfmt_buffer *out) {
@@ -36,13 +37,15 @@ netfmt_module *netfmt_module_begin(netfmt_signature signature, netfmt_buffer *ou
 }
 
 // A program of several files can have two constructors of one name, but one file cannot.
+static bool claim_name(netfmt_module *module, const char *name, netfmt_buffer *error) {
+    if (netfmt_intern_is_new(&module->names, name, strlen(name))) return true;
+    netfmt_put_format(error, "no module can hold these answers: the name %s would have two meanings", name);
+    return false;
+}
+
 static bool declare(netfmt_module *module, size_t index, netfmt_buffer *out, netfmt_buffer *error) {
     const netfmt_constructor constructor = module->signature.constructors[index];
-    if (!netfmt_intern_is_new(&module->names, constructor.name, strlen(constructor.name))) {
-        netfmt_put_format(error, "no module can hold these answers: the name %s would have two meanings",
-                          constructor.name);
-        return false;
-    }
+    if (!claim_name(module, constructor.name, error)) return false;
     module->declared[index] = true;
     netfmt_put_format(out, DECLARATION, constructor.inputs, constructor.name);
     return true;
@@ -52,6 +55,10 @@ static bool declare_all_in(netfmt_module *module, netfmt_reader *in, uint64_t va
                            netfmt_buffer *error) {
     for (; values; values--) {
         const netfmt_token token = netfmt_get_token(in);
+        if (token.kind == NETFMT_TOKEN_CONSTANT && token.payload == NETFMT_FRACTION && !module->has_fractions) {
+            module->has_fractions = true;
+            if (!claim_name(module, FRACTION, error)) return false;
+        }
         if (token.kind != NETFMT_TOKEN_CONSTRUCTOR) continue;
         values += module->signature.constructors[token.payload].inputs;
         if (!module->declared[token.payload] && !declare(module, token.payload, out, error)) return false;

@@ -117,7 +117,7 @@ static void a_machine_out_of_memory_loses_nothing(void **state) {
 static void a_split_and_a_save_at_any_moment_lose_nothing(void **state) {
     (void)state;
     const loaded program = load("USE Lists; Pick = {n : n} | {n : n+1} | {n : n+2};"
-                                "QUERY = {: ? n=Pick(0) & Bag[Upto](n,[])=_};");
+                                "QUERY = {: ? n=Pick(0) & Bag[{k : k/0}](n)=_};");
     for (int64_t fuel = 1; fuel < 40; fuel++) {
         amno_machine *machine = start(program, NULL), *other = amno_machine_new(program.program, NULL);
         netfmt_buffer given = {0}, saved = {0};
