@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { BYTES_BETWEEN_CHECKS = 1 << 20 };
+enum { BYTES_BETWEEN_CHECKS = 1 << 16 };
 
 // A number costs more memory than a short box does, so only the first of those get one, and only in a large bundle.
 enum { LONG_BOX_BYTES = 512, MOST_SHORT_BOXES = 1 << 14 };
@@ -58,8 +58,15 @@ static amno_value encode_compound(amno_encoder *encoder, amno_value value, amno_
     return children[0];
 }
 
+// For the copies that will be made of the bytes, and for the next growth of the tables.
+static bool can_afford_more(const amno_machine *machine, const amno_encoder *encoder, size_t bytes) {
+    const size_t entries = encoder->points.capacity + encoder->compounds.capacity;
+    return amno_can_afford(machine, 4 * bytes + 3 * entries * sizeof(amno_hash_entry));
+}
+
 amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_value value, netfmt_buffer *out) {
     amno_values *stack = &machine->coder_stack;
+    const size_t start = out->count;
     size_t check_at = encoder->most_bytes ? encoder->most_bytes : out->count + BYTES_BETWEEN_CHECKS;
     stack->count = 0;
     for (;;) {
@@ -80,7 +87,7 @@ amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_val
         }
         if (AMNO_UNLIKELY(out->count > check_at)) {
             // Without sharing, a small term can have more paths than any memory holds.
-            if (encoder->most_bytes || !amno_can_afford(machine, 4 * out->count)) return AMNO_TOO_LONG;
+            if (encoder->most_bytes || !can_afford_more(machine, encoder, out->count - start)) return AMNO_TOO_LONG;
             check_at = out->count + BYTES_BETWEEN_CHECKS;
         }
         if (stack->count == 0) return AMNO_ENCODED;
