@@ -204,7 +204,7 @@ void amno_get_block(amno_machine *machine, amno_decoder *decoder, void (*progres
     machine->top += count;
     for (size_t place = 0; place < count && !reader->failed; place++) {
         cells[place] = get_cell(machine, decoder, cells, count, place);
-        if (place % CELLS_BETWEEN_REPORTS == 0) progress(context);
+        if (place % CELLS_BETWEEN_REPORTS == 0 || amno_is_box(cells[place])) progress(context);
     }
     if (reader->failed || !are_sound(cells, count) || amno_has_cycle_among(cells, count, machine->top, true)) {
         netfmt_reader_fail(reader);

@@ -7,6 +7,9 @@
 
 // Enough to tell any two doubles apart, which is what the readers of CSV and JSON make of them.
 enum { SIGNIFICANT_DIGITS = 17, LEAST_PLAIN_EXPONENT = -5 };
+// Longer parts are taken to have no common factor, since looking for one could hold up a stop for minutes. GMP is safe
+// on them either way, and a file's checksum shows damage.
+enum { MOST_CHECKED_LIMBS = 1 << 10 };
 
 void netfmt_set_decimal(mpq_ptr number, netfmt_decimal decimal) {
     mpq_set_si(number, decimal.mantissa, (uint64_t)netfmt_powers_of_ten[decimal.scale]);
@@ -53,6 +56,8 @@ static bool import_fraction(mpq_ptr number, netfmt_bytes bytes) {
         !import_part(mpq_numref(number), lead & 1, (netfmt_bytes){reader.at, length}) ||
         !import_part(mpq_denref(number), false, (netfmt_bytes){reader.at + length, netfmt_remaining(&reader) - length}))
         return false;
+    if (mpz_size(mpq_numref(number)) > MOST_CHECKED_LIMBS && mpz_size(mpq_denref(number)) > MOST_CHECKED_LIMBS)
+        return true;
     mpq_canonicalize(number);
     netfmt_decimal decimal;
     netfmt_buffer again = {0};
