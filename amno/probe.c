@@ -98,8 +98,8 @@ static void receive(copier *copy, uint32_t place, amno_value point) {
 static bool copy_compiled_frame(copier *copy, amno_value frame) {
     const amno_instruction *code = amno_frame_code(frame);
     const amno_net *map = code->site->map;
-    if (!take_cells(copy,
-                    1 + code->count + map->words + 2 * map->element_count + map->received_count * cells_of_goal(2)))
+    if (!take_cells(copy, 1 + code->count + map->words + 2 * (size_t)map->element_count +
+                              map->received_count * cells_of_goal(2)))
         return false;
     copy->slots.count = 0;
     for (uint32_t i = 0; i < code->count; i++) NETFMT_PUSH(copy->slots, stand_in(copy, amno_frame_slots(frame)[i]));
