@@ -133,7 +133,7 @@ typedef struct {
 static void compare_with_twin(const task *work, const reference_result *composed, verdict *out) {
     netfmt_grammar *grammar = load(work->path, work->plain_twin, out);
     if (!grammar) return;
-    reference_result plain = reference_run(grammar, REFERENCE_WORK);
+    reference_result plain = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
     if (plain.finished && !plain.image_was_partial && !composed->image_was_partial) {
         compare_lines(&plain.lines, &composed->lines, TWINS_DIFFER, out);
         if (plain.undecided != composed->undecided) report(out, TWINS_DIFFER, "only one is undecided\n");
@@ -145,7 +145,7 @@ static void compare_with_twin(const task *work, const reference_result *composed
 static void compare_machines(const task *work, verdict *out) {
     netfmt_grammar *grammar = load(work->path, work->text, out);
     if (!grammar) return;
-    reference_result expected = reference_run(grammar, REFERENCE_WORK);
+    reference_result expected = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
     if (!expected.finished) out->found = TOO_BIG;
     out->answers = expected.lines.count;
     out->substitutions = expected.substitutions;

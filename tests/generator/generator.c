@@ -45,7 +45,7 @@ static trial try_query(draft *d, const char *more) {
         netfmt_flogol_load(&(netfmt_flogol_request){.path = "plain.flg", .text = (char *)text.items}, &diagnostics);
     trial outcome = {0};
     if (grammar) {
-        reference_result result = reference_run(grammar, WORK_FOR_A_TRIAL);
+        reference_result result = reference_run(grammar, WORK_FOR_A_TRIAL, REFERENCE_IN_ORDER);
         outcome = (trial){result.finished && result.lines.count <= MOST_ANSWERS, result.undecided, result.lines.count};
         reference_free_lines(&result.lines);
         netfmt_grammar_free(grammar);

@@ -20,18 +20,27 @@ static bool is_known(reference_machine *machine, tuple resolved, uint32_t width)
     return true;
 }
 
-static bool negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
-    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
-    if (answers.outputs.count == 0 && !answers.undecided) NETFMT_PUSH(*out, inputs);
-    free(answers.outputs.items);
-    return answers.outputs.count > 0 || !answers.undecided;
+static certainty certainty_of(const inner_answers *answers) {
+    return answers->mistyped ? MISTYPED : answers->undecided ? UNCERTAIN : CERTAIN;
 }
 
-static bool collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
+static certainty worse(certainty a, certainty b) {
+    return a > b ? a : b;
+}
+
+static certainty negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
+    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    if (answers.outputs.count == 0 && certainty_of(&answers) == CERTAIN) NETFMT_PUSH(*out, inputs);
+    free(answers.outputs.items);
+    return answers.outputs.count ? CERTAIN : certainty_of(&answers);
+}
+
+static certainty collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
+                            tuple_list *out) {
     const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
     const term **items = new_tuple(machine, answers.outputs.count);
     size_t count = 0;
-    bool certain = !answers.undecided;
+    bool certain = certainty_of(&answers) == CERTAIN;
     for (size_t i = 0; certain && i < answers.outputs.count; i++) {
         const tuple output = answers.outputs.items[i];
         certain = is_known(machine, output, 1);
@@ -44,7 +53,7 @@ static bool collection(reference_machine *machine, const netfmt_relation *relati
     }
     free(answers.outputs.items);
     if (certain) NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, NULL, 0, new_list(machine, items, count)));
-    return certain;
+    return certain ? CERTAIN : worse(UNCERTAIN, certainty_of(&answers));
 }
 
 static bool contains(reference_machine *machine, const tuple_list *list, tuple sought, uint32_t width) {
@@ -53,50 +62,55 @@ static bool contains(reference_machine *machine, const tuple_list *list, tuple s
     return false;
 }
 
-// Adds to `image` what one step from `from` newly reaches. False if there may be more.
-static bool extend_image(reference_machine *machine, const netfmt_relation *relation, tuple from, tuple_list *image) {
+// Adds to `image` what one step from `from` newly reaches.
+static certainty extend_image(reference_machine *machine, const netfmt_relation *relation, tuple from,
+                              tuple_list *image) {
     const inner_answers answers = search_inside(machine, relation->searched, from, false);
-    bool certain = !answers.undecided;
+    certainty found = certainty_of(&answers);
     for (size_t i = 0; i < answers.outputs.count; i++) {
         const tuple reached = answers.outputs.items[i];
         if (!is_known(machine, reached, relation->inputs))
-            certain = false;
+            found = worse(found, UNCERTAIN);
         else if (!contains(machine, image, reached, relation->inputs))
             NETFMT_PUSH(*image, reached);
     }
     free(answers.outputs.items);
-    return certain;
+    return found;
 }
 
-static bool transitive_image(reference_machine *machine, const netfmt_relation *relation, tuple points,
-                             tuple_list *out) {
+static certainty transitive_image(reference_machine *machine, const netfmt_relation *relation, tuple points,
+                                  tuple_list *out) {
     const uint32_t width = relation->inputs;
     const tuple sought = points + width;
     const term *last_tier = relation->kind == NETFMT_DISTANCE ? sought[width] : NULL;
     tuple_list image = {0};
-    bool certain = extend_image(machine, relation, points, &image);
+    certainty found = extend_image(machine, relation, points, &image);
     size_t tier_start = 0;
     for (int64_t tier = 1; tier_start < image.count && spend(machine, 1); tier++) {
         const size_t tier_end = image.count;
         const term *steps = new_small(machine, tier);
         for (size_t i = tier_start; i < tier_end; i++)
             NETFMT_PUSH(*out, join(machine, points, width, image.items[i], width, steps));
-        if (!certain || (is_known(machine, sought, width) && contains(machine, &image, sought, width))) break;
-        if (last_tier && last_tier->kind == TERM_INTEGER && mpz_cmp(last_tier->integer, steps->integer) <= 0) break;
+        if (found == UNCERTAIN || (found == MISTYPED && machine->leaning != REFERENCE_FEWEST_ERRORS)) break;
+        const bool has_enough =
+            (is_known(machine, sought, width) && contains(machine, &image, sought, width)) ||
+            (last_tier && last_tier->kind == TERM_NUMBER && mpq_cmp(last_tier->number, steps->number) <= 0);
+        if (has_enough && machine->leaning != REFERENCE_MOST_ERRORS) break;
         for (; tier_start < tier_end; tier_start++)
-            certain &= extend_image(machine, relation, image.items[tier_start], &image);
+            found = worse(found, extend_image(machine, relation, image.items[tier_start], &image));
     }
     free(image.items);
-    machine->result.image_was_partial |= !certain;
-    return certain;
+    machine->result.image_was_partial |= found == UNCERTAIN;
+    if (found == MISTYPED && machine->leaning == REFERENCE_MOST_ERRORS) out->count = 0;
+    return found;
 }
 
-bool inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
+certainty inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
     const netfmt_relation *relation = &machine->grammar->relations.items[element->source->id];
     const term **points = new_tuple(machine, relation->inputs + relation->outputs);
     for (uint32_t i = 0; i < relation->inputs + relation->outputs; i++)
         points[i] = resolve(machine, in, element->points[i]);
-    if (machine->work < 0) return true;
+    if (machine->work < 0) return CERTAIN;
     switch (relation->kind) {
     case NETFMT_NOT: return negation(machine, relation, points, out);
     case NETFMT_SET:

@@ -20,7 +20,7 @@ int main(int count, char **arguments) {
     free(diagnostics.items);
     if (!grammar) return 1;
 
-    reference_result result = reference_run(grammar, WORK);
+    reference_result result = reference_run(grammar, WORK, REFERENCE_IN_ORDER);
     for (size_t i = 0; result.finished && i < result.lines.count; i++)
         if (all || i == 0 || strcmp(result.lines.items[i - 1], result.lines.items[i]) != 0) puts(result.lines.items[i]);
     if (result.inner_undecided) fputs("reference: an inner search was undecided\n", stderr);

@@ -6,7 +6,7 @@
 #include <gmp.h>
 
 // The values come in standard order.
-typedef enum { TERM_INTEGER, TERM_STRING, TERM_CONSTRUCTOR, TERM_POINT } term_kind;
+typedef enum { TERM_NUMBER, TERM_STRING, TERM_CONSTRUCTOR, TERM_POINT } term_kind;
 
 // Never changed once made, so all nets share them.
 typedef struct term {
@@ -14,7 +14,7 @@ typedef struct term {
     uint32_t id; // of the constructor or the point
     uint32_t input_count;
     const struct term *const *inputs;
-    mpz_t integer;
+    mpq_t number;
     netfmt_bytes string;
 } term;
 
@@ -27,6 +27,7 @@ typedef struct {
     tuple points;
     uint64_t rule_copy; // the substitution that brought it
     bool stuck;         // an inner search with no certain result
+    bool mistyped;      // it met a value of the wrong kind, and no longer counts
 } net_element;
 
 typedef struct {
@@ -46,6 +47,7 @@ typedef struct {
     netfmt_arena arena;
     int64_t work; // below zero, the run has given up, and functions return anything that ends it soon
     uint32_t nesting;
+    reference_leaning leaning;
     reference_result result;
 } reference_machine;
 
@@ -58,10 +60,17 @@ static inline void give_up(reference_machine *machine) {
     machine->work = -1;
 }
 
+static inline bool is_integer(const term *value) {
+    return value->kind == TERM_NUMBER && mpz_cmp_ui(mpq_denref(value->number), 1) == 0;
+}
+
+// Whether the tuples that were found for an element are all that it can stand for.
+typedef enum { CERTAIN, UNCERTAIN, MISTYPED } certainty;
+
 // term.c
 const term **new_tuple(reference_machine *machine, size_t width);
 const term *new_point(reference_machine *machine, net *in);
-const term *new_integer(reference_machine *machine, const mpz_t value);
+const term *new_number(reference_machine *machine, const mpq_t value);
 const term *new_small(reference_machine *machine, int64_t value);
 const term *new_string(reference_machine *machine, netfmt_bytes text);
 const term *new_literal(reference_machine *machine, netfmt_literal literal);
@@ -80,11 +89,25 @@ bool merge(reference_machine *machine, net *in, tuple left, tuple right, uint32_
 // Standard order, of resolved and known values.
 int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t width);
 
+// arithmetic.c. The values are of the right kinds. NULL if the relation has no value for them.
+const term *arithmetic(reference_machine *machine, netfmt_system relation, const term *a, const term *b);
+
+// calendar.c. Each gives NULL unless its value is a date, or a day, of the years 1 to 9999.
+const term *day_of_date(reference_machine *machine, const term *date);
+const term *date_of_day(reference_machine *machine, const term *day);
+
+// table.c
+certainty table_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+
 // system.c
 bool system_waits(reference_machine *machine, const net *in, const net_element *element);
 bool must_enumerate(const net *in, const net_element *element);
 // Appends each tuple, of all its points, that an element which does not wait can stand for.
-void system_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+certainty system_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+// For an element that does not wait.
+bool runs_backwards(const net *in, const net_element *element);
+// Whether the other points of a mistyped element would have given the wrong input another value, had they come first.
+bool could_run_backwards(reference_machine *machine, const net *in, const net_element *element);
 
 // order.c
 void find_relation_facts(reference_machine *machine);
@@ -94,12 +117,12 @@ uint32_t find_element(reference_machine *machine, const net *in);
 // search.c
 typedef struct {
     tuple_list outputs; // resolved; one for each derivation
-    bool undecided;
+    bool undecided, mistyped;
 } inner_answers;
 inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only);
 
-// inner.c: as system_tuples, for Not, Set, Bag, Closure and Distance. False if there may be more than it appends.
-bool inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+// inner.c: as system_tuples, for Not, Set, Bag, Closure and Distance.
+certainty inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
 
 // print.c
 char *answer_line(reference_machine *machine, const net *answer, tuple head);

@@ -86,11 +86,13 @@ void find_relation_facts(reference_machine *machine) {
 // The steps of the order; the lowest goes first.
 typedef enum { HAS_ITS_VALUES, TEST_OR_NO_CHOICE, NEED_NOT_GUESS, GUESSES, WAITS } urgency;
 
-static urgency urgency_of(reference_machine *machine, const net *in, const net_element *element) {
+static urgency urgency_of(reference_machine *machine, const net *in, const net_element *element,
+                          bool may_run_backwards) {
     const netfmt_element *source = element->source;
-    if (source->kind == NETFMT_DIFFERENCE || element->stuck) return WAITS;
+    if (source->kind == NETFMT_DIFFERENCE || element->stuck || element->mistyped) return WAITS;
     if (source->kind == NETFMT_SYSTEM) {
         if (system_waits(machine, in, element)) return WAITS;
+        if (!may_run_backwards && runs_backwards(in, element)) return WAITS;
         return must_enumerate(in, element) ? NEED_NOT_GUESS : HAS_ITS_VALUES;
     }
     const relation_facts *facts = &machine->facts[source->id];
@@ -107,17 +109,22 @@ static urgency urgency_of(reference_machine *machine, const net *in, const net_e
     return runs_forward ? NEED_NOT_GUESS : GUESSES;
 }
 
-uint32_t find_element(reference_machine *machine, const net *in) {
+static uint32_t most_urgent(reference_machine *machine, const net *in, bool may_run_backwards) {
     const net_element *elements = in->elements.items;
     uint32_t chosen = NETFMT_NONE;
     urgency lowest = WAITS;
     for (uint32_t i = 0; i < in->elements.count; i++) {
         if (chosen != NETFMT_NONE && elements[i].rule_copy != elements[chosen].rule_copy) break;
-        const urgency own = urgency_of(machine, in, &elements[i]);
+        const urgency own = urgency_of(machine, in, &elements[i], may_run_backwards);
         if (own < lowest) {
             lowest = own;
             chosen = i;
         }
     }
     return chosen;
+}
+
+uint32_t find_element(reference_machine *machine, const net *in) {
+    const uint32_t forward = machine->leaning == REFERENCE_MOST_ERRORS ? most_urgent(machine, in, false) : NETFMT_NONE;
+    return forward != NETFMT_NONE ? forward : most_urgent(machine, in, true);
 }

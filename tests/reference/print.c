@@ -49,6 +49,37 @@ static void put_string(netfmt_buffer *out, netfmt_bytes text) {
     netfmt_put_text(out, "\"");
 }
 
+static void put_integer(netfmt_buffer *out, const mpz_t integer) {
+    char *digits = mpz_get_str(NULL, 10, integer);
+    netfmt_put_text(out, digits);
+    free(digits);
+}
+
+// By long division, which ends within as many places as the denominator has bits, or never.
+static void put_number(netfmt_buffer *out, const mpq_t number) {
+    const size_t start = out->count;
+    mpz_t digits, rest;
+    mpz_inits(digits, rest, NULL);
+    mpz_abs(rest, mpq_numref(number));
+    if (mpq_sgn(number) < 0) netfmt_put_text(out, "-");
+    for (size_t place = 0; place == 0 || mpz_sgn(rest); place++) {
+        if (place > mpz_sizeinbase(mpq_denref(number), 2)) {
+            out->count = start;
+            netfmt_put_text(out, "Ratio(");
+            put_integer(out, mpq_numref(number));
+            netfmt_put_text(out, ",");
+            put_integer(out, mpq_denref(number));
+            netfmt_put_text(out, ")");
+            break;
+        }
+        if (place == 1) netfmt_put_text(out, ".");
+        mpz_fdiv_qr(digits, rest, rest, mpq_denref(number));
+        put_integer(out, digits);
+        mpz_mul_ui(rest, rest, 10);
+    }
+    mpz_clears(digits, rest, NULL);
+}
+
 static bool is_constructor(const term *value, uint32_t id) {
     return value->kind == TERM_CONSTRUCTOR && value->id == id;
 }
@@ -61,10 +92,8 @@ static void put_tuple(const netfmt_grammar *grammar, netfmt_buffer *out, tuple v
             netfmt_put_format(out, "x%u", value->id + 1);
         } else if (value->kind == TERM_STRING) {
             put_string(out, value->string);
-        } else if (value->kind == TERM_INTEGER) {
-            char *digits = mpz_get_str(NULL, 10, value->integer);
-            netfmt_put_text(out, digits);
-            free(digits);
+        } else if (value->kind == TERM_NUMBER) {
+            put_number(out, value->number);
         } else if (value->id == NETFMT_NIL || value->id == NETFMT_LCONS) {
             netfmt_put_text(out, "[");
             for (; is_constructor(value, NETFMT_LCONS); value = value->inputs[1]) {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NESTING = 200, WORK_FOR_A_WITNESS = 3000 };
+enum { MOST_NESTING = 200, WORK_FOR_A_WITNESS = 3000, SHARE_FOR_THE_REST = 4 };
 
 // Drops the difference edges that can never be broken. False if one is broken.
 static bool normalize(reference_machine *machine, net *in) {
@@ -44,7 +44,7 @@ static bool subst(reference_machine *machine, net *in, const netfmt_rule *rule, 
         } else {
             NETFMT_RESERVE(in->elements, 1);
             memmove(in->elements.items + 1, in->elements.items, in->elements.count++ * sizeof(net_element));
-            in->elements.items[0] = (net_element){source, own, rule_copy, false};
+            in->elements.items[0] = (net_element){source, own, rule_copy, false, false};
         }
     }
     return true;
@@ -57,16 +57,6 @@ static void activate(reference_machine *machine, net_list *active, net child, bo
         free_net(&child);
 }
 
-static void table_tuples(reference_machine *machine, const netfmt_relation *table, tuple_list *out) {
-    const size_t width = table->inputs + table->outputs;
-    for (size_t r = 0; r < table->rule_count && spend(machine, 1); r++) {
-        const term **row = new_tuple(machine, width);
-        for (size_t i = 0; i < width; i++) row[i] = new_literal(machine, table->cells[r * width + i]);
-        NETFMT_PUSH(*out, row);
-    }
-    machine->result.substitutions += table->rule_count;
-}
-
 // FindRule: one new net for each way to replace an element. The first is activated last, so it is taken first.
 static void replace_element(reference_machine *machine, net *parent, uint32_t place, net_list *active) {
     const net_element element = parent->elements.items[place];
@@ -74,13 +64,13 @@ static void replace_element(reference_machine *machine, net *parent, uint32_t pl
     const netfmt_relation *relation =
         element.source->kind == NETFMT_CALL ? &machine->grammar->relations.items[element.source->id] : NULL;
     tuple_list rows = {0};
-    if (!relation) {
-        system_tuples(machine, parent, &element, &rows);
-    } else if (relation->kind == NETFMT_TABLE) {
-        table_tuples(machine, relation, &rows);
-    } else if (relation->kind != NETFMT_RULES && !inner_tuples(machine, parent, &element, &rows)) {
-        machine->result.inner_undecided = true;
-        parent->elements.items[place].stuck = true;
+    const certainty found = !relation                        ? system_tuples(machine, parent, &element, &rows)
+                            : relation->kind == NETFMT_TABLE ? table_tuples(machine, parent, &element, &rows)
+                            : relation->kind != NETFMT_RULES ? inner_tuples(machine, parent, &element, &rows)
+                                                             : CERTAIN;
+    if (found != CERTAIN) {
+        machine->result.inner_undecided |= parent->elements.items[place].stuck = found == UNCERTAIN;
+        machine->result.met_wrong_kind |= parent->elements.items[place].mistyped = found == MISTYPED;
         activate(machine, active, copy_net(machine, parent), true);
     }
     memmove(parent->elements.items + place, parent->elements.items + place + 1,
@@ -99,11 +89,20 @@ static void replace_element(reference_machine *machine, net *parent, uint32_t pl
     }
 }
 
+static size_t count_mistyped(const net *in) {
+    size_t count = 0;
+    for (size_t i = 0; i < in->elements.count; i++) count += in->elements.items[i].mistyped;
+    return count;
+}
+
+typedef enum { UNTIL_MISTYPED, TO_THE_END } extent;
+
 // Works until some net has no element to begin, and gives that net away. False when the active list is empty.
-static bool next_final_net(reference_machine *machine, net_list *active, net *final) {
+static bool next_final_net(reference_machine *machine, net_list *active, extent how_far, net *final) {
     while (active->count && spend(machine, 1)) {
         net current = active->items[--active->count];
-        const uint32_t place = find_element(machine, &current);
+        const uint32_t place =
+            how_far == UNTIL_MISTYPED && count_mistyped(&current) ? NETFMT_NONE : find_element(machine, &current);
         if (place == NETFMT_NONE) {
             *final = current;
             return true;
@@ -121,44 +120,9 @@ static void free_active(net_list *active) {
 
 static const net_element *first_waiting(const net *final) {
     for (size_t i = 0; i < final->elements.count; i++)
-        if (final->elements.items[i].source->kind != NETFMT_DIFFERENCE) return &final->elements.items[i];
+        if (final->elements.items[i].source->kind != NETFMT_DIFFERENCE && !final->elements.items[i].mistyped)
+            return &final->elements.items[i];
     return NULL;
-}
-
-// Activates the net of one element, of a relation with these inputs (unbound, if NULL), and returns its points.
-static tuple begin(reference_machine *machine, uint32_t id, tuple inputs, net_list *active) {
-    const netfmt_relation *relation = &machine->grammar->relations.items[id];
-    netfmt_element *call = netfmt_arena_allocate(&machine->arena, 1, sizeof *call);
-    *call = (netfmt_element){.kind = NETFMT_CALL, .id = id, .inputs = relation->inputs, .outputs = relation->outputs};
-    net first = {0};
-    const term **head = new_tuple(machine, call->inputs + call->outputs);
-    for (uint32_t i = 0; i < call->inputs + call->outputs; i++)
-        head[i] = inputs && i < call->inputs ? inputs[i] : new_point(machine, &first);
-    NETFMT_PUSH(first.elements, (net_element){call, head, 0, false});
-    NETFMT_PUSH(*active, first);
-    return head;
-}
-
-inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
-    const netfmt_relation *searched = &machine->grammar->relations.items[relation];
-    inner_answers answers = {0};
-    net_list active = {0};
-    const tuple head = begin(machine, relation, inputs, &active);
-    if (++machine->nesting > MOST_NESTING) give_up(machine);
-    for (net final; !(first_only && answers.outputs.count) && next_final_net(machine, &active, &final);) {
-        if (first_waiting(&final)) {
-            answers.undecided = true;
-        } else {
-            const term **outputs = new_tuple(machine, searched->outputs);
-            for (uint32_t i = 0; i < searched->outputs; i++)
-                outputs[i] = resolve(machine, &final, head[searched->inputs + i]);
-            NETFMT_PUSH(answers.outputs, outputs);
-        }
-        free_net(&final);
-    }
-    machine->nesting--;
-    free_active(&active);
-    return answers;
 }
 
 // Whether small integers, put for the points that an undecided net waits on, can make an answer of it.
@@ -167,8 +131,9 @@ static bool has_witness(reference_machine *machine, const net *undecided) {
     net_list active = {0};
     NETFMT_PUSH(active, copy_net(&aside, undecided));
     bool found = false;
-    for (net final; !found && next_final_net(&aside, &active, &final); free_net(&final)) {
+    for (net final; !found && next_final_net(&aside, &active, TO_THE_END, &final); free_net(&final)) {
         const net_element *waiting = first_waiting(&final);
+        if (count_mistyped(&final) > count_mistyped(undecided)) continue;
         found = !waiting && aside.work >= 0;
         if (!waiting || waiting->stuck) continue;
         const term *point = first_unbound(&aside, &final, waiting->points, waiting->source->inputs);
@@ -184,14 +149,106 @@ static bool has_witness(reference_machine *machine, const net *undecided) {
     return found;
 }
 
-reference_result reference_run(const netfmt_grammar *grammar, int64_t work) {
-    reference_machine machine = {.grammar = grammar, .work = work};
+// Whether, in some order, the net would have failed or an inner search ended before the wrong value was met.
+static bool is_avoidable(reference_machine *machine, const net *final) {
+    for (size_t i = 0; i < final->elements.count; i++) {
+        const net_element *element = &final->elements.items[i];
+        const netfmt_element *source = element->source;
+        if (!element->mistyped) continue;
+        if (source->kind == NETFMT_SYSTEM) {
+            if (could_run_backwards(machine, final, element)) return true;
+            continue;
+        }
+        const netfmt_relation_kind kind = machine->grammar->relations.items[source->id].kind;
+        const tuple outputs = element->points + source->inputs;
+        if (kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) continue;
+        if (!first_unbound(machine, final, outputs, source->inputs)) return true;
+        if (kind == NETFMT_DISTANCE && !first_unbound(machine, final, outputs + source->inputs, 1)) return true;
+    }
+    return false;
+}
+
+typedef enum { REJECTED, SURVIVES, SURELY_SURVIVES } fate;
+
+// Runs what is left of a mistyped net, for a while: it may have lost the bound of a recursion.
+static fate fate_of_the_rest(reference_machine *machine, const net *mistyped) {
+    const int64_t work = machine->work / SHARE_FOR_THE_REST;
+    reference_machine aside = {.grammar = machine->grammar,
+                               .facts = machine->facts,
+                               .work = work,
+                               .nesting = machine->nesting,
+                               .leaning = machine->leaning,
+                               .result.substitutions = machine->result.substitutions};
+    const bool is_lenient = machine->leaning == REFERENCE_FEWEST_ERRORS;
+    net_list active = {0};
+    NETFMT_PUSH(active, copy_net(&aside, mistyped));
+    fate found = REJECTED;
+    for (net final; found == REJECTED && next_final_net(&aside, &active, TO_THE_END, &final); free_net(&final))
+        if (!(is_lenient && is_avoidable(&aside, &final)) && aside.work >= 0)
+            found = !first_waiting(&final) || has_witness(&aside, &final) ? SURELY_SURVIVES : SURVIVES;
+    if (found == REJECTED && aside.work < 0 && !is_lenient) found = SURVIVES;
+    machine->result.inner_undecided |= aside.result.inner_undecided;
+    machine->result.substitutions = aside.result.substitutions;
+    spend(machine, 1 + (size_t)(work - (aside.work < 0 ? 0 : aside.work)));
+    free_active(&active);
+    netfmt_arena_free(&aside.arena);
+    return found;
+}
+
+// Activates the net of one element, of a relation with these inputs (unbound, if NULL), and returns its points.
+static tuple begin(reference_machine *machine, uint32_t id, tuple inputs, net_list *active) {
+    const netfmt_relation *relation = &machine->grammar->relations.items[id];
+    netfmt_element *call = netfmt_arena_allocate(&machine->arena, 1, sizeof *call);
+    *call = (netfmt_element){.kind = NETFMT_CALL, .id = id, .inputs = relation->inputs, .outputs = relation->outputs};
+    net first = {0};
+    const term **head = new_tuple(machine, call->inputs + call->outputs);
+    for (uint32_t i = 0; i < call->inputs + call->outputs; i++)
+        head[i] = inputs && i < call->inputs ? inputs[i] : new_point(machine, &first);
+    NETFMT_PUSH(first.elements, (net_element){call, head, 0, false, false});
+    NETFMT_PUSH(*active, first);
+    return head;
+}
+
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
+    const netfmt_relation *searched = &machine->grammar->relations.items[relation];
+    inner_answers answers = {0};
+    net_list active = {0};
+    const tuple head = begin(machine, relation, inputs, &active);
+    if (++machine->nesting > MOST_NESTING) give_up(machine);
+    for (net final;
+         !(first_only && answers.outputs.count) && next_final_net(machine, &active, UNTIL_MISTYPED, &final);) {
+        if (count_mistyped(&final)) {
+            answers.mistyped = answers.mistyped || fate_of_the_rest(machine, &final) != REJECTED;
+        } else if (first_waiting(&final)) {
+            answers.undecided = true;
+        } else {
+            const term **outputs = new_tuple(machine, searched->outputs);
+            for (uint32_t i = 0; i < searched->outputs; i++)
+                outputs[i] = resolve(machine, &final, head[searched->inputs + i]);
+            NETFMT_PUSH(answers.outputs, outputs);
+        }
+        free_net(&final);
+    }
+    machine->result.inner_undecided |= answers.undecided && answers.mistyped;
+    machine->nesting--;
+    free_active(&active);
+    return answers;
+}
+
+reference_result reference_run(const netfmt_grammar *grammar, int64_t work, reference_leaning leaning) {
+    reference_machine machine = {.grammar = grammar, .work = work, .leaning = leaning};
     reference_result *result = &machine.result;
     find_relation_facts(&machine);
     net_list active = {0};
     const tuple head = begin(&machine, grammar->query, NULL, &active);
-    for (net final; next_final_net(&machine, &active, &final); free_net(&final)) {
-        if (first_waiting(&final)) {
+    for (net final; next_final_net(&machine, &active, UNTIL_MISTYPED, &final); free_net(&final)) {
+        if (count_mistyped(&final)) {
+            const fate found =
+                result->surely_undecided && result->raised_type_error ? REJECTED : fate_of_the_rest(&machine, &final);
+            result->raised_type_error |= found != REJECTED;
+            result->undecided |= found != REJECTED;
+            result->surely_undecided |= found == SURELY_SURVIVES;
+        } else if (first_waiting(&final)) {
             result->undecided = true;
             result->surely_undecided = result->surely_undecided || has_witness(&machine, &final);
         } else {

@@ -1,4 +1,5 @@
 // Terms, and the part of Normalize that merges points.
+#include "netfmt/decimal.h"
 #include "tests/reference/net.h"
 
 #include <stdlib.h>
@@ -24,22 +25,34 @@ const term *new_point(reference_machine *machine, net *in) {
     return new_term(machine, TERM_POINT, (uint32_t)in->bindings.count - 1);
 }
 
-const term *new_integer(reference_machine *machine, const mpz_t value) {
+static void keep_integer(reference_machine *machine, mpz_t kept, const mpz_t value) {
     const size_t size = mpz_size(value);
     if (size > MOST_LIMBS) give_up(machine);
-    term *made = new_term(machine, TERM_INTEGER, 0);
     mp_limb_t *limbs = netfmt_arena_allocate(&machine->arena, size + 1, sizeof *limbs);
     memcpy(limbs, mpz_limbs_read(value), size * sizeof *limbs);
-    mpz_roinit_n(made->integer, limbs, mpz_sgn(value) * (mp_size_t)size);
+    mpz_roinit_n(kept, limbs, mpz_sgn(value) * (mp_size_t)size);
+}
+
+const term *new_number(reference_machine *machine, const mpq_t value) {
+    term *made = new_term(machine, TERM_NUMBER, 0);
+    keep_integer(machine, mpq_numref(made->number), mpq_numref(value));
+    keep_integer(machine, mpq_denref(made->number), mpq_denref(value));
+    return made;
+}
+
+static const term *new_decimal(reference_machine *machine, netfmt_decimal decimal) {
+    mpq_t number;
+    mpq_init(number);
+    mpz_set_si(mpq_numref(number), decimal.mantissa);
+    mpz_ui_pow_ui(mpq_denref(number), 10, decimal.scale);
+    mpq_canonicalize(number);
+    const term *made = new_number(machine, number);
+    mpq_clear(number);
     return made;
 }
 
 const term *new_small(reference_machine *machine, int64_t value) {
-    mpz_t integer;
-    mpz_init_set_si(integer, value);
-    const term *made = new_integer(machine, integer);
-    mpz_clear(integer);
-    return made;
+    return new_decimal(machine, (netfmt_decimal){value, 0});
 }
 
 const term *new_string(reference_machine *machine, netfmt_bytes text) {
@@ -52,14 +65,22 @@ const term *new_string(reference_machine *machine, netfmt_bytes text) {
 
 const term *new_literal(reference_machine *machine, netfmt_literal literal) {
     if (literal % 2 == 0) return new_small(machine, literal / 2);
+    if (netfmt_literal_is_decimal(literal)) return new_decimal(machine, netfmt_decimal_of(netfmt_code_in(literal)));
     const netfmt_constant *constant = &machine->grammar->constants.items[literal / 2];
     if (constant->kind == NETFMT_STRING) return new_string(machine, constant->bytes);
-    mpz_t integer;
-    mpz_init(integer);
-    mpz_import(integer, constant->bytes.length, -1, 1, 0, 0, constant->bytes.data);
-    if (constant->kind == NETFMT_NEGATIVE) mpz_neg(integer, integer);
-    const term *made = new_integer(machine, integer);
-    mpz_clear(integer);
+    netfmt_reader reader = netfmt_reader_of(constant->bytes);
+    const uint64_t size_and_sign = constant->kind == NETFMT_FRACTION
+                                       ? netfmt_get_unsigned(&reader)
+                                       : 2 * constant->bytes.length + (constant->kind == NETFMT_NEGATIVE);
+    const size_t both = netfmt_remaining(&reader), above = size_and_sign / 2;
+    const uint8_t *magnitudes = constant->bytes.data + constant->bytes.length - both;
+    mpq_t number;
+    mpq_init(number);
+    mpz_import(mpq_numref(number), above, -1, 1, 0, 0, magnitudes);
+    if (above < both) mpz_import(mpq_denref(number), both - above, -1, 1, 0, 0, magnitudes + above);
+    if (size_and_sign % 2) mpq_neg(number, number);
+    const term *made = new_number(machine, number);
+    mpq_clear(number);
     return made;
 }
 
@@ -131,7 +152,7 @@ static bool occurs(reference_machine *machine, const net *in, uint32_t point, co
 // Compares all but the inputs of constructors.
 static int compare_tops(const reference_machine *machine, const term *left, const term *right) {
     if (left->kind != right->kind) return left->kind < right->kind ? -1 : 1;
-    if (left->kind == TERM_INTEGER) return mpz_cmp(left->integer, right->integer);
+    if (left->kind == TERM_NUMBER) return mpq_cmp(left->number, right->number);
     if (left->kind == TERM_STRING) {
         // In UTF-8 the order of bytes is the order of code points.
         const size_t a = left->string.length, b = right->string.length;

@@ -1,0 +1,40 @@
+// Tables, and the lookups in them that are type errors.
+#include "tests/reference/net.h"
+
+static bool column_holds(reference_machine *machine, const netfmt_relation *table, uint32_t column, const term *key) {
+    for (size_t r = 0; r < table->rule_count && spend(machine, 1); r++) {
+        const term *cell = new_literal(machine, table->cells[r * (table->inputs + table->outputs) + column]);
+        if (compare_tuples(machine, &cell, &key, 1) == 0) return true;
+    }
+    return false;
+}
+
+static bool is_code(reference_machine *machine, const term *key) {
+    if (key->kind != TERM_STRING || key->string.data[0] < '0' || key->string.data[0] > '9') return false;
+    for (size_t i = 0; i < machine->grammar->relations.count; i++) {
+        const netfmt_relation *table = &machine->grammar->relations.items[i];
+        for (uint32_t column = 0; table->origin && column < table->inputs + table->outputs; column++)
+            if (table->origin->columns[column].kind == NETFMT_COLUMN_CODES && column_holds(machine, table, column, key))
+                return true;
+    }
+    return false;
+}
+
+certainty table_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
+    const netfmt_relation *table = &machine->grammar->relations.items[element->source->id];
+    const uint32_t width = table->inputs + table->outputs;
+    for (uint32_t column = 0; table->origin && column < width; column++) {
+        const term *key = follow(in, element->points[column]);
+        const netfmt_column_kind kind = table->origin->columns[column].kind;
+        if (kind == NETFMT_COLUMN_CODES && key->kind == TERM_NUMBER) return MISTYPED;
+        if (kind == NETFMT_COLUMN_NUMBERS && is_code(machine, key) && !column_holds(machine, table, column, key))
+            return MISTYPED;
+    }
+    for (size_t r = 0; r < table->rule_count && spend(machine, 1); r++) {
+        const term **row = new_tuple(machine, width);
+        for (size_t i = 0; i < width; i++) row[i] = new_literal(machine, table->cells[r * width + i]);
+        NETFMT_PUSH(*out, row);
+    }
+    machine->result.substitutions += table->rule_count;
+    return CERTAIN;
+}
