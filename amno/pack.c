@@ -338,6 +338,7 @@ void amno_end_packing(amno_packer *pack) {
     free(pack->chain.items);
     free(pack->goals.items);
     free(pack->waiters.items);
+    free(pack->waiter_pages.items);
 }
 
 amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {

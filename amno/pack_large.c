@@ -184,7 +184,7 @@ void amno_pack_large(amno_machine *machine, amno_net_list nets, amno_sink sink) 
     begin_pass(&pack, machine, &block, (amno_sink){0});
     amno_rewind(machine, time);
     const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
-    const uint64_t cells = pack.cells, image_bytes = pack.image_bytes;
+    const uint64_t cells = pack.cells, other_bytes = pack.image_bytes + pack.waiters.count * sizeof(amno_value);
     end_pass(&pack);
 
     amno_rewind(machine, time);
@@ -196,7 +196,7 @@ void amno_pack_large(amno_machine *machine, amno_net_list nets, amno_sink sink) 
     netfmt_put_unsigned(&pack.records, nets.last.trail - time);
     // The block counts a box at each use, and the heap counts those that are dead.
     const size_t all_boxes = machine->heap.old_box_bytes + machine->heap.young_box_bytes;
-    netfmt_put_unsigned(&pack.records, image_bytes + (block.box_bytes < all_boxes ? block.box_bytes : all_boxes));
+    netfmt_put_unsigned(&pack.records, other_bytes + (block.box_bytes < all_boxes ? block.box_bytes : all_boxes));
     netfmt_put_unsigned(&pack.records, block.count);
     while (amno_put_cells(machine, &pack.encoder, PIECE_BYTES, &pack.records)) amno_drain(&pack);
     amno_pack_nets(&pack, nets);

@@ -4,15 +4,22 @@
 #include "amno/packer.h"
 #include "amno/walk.h"
 
-enum { CELLS_FOR_A_WATCH = 2 };
+enum { CELLS_FOR_A_WATCH = 2, PAGE_CELLS = UINT16_MAX + 1 };
+
+static size_t cell_of(const amno_packer *pack, amno_value waiter) {
+    return (waiter - (uintptr_t)pack->machine->heap.base) / sizeof(amno_value);
+}
 
 // SIZE_MAX if no waiter that was written is there.
 static size_t number_of(const amno_packer *pack, amno_value waiter) {
-    size_t low = 0, high = pack->waiters.count;
+    const size_t page = cell_of(pack, waiter) / PAGE_CELLS, place = cell_of(pack, waiter) % PAGE_CELLS;
+    if (page >= pack->waiter_pages.count) return SIZE_MAX;
+    size_t low = pack->waiter_pages.items[page];
+    size_t high = page + 1 < pack->waiter_pages.count ? pack->waiter_pages.items[page + 1] : pack->waiters.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (pack->waiters.items[middle] == waiter) return middle;
-        if (pack->waiters.items[middle] < waiter)
+        if (pack->waiters.items[middle] == place) return middle;
+        if (pack->waiters.items[middle] < place)
             low = middle + 1;
         else
             high = middle;
@@ -55,7 +62,10 @@ static void put_waiter(amno_packer *pack, amno_value waiter) {
     amno_pack_element(pack, amno_waiter_goal(waiter));
     netfmt_put_unsigned(&pack->records, count);
     for (uint32_t i = 0; i < count; i++) amno_pack_value(pack, terms[i]);
-    NETFMT_PUSH(pack->waiters, waiter);
+    while (pack->waiter_pages.count <= cell_of(pack, waiter) / PAGE_CELLS)
+        NETFMT_PUSH(pack->waiter_pages, pack->waiters.count);
+    NETFMT_PUSH(pack->waiters, (uint16_t)(cell_of(pack, waiter) % PAGE_CELLS));
+    pack->last_waiter = waiter;
     pack->waiting++;
     pack->cells += 1 + AMNO_WAITER_SIZE + CELLS_FOR_A_WATCH * (1 + 2 * count);
 }
@@ -71,7 +81,7 @@ static amno_value oldest_above(amno_packer *pack, amno_value ring, amno_value wr
 
 void amno_pack_waiters(amno_packer *pack) {
     const amno_value blocked = pack->machine->roots[AMNO_ROOT_BLOCKED], edges = pack->machine->roots[AMNO_ROOT_EDGES];
-    const amno_value written = pack->waiters.count ? pack->waiters.items[pack->waiters.count - 1] : 0;
+    const amno_value written = pack->last_waiter;
     amno_value element = oldest_above(pack, blocked, written), edge = oldest_above(pack, edges, written);
     while ((element != blocked || edge != edges) && !pack->too_long) {
         amno_value *older = edge == edges || (element != blocked && element < edge) ? &element : &edge;

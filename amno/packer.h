@@ -25,9 +25,13 @@ typedef struct {
     uint64_t pattern_count;
     NETFMT_VECTOR(amno_group) groups;
     amno_values chain, goals;
-    amno_values waiters; // those written so far, which is in the order of their addresses
-    uint64_t waiting;    // how many of them still wait
-    uint64_t cells;      // about what unpacking the elements will take
+    // The waiters written so far, in the order of their cells: each one's place in its page of the heap, and for each
+    // page how many lie before it.
+    NETFMT_VECTOR(uint16_t) waiters;
+    NETFMT_VECTOR(size_t) waiter_pages;
+    amno_value last_waiter;
+    uint64_t waiting; // how many of them still wait
+    uint64_t cells;   // about what unpacking the elements will take
     uint64_t image_bytes;
     amno_value long_agenda; // the last that was written as a long group
     uint64_t long_size;     // of its elements
