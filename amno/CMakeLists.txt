@@ -11,5 +11,5 @@ endif()
 
 # Clang takes many minutes to instrument the interpreter.
 if(AMNO_SANITIZE MATCHES fuzzer)
-  set_source_files_properties(execute.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O0")
+  set_source_files_properties(run/execute.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O0")
 endif()

@@ -1,9 +1,9 @@
-#include "amno/program.h"
+#include "amno/core/program.h"
 
-#include "amno/box.h"
+#include "amno/builtin/key_check.h"
+#include "amno/builtin/row_index.h"
 #include "amno/compile/analyse.h"
-#include "amno/key_check.h"
-#include "amno/table.h"
+#include "amno/term/box.h"
 
 #include <stdlib.h>
 

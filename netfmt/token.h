@@ -15,7 +15,7 @@ typedef enum {
     NETFMT_TOKEN_CONSTANT,    // a netfmt_constant_kind; the length and bytes of a netfmt_constant follow
     NETFMT_TOKEN_SHARED,      // packed nets only: the number of a value given earlier
     NETFMT_TOKEN_DECIMAL,     // the code of a short decimal, as in netfmt/decimal.h
-    NETFMT_TOKEN_CELL,        // packed nets only: see amno/term_block.h
+    NETFMT_TOKEN_CELL,        // packed nets only: see amno/codec/term_block.h
     NETFMT_TOKEN_KEPT,        // packed nets only: 0 before a constant that gets the next number, or that number, from 1
 } netfmt_token_kind;
 

@@ -1,5 +1,5 @@
 // Writes the man page: standard input, with the commands and the options in place of the lines that ask for them.
-#include "engine/options.h"
+#include "engine/base/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -14,16 +14,17 @@ function(amno_add_test label name)
                        ENVIRONMENT "AMNO_SANITIZE=${AMNO_SANITIZE}")
 endfunction()
 
-add_library(net_text STATIC net_text.c)
+add_library(net_text STATIC support/net_text.c)
 target_link_libraries(net_text PRIVATE strict PUBLIC netfmt)
 
-file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+file(GLOB_RECURSE units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*.c)
 foreach(source ${units})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE strict PkgConfig::CMOCKA net_text engine)
-  amno_add_test(unit ${name} ${name})
+  string(REGEX REPLACE "\\.c$" "" name ${source})
+  string(REPLACE / _ target unit/${name})
+  add_executable(${target} unit/${source})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${target} PRIVATE strict PkgConfig::CMOCKA net_text engine)
+  amno_add_test(unit ${name} ${target})
 endforeach()
 
 # scripts/fuzz links each target with libFuzzer. Any other build replays its corpus, which is the folder of its name.
@@ -51,7 +52,7 @@ add_library(reference_machine STATIC ${reference_sources})
 target_link_libraries(reference_machine PRIVATE strict PUBLIC netfmt)
 add_executable(reference reference/main.c)
 target_link_libraries(reference PRIVATE strict reference_machine)
-amno_add_test(cases reference bash tests/run_cases.sh $<TARGET_FILE:reference> reference tests/cases)
+amno_add_test(cases reference bash tests/support/run_cases.sh $<TARGET_FILE:reference> reference tests/cases)
 
 amno_add_test(jobs independent python3 tests/jobs/independent.py)
 
@@ -66,8 +67,8 @@ target_link_libraries(pieces PRIVATE strict engine)
 amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)
 
 foreach(mode one_worker four_workers three_ranks strategies)
-  amno_add_test(cases ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
-  amno_add_test(jobs ${mode} bash tests/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
+  amno_add_test(cases ${mode} bash tests/support/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
+  amno_add_test(jobs ${mode} bash tests/support/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
 endforeach()
 
 # A sanitizer has its own allocator, and must be the first library.

@@ -1,6 +1,6 @@
 // Registers for a draft's values. Every jump goes forward and each value is set once on a path, so one pass backward
 // finds what is live and one forward assigns. A value takes the register in which a later call wants it, if it can.
-#include "amno/compile/draft.h"
+#include "amno/compile/ir.h"
 
 #include <assert.h>
 #include <stdlib.h>

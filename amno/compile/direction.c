@@ -2,8 +2,8 @@
 //
 // What a call leaves known is a greatest fixpoint: each new direction is first assumed to leave all its points known,
 // and its callers are planned again whenever its own plan shows less.
+#include "amno/builtin/row_index.h"
 #include "amno/compile/planner.h"
-#include "amno/table.h"
 
 #include <stdlib.h>
 

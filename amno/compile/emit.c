@@ -1,5 +1,5 @@
 // Steps to instructions. A direction's code starts with its reentry; the escapes to the stepper come last.
-#include "amno/compile/draft.h"
+#include "amno/compile/ir.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Which guards, and so which rules, cannot hold together.
 #pragma once
 
-#include "amno/compile/draft.h"
+#include "amno/compile/ir.h"
 
 // The key that the guard's first value must have, or AMNO_ABSENT if the guard does not ask for one.
 amno_value amno_key_required(const amno_draft *draft, const amno_planned_step *guard);

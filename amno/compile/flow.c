@@ -1,6 +1,6 @@
 #include "amno/compile/flow.h"
 
-#include "amno/compile/graph.h"
+#include "amno/compile/dependence_graph.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "amno/compile/verdict.h"
-#include "amno/program.h"
+#include "amno/core/program.h"
 
 // A point of an element, by the element's turn; with NETFMT_NONE for a turn, a point of the rule's head.
 typedef struct {

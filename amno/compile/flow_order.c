@@ -2,7 +2,7 @@
 // It takes the likelier order where `any` points leave it open.
 #include "amno/compile/flow.h"
 
-#include "amno/reading.h"
+#include "amno/core/reading.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Marking the return points at which a fork is worth looking for.
-#include "amno/compile/draft.h"
+#include "amno/compile/ir.h"
 
 bool amno_has_two_long_elements(const amno_program *program, const amno_net *rule) {
     uint32_t count = 0;

@@ -3,7 +3,7 @@
 // Where the order depends on `any` points, the code takes the likelier one and tests at run time that it is right. If
 // it is not, the rest of the rule goes to the stepper, whose find_elm.c decides.
 #include "amno/compile/planner.h"
-#include "amno/find_elm.h"
+#include "amno/operations/find_elm.h"
 
 #include <stdlib.h>
 

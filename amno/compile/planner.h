@@ -1,7 +1,7 @@
 // The state of planning one rule in one direction: what each point holds, and what is still to do.
 #pragma once
 
-#include "amno/compile/draft.h"
+#include "amno/compile/ir.h"
 
 // A point without a value is fresh: nothing can reach it yet. One with a value is known, or else `any`.
 typedef struct {

@@ -2,7 +2,7 @@
 // equal terms are one point, known terms are constants, and small relations without a choice are inlined.
 #pragma once
 
-#include "amno/program.h"
+#include "amno/core/program.h"
 
 // NULL if the rule is empty. The relations that it calls, but for recursive ones, must have their rules.
 const amno_net *amno_normalize_rule(amno_program *program, const amno_relation *relation, const netfmt_rule *rule);

@@ -1,6 +1,6 @@
 // System elements and difference edges at compile time. Tests go before computations, so that they can be guards.
 #include "amno/compile/planner.h"
-#include "amno/reading.h"
+#include "amno/core/reading.h"
 
 // One way to run a system element: `relation` on `count` points, giving another or NETFMT_NONE.
 typedef struct {

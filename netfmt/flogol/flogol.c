@@ -1,13 +1,13 @@
 // Applies the options, and runs the stages of compiler.h.
-#include "netfmt/flogol/instances.h"
-#include "netfmt/flogol/lexer.h"
-#include "netfmt/flogol/modules.h"
-#include "netfmt/flogol/parse.h"
+#include "netfmt/flogol/check/instances.h"
+#include "netfmt/flogol/lower/tables.h"
+#include "netfmt/flogol/parse/lexer.h"
+#include "netfmt/flogol/parse/modules.h"
+#include "netfmt/flogol/parse/parse.h"
+#include "netfmt/flogol/parse/symbols.h"
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/spelling.h"
 #include "netfmt/flogol/stages.h"
-#include "netfmt/flogol/symbols.h"
-#include "netfmt/flogol/tables.h"
 
 #include <stdlib.h>
 

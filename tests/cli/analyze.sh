@@ -1,6 +1,6 @@
 #!/bin/bash
 # `amno analyze`: its graphs, what it says of forks, its formats and its errors.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 python3 "$root/tests/cli/analyze_rules.py" "$amno" "$root" "$scratch"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Answers are the same on any number of workers and ranks, and reach a reader that is slow, gone or out of space.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 queens=("$root/jobs/queens.flg" -D N=10)
 cat >numbers.flg <<'EOF'

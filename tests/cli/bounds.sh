@@ -1,6 +1,6 @@
 #!/bin/bash
 # Peak memory keeps to the limit, and no long step holds up a stop. tests/long/limits.sh runs the whole corpus.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 [[ -z ${AMNO_SANITIZE-} ]] || skip "a sanitizer's own memory would be measured"
 corpus=$root/tests/limits/exploding.flg

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Stopping, killing and resuming lose and repeat no answer. tests/long/checkpoints.sh does the same at full size.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 # Each answer is found twice, far apart, so a resumed run must remember the first.
 cat >twice.flg <<'EOF'

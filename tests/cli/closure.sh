@@ -1,7 +1,7 @@
 #!/bin/bash
 # Distance over a table that is large enough to be fetched ahead, against a plain breadth-first search. Its points are
 # short and long numbers and words, and some have more edges than one batch of offers.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 cd "$scratch"
 python3 - <<'PYTHON'

@@ -9,7 +9,7 @@
 # To keep this quick, a run in an sh block is stopped after a second, mpirun starts three ranks, and sbatch is a
 # stand-in. Commands that install, build or take minutes are not run: the script that they name must be there and know
 # their options. tests/long/fresh_debian.sh runs those that install and build.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 PATH=$(dirname "$amno"):$PATH
 
 # Gives NNN.sh for a block, NNN.command with NNN.expected for a `$` line, and the page's files.

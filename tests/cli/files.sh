@@ -1,7 +1,7 @@
 #!/bin/bash
 # A run destroys no file without --force, and refuses at the start what it could not save or resume.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 cat >p.flg <<'EOF'
 Burn = {n : ? n=0} | {n : ? n>0 & @(n-1)};

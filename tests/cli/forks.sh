@@ -1,7 +1,7 @@
 #!/bin/bash
 # Forks: the same answers as on one worker, cancelling, and limits, signals and checkpoints while they are away.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 cat >forks.flg <<'EOF'
 N = 32;

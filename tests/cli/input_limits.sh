@@ -1,6 +1,6 @@
 #!/bin/bash
 # Input far past each limit of docs/limits.md is refused by name, in bounded time and memory.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 [[ -z ${AMNO_SANITIZE-} ]] || skip "a sanitizer needs more address space than the test allows"
 cd "$scratch"
 ulimit -v 1500000 -t 20

@@ -1,6 +1,6 @@
 #!/bin/bash
 # An installed amno works away from the source, and its man page has every command and option of --help.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 prefix="$scratch/a prefix"
 expect_status 0 cmake --install "$(dirname "$amno")/.." --prefix "$prefix"

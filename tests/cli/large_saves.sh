@@ -1,7 +1,7 @@
 #!/bin/bash
 # Large searches are saved and resumed within the memory limit, and a run saves on its way without being told when.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 cat >large.flg <<'EOF'
 USE Lists;

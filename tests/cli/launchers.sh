@@ -2,7 +2,7 @@
 # When MPI starts, and what happens under a launcher that does not suit it. tests/long/builds.sh repeats this with each
 # MPI, and crosses their launchers; tests/cluster/slurm.sh has srun.
 # shellcheck disable=SC2016
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 export OMPI_MCA_odls_base_sigkill_timeout=0 ASAN_OPTIONS=detect_leaks=0 TMPDIR=$scratch
 echo 'QUERY = {: 1} | {: 2} | {: 3};' >three.flg

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Time, memory and signals stop the whole job with status 3, and keep the answers found.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 cat >endless.flg <<'EOF'
 Spin = {n : ? @(n+1)};

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Thousands of facts with constructors become a table; they must answer as rules would, in every direction.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 {
     echo '(2:1) P; (1:1) S;'

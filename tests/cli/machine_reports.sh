@@ -1,6 +1,6 @@
 #!/bin/bash
 # What `check` and --trace show of the machine.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 cat >"$scratch/lists.flg" <<'PROGRAM'
 Append = {[],y : y};

@@ -1,6 +1,6 @@
 #!/bin/bash
 # amno plan: its input, its two formats, and impossible batches.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 
 cat >tasks.csv <<'END'

@@ -1,6 +1,6 @@
 #!/bin/bash
 # amno show: its options, its formats, and dumps that are not whole.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 fixtures=$root/tests/fixtures
 values=$(cat "$fixtures/values.txt")
@@ -9,7 +9,7 @@ values=$(cat "$fixtures/values.txt")
 "$amno" "$fixtures/values.flg" -o values.dump
 for dump in "$fixtures/format1.dump" values.dump; do
     expect_output "$values" "$amno" show "$dump" --sort
-    expect_output "$(python3 "$root/tests/read_dump.py" "$dump")" "$amno" show "$dump" --format jsonl
+    expect_output "$(python3 "$root/tests/support/read_dump.py" "$dump")" "$amno" show "$dump" --format jsonl
 done
 for format in flg jsonl csv; do
     expect_output "$("$amno" "$fixtures/values.flg" --sort --format $format)" \

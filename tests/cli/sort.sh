@@ -1,7 +1,7 @@
 #!/bin/bash
 # --sort -n N gives the first N of all the sorted answers, and keeps about N.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 cat >numbers.flg <<'EOF'
 Mixed = {: (x*7919)%20011 ? x=1..60000};

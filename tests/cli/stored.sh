@@ -1,6 +1,6 @@
 #!/bin/bash
 # Checkpoints and dumps that the first release wrote resume to the answers that it gave, also through a new checkpoint.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 
 in_two_legs() {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # amno submit, with stand-ins for Slurm's commands. tests/cluster/slurm.sh uses the real ones.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 mkdir "$scratch/bin"
 stand_in() {

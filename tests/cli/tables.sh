@@ -1,6 +1,6 @@
 #!/bin/bash
 # A file is read once, however many definitions name it and by whatever path, and in linear time.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 cd "$scratch"
 both_ways=$'{1:2}\n{2:1}\n{2:3}\n{3:2}'

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The command line: what is accepted, what is refused, and that a job says so once.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 cd "$scratch"
 echo 'N = 3; QUERY = {: 1..N};' >three.flg
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Every position gets its run-time warning, but only the first hundred quote the source.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 seq 150 | sed 's|.*|QUERY = {: &/x ? x=0..0};|' >"$scratch/zero.flg"
 expect_status 0 "$amno" -j 1 "$scratch/zero.flg"

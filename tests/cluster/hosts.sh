@@ -1,7 +1,7 @@
 #!/bin/bash
 # Four hosts made of network namespaces, joined by TCP: the answers are right, and every host works.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 ((EUID == 0)) || skip 'network namespaces need root'
 unset OMPI_MCA_btl OMPI_MCA_oob_tcp_if_include # the test bed sets its own
 

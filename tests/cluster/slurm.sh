@@ -1,6 +1,6 @@
 #!/bin/bash
 # amno submit and the scripts in jobs/, on a private Slurm of four nodes.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 if [[ ! ${SANDBOX-} ]]; then
     ((EUID == 0)) || skip "Slurm needs root"

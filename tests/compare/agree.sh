@@ -1,6 +1,6 @@
 #!/bin/bash
 # A quick share of the generated programs agree with the reference machine, and are worth comparing.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 compare=$1
 seeds=400
 [[ ${AMNO_SANITIZE-} != thread ]] || skip "the comparison runs in one thread"

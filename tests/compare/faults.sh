@@ -1,6 +1,6 @@
 #!/bin/bash
 # A fault put in on purpose is caught, and its program shrinks to one that shows the fault and nothing else.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 compare=$1
 
 for fault in loose-comparison weak-edge lost-bundle; do

@@ -1,8 +1,8 @@
 // Driving the product's machine through its public interface, in each mode.
 #include "amno/amno.h"
-#include "netfmt/answer_text.h"
+#include "netfmt/answer/answer_text.h"
 #include "tests/compare/compare.h"
-#include "tests/compare/errands.h"
+#include "tests/compare/fork_tasks.h"
 
 #include <stdio.h>
 #include <stdlib.h>

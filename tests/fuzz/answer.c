@@ -1,10 +1,10 @@
 // Any bytes as an answer: every format accepts the same ones, and all that is written is UTF-8.
-#include "engine/show_recode.h"
-#include "netfmt/answer_drawing.h"
-#include "netfmt/answer_module.h"
+#include "engine/commands/show_recode.h"
+#include "netfmt/answer/answer_drawing.h"
+#include "netfmt/answer/answer_module.h"
 #include "netfmt/text.h"
 #include "tests/fuzz/target.h"
-#include "tests/unit/answer_words.h"
+#include "tests/unit/netfmt/answer_words.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 // Any bytes as a checkpoint, with its last eight made the right checksum: it is refused by name, or its search goes on.
-#include "engine/checkpoint.h"
+#include "engine/job/checkpoint.h"
 
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"

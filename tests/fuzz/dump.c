@@ -1,5 +1,5 @@
 // Any bytes as a dump. A fuzzer cannot guess checksums, so the bytes are also read as blocks that are given right ones.
-#include "netfmt/dump_block.h"
+#include "netfmt/dump/dump_block.h"
 #include "tests/fuzz/target.h"
 
 #include <assert.h>

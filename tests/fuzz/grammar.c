@@ -1,7 +1,7 @@
 // Any bytes as an encoded grammar. One that the decoder accepts survives a round trip, prints, compiles and runs.
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
-#include "tests/net_text.h"
+#include "tests/support/net_text.h"
 
 static netfmt_grammar *decode(netfmt_bytes bytes) {
     netfmt_reader reader = netfmt_reader_of(bytes);

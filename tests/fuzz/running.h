@@ -2,7 +2,7 @@
 #pragma once
 
 #include "amno/amno.h"
-#include "netfmt/answer_text.h"
+#include "netfmt/answer/answer_text.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "netfmt/flogol/flogol.h"
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
-#include "tests/net_text.h"
+#include "tests/support/net_text.h"
 
 #include <assert.h>
 #include <stdlib.h>

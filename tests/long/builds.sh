@@ -17,9 +17,9 @@ check_alone() {
     cp tests/fixtures/search.checkpoint "$scratch"
     "$1" --resume "$scratch/search.checkpoint" | grep -x 62
     "$1" tests/fixtures/values.flg -o "$scratch/values.dump" --force
-    cmp <(python3 tests/read_dump.py "$scratch/values.dump" | sort) \
-        <(python3 tests/read_dump.py tests/fixtures/format1.dump | sort)
-    bash tests/run_cases.sh "$1" one_worker "${@:2}"
+    cmp <(python3 tests/support/read_dump.py "$scratch/values.dump" | sort) \
+        <(python3 tests/support/read_dump.py tests/fixtures/format1.dump | sort)
+    bash tests/support/run_cases.sh "$1" one_worker "${@:2}"
 }
 
 other() {
@@ -30,7 +30,7 @@ other() {
     ldd "$folder/bin/amno" | grep -E 'mpi|glpk' | awk '{ print $1 }' | cmp - <(echo libmpich.so.12)
     check_alone "$folder/bin/amno" tests/cases
     AMNO_TEST_LAUNCHER='mpirun.mpich -hosts 127.0.0.1 -iface lo' UCX_TLS=self,sm \
-        bash tests/run_cases.sh "$folder/bin/amno" three_ranks jobs
+        bash tests/support/run_cases.sh "$folder/bin/amno" three_ranks jobs
 }
 
 # The launchers of each MPI stay on this host.
@@ -48,7 +48,7 @@ check_mpi() {
     build "$folder" amno
     "$folder/bin/amno" --version | grep -E "$3"
     bash tests/cli/launchers.sh "$folder/bin/amno"
-    bash tests/run_cases.sh "$folder/bin/amno" three_ranks tests/cases jobs
+    bash tests/support/run_cases.sh "$folder/bin/amno" three_ranks tests/cases jobs
 }
 
 # check_crossed NAME LAUNCHER

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Usage: tests/long/checkpoints.sh AMNO [legs] [closure] [kills] [full_disk]
 # Checkpoints at full size, which takes minutes. With no names it runs every trial. The last needs namespaces.
-source "$(dirname "$0")/../helpers.sh"
-source "$root/tests/stopping.sh"
+source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/stopping.sh"
 cd "$scratch"
 
 # stop_and_resume COUNT ARGUMENTS...: on 4 ranks, then 1, then 3. A leg ends when it has added COUNT bytes.

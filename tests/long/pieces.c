@@ -1,5 +1,5 @@
 // Sends a message and a broadcast of each given length between three ranks, and checks every byte. pieces.sh runs it.
-#include "engine/post.h"
+#include "engine/cluster/transport.h"
 
 #include <stdio.h>
 #include <stdlib.h>

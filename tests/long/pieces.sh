@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: tests/long/pieces.sh build/bin/pieces [BYTES...]
 # Messages and broadcasts arrive whole. With no lengths it tries each side of a piece's end, as ctest does.
-source "$(dirname "$0")/../helpers.sh"
+source "$(dirname "$0")/../support/helpers.sh"
 
 lengths=("${@:2}")
 ((${#lengths[@]})) || lengths=(1 $((2 ** 20 - 1)) $((2 ** 20)) $((2 ** 20 + 1)) $((2 ** 24)) $((2 ** 24 + 1)))

@@ -1,9 +1,9 @@
-// Stands in for engine/driver.c under SimGrid's SMPI, where all ranks take turns in one thread. A rank has one core,
-// which its communication step and its one worker share. What they do is counted and charged at the rates that
+// Stands in for engine/rank/driver.c under SimGrid's SMPI, where all ranks take turns in one thread. A rank has one
+// core, which its communication step and its one worker share. What they do is counted and charged at the rates that
 // simulate.py has measured, so a simulation does not depend on how busy the real host is.
-#include "engine/driver.h"
+#include "engine/rank/driver.h"
 
-#include "engine/rank.h"
+#include "engine/rank/rank.h"
 
 #include <assert.h>
 #include <mpi.h>

@@ -1,0 +1,48 @@
+// The built-ins that compare values, or test their kinds.
+#include "amno/builtin/builtin.h"
+
+#include "amno/term/number.h"
+#include "amno/term/sort.h"
+
+// A test leaves `result` alone, but has the type of every built-in.
+// NOLINTBEGIN(readability-non-const-parameter)
+
+amno_outcome amno_builtin_less(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)result;
+    return amno_holds_if(amno_compare_atomic(machine, inputs[0], inputs[1]) < 0);
+}
+
+amno_outcome amno_builtin_less_equal(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)result;
+    return amno_holds_if(amno_compare_atomic(machine, inputs[0], inputs[1]) <= 0);
+}
+
+amno_outcome amno_builtin_beats(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)result;
+    if (!machine->has_bound || machine->searches.count) return AMNO_HOLDS;
+    amno_number_view view;
+    const int32_t order = amno_compare_rationals(machine, amno_view_number(&view, inputs[0]), machine->bound);
+    return amno_holds_if(machine->program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0);
+}
+
+amno_outcome amno_builtin_is_number(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)machine, (void)result;
+    return amno_holds_if(amno_is_number(inputs[0]));
+}
+
+amno_outcome amno_builtin_is_integer(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)machine, (void)result;
+    return amno_holds_if(amno_is_integer(inputs[0]));
+}
+
+amno_outcome amno_builtin_is_string(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    (void)machine, (void)result;
+    return amno_holds_if(amno_is_string(inputs[0]));
+}
+
+// NOLINTEND(readability-non-const-parameter)
+
+amno_outcome amno_builtin_compare(amno_machine *machine, const amno_value *inputs, amno_value *result) {
+    const int32_t order = amno_order(machine, inputs[0], inputs[1]);
+    return amno_give_result(result, amno_small((order > 0) - (order < 0)));
+}

@@ -1,0 +1,285 @@
+// The state of one worker's machine, and the small operations that all its parts share.
+//
+// The current net is `frame`, its chain of parents, and the waiting elements. Between runs of compiled code nothing
+// lives in registers, so that is all that the collector and the packer have to read.
+#pragma once
+
+#include "amno/core/program.h"
+#include "netfmt/interner.h"
+
+typedef struct {
+    amno_value *cell;
+    amno_value old;
+} amno_undo;
+
+// Other entries undo a promise that a term is known, or a change to the lists of waiters.
+static inline bool amno_undoes_binding(amno_undo undo) {
+    return undo.old == amno_tagged(undo.cell, AMNO_POINT) || undo.old == AMNO_WAITED;
+}
+
+// An untried alternative: the heap and the trail as they were, and the frame that goes on from there.
+typedef struct {
+    amno_value *top;
+    size_t trail;
+    amno_value frame;
+} amno_choice;
+
+typedef struct {
+    uint64_t score, sequence;
+    uint64_t patience; // fuel that it may use before others get a turn
+    netfmt_buffer bundle;
+} amno_pooled;
+
+typedef struct {
+    amno_event_kind kind;
+    amno_value position;
+    netfmt_buffer text;
+} amno_notice;
+
+// An inner search under way. It runs on its owner's heap and active list, above the choice `barrier`.
+typedef struct {
+    netfmt_relation_kind kind;
+    size_t barrier;
+    amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT; see type_error.h
+    netfmt_buffer results; // Set and Bag: one value after another
+    size_t result_count, charged;
+    size_t sifted;            // Set: the bytes of results that were left when repeats were last dropped
+    struct amno_image *image; // Closure and Distance
+} amno_search_state;
+
+typedef enum {
+    AMNO_PROCEED, // go on with `frame`
+    AMNO_FAIL,    // the current net is empty, or done
+    AMNO_STOPPED, // an error was reported
+} amno_next;
+
+// Values that the stepper holds while the collector may run.
+typedef enum {
+    AMNO_ROOT_GOAL,
+    AMNO_ROOT_GOALS,
+    AMNO_ROOT_KEPT,
+    AMNO_ROOT_WATCHED,
+    AMNO_ROOT_READY,    // woken goals that Normalize may not do, because they choose or search
+    AMNO_ROOT_BLOCKED,  // the ring of waiting system elements
+    AMNO_ROOT_EDGES,    // the ring of open difference edges
+    AMNO_ROOT_FORKS,    // see fork.h
+    AMNO_ROOT_MISTYPED, // a goal that met a value of the wrong kind in this step; see type_error.h
+    AMNO_ROOT_INPUTS,   // those of the built-in under way
+    AMNO_ROOT_COUNT = AMNO_ROOT_INPUTS + NETFMT_MOST_SYSTEM_INPUTS,
+} amno_root;
+
+typedef struct {
+    int64_t serial;       // zero if the entry is free
+    uint64_t id;          // zero unless the fork is away
+    uint64_t cost;        // of sending it
+    uint64_t lent;        // the credit that went with it
+    uint64_t bound;       // as in its parcel
+    netfmt_buffer parcel; // once it is back
+} amno_fork_entry;
+
+// The forks that a machine owns.
+typedef struct {
+    NETFMT_VECTOR(amno_fork_entry) entries;
+    NETFMT_VECTOR(uint64_t) abandoned;
+    size_t live, away;
+    int64_t serial, swept_at;
+    // Substitutions earn credit, and all that forks cost is paid from it, so they cannot slow a run by much. The
+    // machine's substitutions are still to be added to this.
+    int64_t credit;
+    int64_t least_credit; // for the next try
+    uint64_t outlay;      // the costs that no fork has paid back yet
+    uint64_t counted, next_count;
+    bool is_barren; // the last try found nothing, and no fork has returned since
+} amno_forks;
+
+// The fork that a machine is doing for another.
+typedef struct {
+    bool is_on, goes_home, is_too_deep;
+    uint64_t depth, bound, began, next_weighing;
+    size_t input_bytes;
+    netfmt_buffer warnings;
+} amno_errand;
+
+typedef struct {
+    const amno_instruction *code; // NULL until a bundle brings the pattern
+    uint64_t uses;                // in the stepper
+    uint32_t operation;           // of its relation, or NETFMT_NONE
+    uint32_t rest;                // uses that the stepper takes, although it is compiled
+    uint64_t size;                // of its elements, as in a bundle's summary
+    uint64_t bundle, number;      // the last bundle that it was packed into, and its number there
+} amno_known_pattern;
+
+// The patterns that the machine has packed or unpacked; see pattern.h.
+typedef struct {
+    netfmt_interner numbers;
+    NETFMT_VECTOR(amno_known_pattern) known;
+    amno_hash_map by_map; // to the number plus one
+    uint64_t bundles;     // packed so far
+    netfmt_arena arena;
+} amno_patterns;
+
+typedef struct {
+    amno_hash_map newest; // for a position, its last type error that was raised
+    amno_hash_map tiring; // the positions at which a probe ran out of fuel
+    amno_machine *probe;  // made when it is first needed; see probe.h
+    uint32_t probe_depth; // zero unless this machine is a probe
+} amno_type_errors;
+
+typedef struct {
+    amno_value *base, *end;
+    amno_value *nursery_end; // AMNO_SLACK cells always follow it
+    uint64_t *marks;         // a bit for each cell, all clear between walks
+    size_t nursery, major_at, charged;
+    uint32_t promotions_due, promotions_granted;
+    size_t old_trail, old_boxes;
+    size_t young_box_bytes, old_box_bytes, box_bytes_major_at;
+    NETFMT_VECTOR(amno_box *) boxes;
+} amno_heap;
+
+struct amno_machine {
+    amno_value *top;
+    uintptr_t limit;     // a safe point stops when `top` is past it; zero asks for a stop
+    amno_value *guard;   // a change to a cell below it is trailed, for backtracking or for the collector
+    amno_value *old_top; // cells below it have been through a collection
+    amno_value frame;
+    int64_t fuel;
+    NETFMT_VECTOR(amno_undo) trail;
+    amno_choice *choices, *choice, *old_choice, *choices_end; // choices[0] is no alternative
+    amno_values woken;                                        // lists of waiters
+    amno_value roots[AMNO_ROOT_COUNT];
+    amno_next next;
+    amno_heap heap;
+
+    amno_program *program;
+    amno_budget *budget;
+    int64_t taken; // from the budget
+    bool out_of_memory;
+    amno_value memory_culprit; // the position of a result that was too big, or AMNO_ABSENT
+
+    NETFMT_VECTOR(amno_search_state) searches;
+    NETFMT_VECTOR(amno_pooled) pool;
+    amno_patterns patterns;
+    size_t open_images;     // how many of the searches belong to a Closure or Distance
+    uint64_t pool_sequence; // bundles pooled so far
+    uint64_t turns;         // that the current net's derivation has taken
+    uint64_t turn_ends_at, patience;
+    uint64_t last_split_at, next_split_at;
+    int64_t walk_credit;
+    uint64_t unpaid_steps; // see amno_note_steps
+
+    amno_type_errors type_errors;
+    amno_forks forks;
+    amno_errand errand;
+    bool is_parked; // it waits for a fork, or has done its own
+
+    NETFMT_VECTOR(amno_notice) notices;
+    size_t notices_given;
+    amno_hash_map warned;
+    amno_hash_map trace_names;
+    uint64_t trace_epoch; // the collection since which points have kept those names
+    netfmt_buffer answer;
+    bool has_answer, has_bound;
+    mpq_t bound, scratch_number;
+    amno_statistics statistics;
+
+    // Scratch space for walks, each of which ends before another of its kind begins.
+    amno_values unify_stack, scan_stack, visited, instance, equations, columns, coder_stack;
+    amno_hash_map pairs;
+    NETFMT_VECTOR(uint8_t) modes;
+
+    amno_value registers[AMNO_REGISTERS];
+};
+
+// More cells than compiled code takes from one safe point to the next, or the stepper for the widest goals.
+enum { AMNO_SLACK = 8 * NETFMT_ARITY_LIMIT };
+
+static inline const amno_relation *amno_relation_of(const amno_machine *machine, amno_value goal) {
+    return &machine->program->relations[amno_goal_operation(goal)];
+}
+
+static inline void amno_interrupt(amno_machine *machine) {
+    machine->limit = 0;
+}
+
+enum { AMNO_STEPS_FOR_FUEL = 16, AMNO_MOST_UNPAID_STEPS = 1 << 16 };
+
+// Work that grows with the data costs fuel too. Otherwise a slice could last for hours, deaf to limits and signals.
+static inline void amno_note_steps(amno_machine *machine, uint64_t steps) {
+    if ((machine->unpaid_steps += steps) > AMNO_MOST_UNPAID_STEPS) amno_interrupt(machine);
+}
+
+// Takes bytes from the budget, or gives them back. Going over it stops the machine at the next safe point.
+void amno_charge(amno_machine *machine, int64_t bytes);
+bool amno_can_afford(const amno_machine *machine, size_t bytes);
+
+// Queues an event, and returns its text to be written.
+netfmt_buffer *amno_notify(amno_machine *machine, amno_event_kind kind, amno_value position);
+// The same, or NULL if this position has had such an event.
+netfmt_buffer *amno_notify_once(amno_machine *machine, amno_event_kind kind, amno_value position);
+
+void amno_drop_notices(amno_machine *machine);
+
+// Works until an event, on the fuel in the machine.
+amno_event amno_next_event(amno_machine *machine);
+
+void amno_grow_trail(amno_machine *machine);
+void amno_grow_choices(amno_machine *machine);
+
+static inline void amno_store(amno_machine *machine, amno_value *cell, amno_value value) {
+    if (cell < machine->guard) {
+        if (AMNO_UNLIKELY(machine->trail.count == machine->trail.capacity)) amno_grow_trail(machine);
+        machine->trail.items[machine->trail.count++] = (amno_undo){cell, *cell};
+    }
+    *cell = value;
+}
+
+static inline void amno_undo_to(amno_machine *machine, size_t count) {
+    const amno_undo *undo = machine->trail.items + machine->trail.count, *last = machine->trail.items + count;
+    if (undo == last) return;
+    do {
+        undo--;
+        *undo->cell = undo->old;
+    } while (undo != last);
+    machine->trail.count = count;
+}
+
+// `top` is the top of the heap, which compiled code keeps to itself.
+static inline void amno_push_choice(amno_machine *machine, amno_value *top, amno_value frame) {
+    if (AMNO_UNLIKELY(machine->choice + 1 == machine->choices_end)) amno_grow_choices(machine);
+    *++machine->choice = (amno_choice){top, machine->trail.count, frame};
+    machine->guard = top;
+}
+
+static inline void amno_reset_guard(amno_machine *machine) {
+    machine->guard = machine->choice->top > machine->old_top ? machine->choice->top : machine->old_top;
+}
+
+// Whether the current net is a probe's own, and not that of an inner search in it.
+static inline bool amno_is_probing(const amno_machine *machine) {
+    return machine->type_errors.probe_depth && machine->searches.count == 0;
+}
+
+static inline size_t amno_choice_count(const amno_machine *machine) {
+    return (size_t)(machine->choice - machine->choices);
+}
+
+static inline amno_value amno_new_agenda(amno_value **top, amno_value parent, amno_value goals, int64_t tests) {
+    const amno_value frame = amno_new_frame(top, &amno_agenda_code, parent);
+    amno_frame_slots(frame)[0] = goals;
+    amno_frame_slots(frame)[1] = amno_small(tests);
+    return frame;
+}
+enum { AMNO_NOT_NORMALIZED = -1 };
+
+// A frame that does one goal and then goes on with the machine's own.
+static inline amno_value amno_frame_of_goal(amno_machine *machine, amno_value goal) {
+    const amno_value goals = amno_new_list(&machine->top, goal, AMNO_NIL);
+    return amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED);
+}
+
+static inline amno_value amno_new_record(amno_value **top, uint32_t count) {
+    return amno_new_compound(top, AMNO_HEADER(AMNO_RECORD, 0, count));
+}
+
+// Runs compiled code until the machine needs its stepper or its owner.
+void amno_execute(amno_machine *machine, const amno_instruction *code);

@@ -1,0 +1,121 @@
+// A grammar made ready to run. Directions and indexes are added as they are first needed, under `lock`, and never
+// change once they are on their lists.
+#pragma once
+
+#include "amno/amno.h"
+#include "amno/core/instructions.h"
+#include "netfmt/interner.h"
+#include "netfmt/watch.h"
+
+#include <stdatomic.h>
+
+// What a call knows of one point.
+typedef enum {
+    AMNO_MODE_ANY,
+    AMNO_MODE_KNOWN,
+    AMNO_MODE_RESULT, // fresh; the value comes back in a register
+    AMNO_MODE_HOLE,   // fresh; the caller passes the cell, so the call can be last even under a constructor
+} amno_mode;
+
+// A relation compiled for one mode of each point. Points that are not results arrive in registers 0, 1, ..., and
+// results leave in the same.
+struct amno_direction {
+    uint32_t operation;
+    const uint8_t *modes;
+    bool *known_after; // for each point, whenever the call succeeds
+    uint16_t parameter_count, result_count;
+    bool general;                    // all points are `any`
+    bool leaves_choice;              // in its own code
+    bool determinate;                // at most one answer, and no choice or waiting element left, at any depth
+    amno_value guesses_at, waits_at; // the position of an element that surely does; or zero
+    amno_net *call;                  // a map of the call itself, over its parameters
+    amno_instruction *code;          // the first heads a frame of the parameters, for a call that was put off
+    uint32_t instruction_count;
+    const uint8_t **verdicts; // for each rule that might fork, an amno_fork_verdict for each recursive element
+    NETFMT_VECTOR(amno_direction *) callers;
+    struct amno_draft *draft; // until it has code
+    amno_direction *next;
+};
+
+static inline const amno_instruction *amno_entry_of(const amno_direction *direction) {
+    return direction->code + 1;
+}
+
+typedef enum {
+    AMNO_LIGHT, // Normalize does it as soon as it can: system relations but ranges, edges, equalities
+    AMNO_RULES,
+    AMNO_TABLE,
+    AMNO_RANGE,
+    AMNO_INNER, // Not, Set, Bag, Closure, Distance
+    AMNO_BEGUN, // what remains of a Closure or Distance
+} amno_relation_kind;
+
+typedef struct amno_index amno_index;
+
+typedef struct {
+    amno_relation_kind kind;
+    const netfmt_relation *source; // NULL for the system's
+    uint32_t inputs, count;        // `count` is inputs and outputs
+    bool recursive, on_cycle, has_choice;
+    bool stepped;                 // too big to compile, so the stepper runs it
+    uint32_t component;           // shared by relations that reach each other
+    bool checks_keys;             // a table in which a lookup can be a type error; see key_check.h
+    bool *inspects;               // for each point
+    bool *prefers_hole;           // a recursive call fills it under a constructor
+    bool *descends;               // every call ends if this point is known
+    const amno_net *const *rules; // NULL for one that is empty
+    const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
+    amno_net *pattern;            // the map of a call, if the relation is made from one; see compile/pattern_relation.h
+    amno_direction *_Atomic directions;
+    amno_direction *newest_direction; // the same list, with those still being compiled
+    amno_index *_Atomic indexes;
+} amno_relation;
+
+enum { AMNO_MOST_COMPILED_PATTERNS = 256 };
+
+struct amno_program {
+    const netfmt_grammar *grammar;
+    amno_options options;
+    amno_value *constants;
+    amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
+    uint32_t *constructor_ranks; // in standard order
+    amno_relation *relations;    // by operation
+    uint32_t operation_count;    // those of `patterns` follow these
+    netfmt_interner patterns;
+    atomic_flag lock;
+    netfmt_watch *holders_watch;
+    netfmt_arena arena;
+    NETFMT_VECTOR(amno_direction *) directions; // all, in the order made
+    NETFMT_VECTOR(amno_site *) switches;
+};
+
+static inline amno_value amno_literal_value(const amno_program *program, netfmt_literal literal) {
+    if (netfmt_literal_is_small(literal)) return (amno_value)literal << 2;
+    return literal > 0 ? program->constants[literal >> 1] : amno_decimal(netfmt_code_in(literal));
+}
+
+static inline amno_value amno_constructor_header(const amno_program *program, uint32_t constructor) {
+    return AMNO_HEADER(AMNO_CONSTRUCTOR, constructor, program->grammar->constructors.items[constructor].inputs);
+}
+
+static inline uint32_t amno_query_operation(const amno_program *program) {
+    return AMNO_FIRST_RELATION + program->grammar->query;
+}
+
+// Held only to compile or to build an index, each of which happens once.
+static inline void amno_lock(amno_program *program) {
+    while (atomic_flag_test_and_set_explicit(&program->lock, memory_order_acquire)) {
+    }
+    program->holders_watch = netfmt_set_watch(NULL);
+}
+static inline void amno_unlock(amno_program *program) {
+    netfmt_set_watch(program->holders_watch);
+    atomic_flag_clear_explicit(&program->lock, memory_order_release);
+}
+
+// The direction for these modes, compiled now if need be. If the relation has too many already, one whose points are
+// all `any`. Any thread may call it.
+const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes);
+// The direction in which the stepper begins a relation whose first `known` points are known, and the others fresh.
+// NULL if it has neither rules nor rows.
+const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known);

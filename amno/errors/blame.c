@@ -1,0 +1,189 @@
+#include "amno/errors/blame.h"
+
+#include "amno/builtin/builtin.h"
+#include "amno/builtin/key_check.h"
+#include "amno/errors/callers.h"
+#include "amno/term/number.h"
+#include "amno/term/trace.h"
+
+#include <stdlib.h>
+
+enum { FRAMES_SEEN = 10000, MOST_NEIGHBOURS = 256, CALLERS_NAMED = 3 };
+
+struct amno_evidence {
+    netfmt_buffer text;
+    amno_value key;           // of the value
+    amno_hash_map neighbours; // the keys of other values in the net, which tell its row from others that have the value
+    amno_value call;          // the position of the innermost call under way in the user's own text, or zero
+};
+
+static void put_value(const amno_machine *machine, const char *before, amno_value value, netfmt_buffer *out) {
+    amno_hash_map names = {0};
+    netfmt_put_text(out, before);
+    amno_put_term(machine->program, &names, value, out);
+    amno_hash_clear(&names);
+}
+
+static const char *words_for(netfmt_kind kind) {
+    switch (kind) {
+#define X(name, letter, words) \
+    case NETFMT_KIND_##name: return words;
+        NETFMT_KINDS(X)
+#undef X
+    }
+    return NULL;
+}
+
+// These two return the value that is to blame.
+
+static amno_value describe_system(const amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+    const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
+    const netfmt_system_relation *row = &netfmt_system_relations[relation];
+    amno_value inputs[NETFMT_MOST_SYSTEM_INPUTS] = {0};
+    for (uint32_t i = 0; i < row->inputs; i++) {
+        const amno_value input = amno_resolve(amno_goal_points(goal)[i]);
+        inputs[i] = amno_is_point(input) ? amno_small(0) : input; // only a sum runs without one
+    }
+    const uint32_t place = amno_find_wrong_kind(relation, inputs);
+    const netfmt_kind kind = (netfmt_kind)row->kinds[place];
+    if (kind == NETFMT_KIND_ORDERED) {
+        netfmt_put_format(out, "a comparison needs %s", words_for(kind));
+        put_value(machine, ", but got ", inputs[place], out);
+        put_value(machine, " and ", inputs[1 - place], out);
+        return inputs[place];
+    }
+    netfmt_put_format(out, "'%s' needs %s", row->spelling, words_for(kind));
+    put_value(machine, ", but got ", inputs[place], out);
+    if ((relation == NETFMT_DIVIDE || relation == NETFMT_MODULO) && amno_is_number(inputs[place]))
+        netfmt_put_text(out, "; Ratio(a,b) divides any numbers exactly");
+    return inputs[place];
+}
+
+static amno_value describe_lookup(const amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+    const netfmt_table_origin *origin = amno_relation_of(machine, goal)->source->origin;
+    const uint32_t column = amno_find_wrong_key(machine, goal);
+    const amno_value key = amno_resolve(amno_goal_points(goal)[column]);
+    put_value(machine, amno_is_number(key) ? "the number " : "the code ", key, out);
+    netfmt_put_format(out, " is looked up in the column '%s' of %s, which holds %s", origin->columns[column].label,
+                      origin->file,
+                      amno_is_number(key) ? "codes as text; write it as a string, or mark its own column TEXT"
+                                          : "numbers; mark that column TEXT");
+    return key;
+}
+
+static void add_neighbours(amno_evidence *evidence, const amno_value *values, uint32_t count) {
+    for (uint32_t i = 0; i < count && evidence->neighbours.count < MOST_NEIGHBOURS; i++) {
+        const amno_value value = amno_resolve(values[i]);
+        if (amno_is_number(value) || amno_is_string(value))
+            *amno_hash_slot(&evidence->neighbours, amno_key_of(value)) = true;
+    }
+}
+
+static void add_frame(amno_evidence *evidence, amno_value frame) {
+    const amno_instruction *code = amno_frame_code(frame);
+    const amno_value *slots = amno_frame_slots(frame);
+    if (code->site) {
+        add_neighbours(evidence, slots, code->count);
+    } else if (code == &amno_agenda_code) {
+        amno_value goals = slots[0];
+        for (uint32_t i = 0; goals != AMNO_NIL && i < MOST_NEIGHBOURS; i++, goals = amno_tail(goals))
+            add_neighbours(evidence, amno_goal_points(amno_head(goals)), amno_goal_count(amno_head(goals)));
+    } else if (code == &amno_inner_answer_code) {
+        add_neighbours(evidence, amno_goal_points(slots[0]), amno_goal_count(slots[0]));
+    } else if (amno_is_node(slots[0])) {
+        add_neighbours(evidence, amno_children(slots[0]), amno_child_count(slots[0]));
+    }
+}
+
+amno_evidence *amno_gather_evidence(const amno_machine *machine, amno_value goal) {
+    amno_evidence *evidence = netfmt_allocate(1, sizeof *evidence);
+    const bool is_system = amno_goal_operation(goal) < NETFMT_SYSTEM_COUNT;
+    evidence->key = amno_key_of((is_system ? describe_system : describe_lookup)(machine, goal, &evidence->text));
+    amno_value frame = machine->frame;
+    for (uint32_t i = 0; frame && i < MOST_NEIGHBOURS; i++, frame = amno_frame_parent(frame))
+        add_frame(evidence, frame);
+    return evidence;
+}
+
+// A frame that a bundle brought, or that the stepper made, does not say which call it waits for.
+void amno_add_callers(const amno_machine *machine, amno_evidence *evidence) {
+    amno_value frame = machine->frame;
+    for (uint32_t i = 0; frame && i < FRAMES_SEEN && !evidence->call; i++, frame = amno_frame_parent(frame)) {
+        const amno_site *site = amno_frame_code(frame)->site;
+        if (site && site->position && !amno_is_standard(machine->program->grammar, site->position))
+            evidence->call = site->position;
+    }
+}
+
+void amno_free_evidence(amno_evidence *evidence) {
+    if (!evidence) return;
+    free(evidence->text.items);
+    amno_hash_clear(&evidence->neighbours);
+    free(evidence);
+}
+
+// The cells that hold the value and fit the evidence best.
+typedef struct {
+    const netfmt_table_origin *origin; // of the first
+    uint32_t row, column, score;
+    size_t count;
+} suspects;
+
+static void search_table(const amno_program *program, const netfmt_relation *table, const amno_evidence *evidence,
+                         suspects *best) {
+    const uint32_t width = table->inputs + table->outputs;
+    for (uint32_t row = 0; row < table->rule_count; row++) {
+        const netfmt_literal *cells = table->cells + (size_t)row * width;
+        for (uint32_t column = 0; column < width; column++) {
+            if (amno_key_of(amno_literal_value(program, cells[column])) != evidence->key) continue;
+            // A stray string among numbers outweighs all else.
+            uint32_t score = table->origin->columns[column].kind == NETFMT_COLUMN_NUMBERS ? NETFMT_ARITY_LIMIT * 2 : 0;
+            for (uint32_t other = 0; other < width; other++)
+                score += cells[other] != cells[column] &&
+                         amno_hash_get(&evidence->neighbours, amno_key_of(amno_literal_value(program, cells[other])));
+            const uint32_t line = score == best->score && best->count ? netfmt_line_of_row(table->origin, row) : 0;
+            if (!best->count || score > best->score)
+                *best = (suspects){table->origin, row, column, score, 1};
+            else if (line && (best->origin == table->origin || line != netfmt_line_of_row(best->origin, best->row) ||
+                              strcmp(best->origin->file, table->origin->file) != 0))
+                best->count++;
+        }
+    }
+}
+
+static void put_cell(const amno_program *program, const amno_evidence *evidence, netfmt_buffer *out) {
+    suspects best = {0};
+    for (size_t i = 0; i < program->grammar->relations.count; i++)
+        if (program->grammar->relations.items[i].origin)
+            search_table(program, &program->grammar->relations.items[i], evidence, &best);
+    if (best.count == 0) return;
+    netfmt_put_format(out, ". That value is at %s:%u, in the column '%s'", best.origin->file,
+                      netfmt_line_of_row(best.origin, best.row), best.origin->columns[best.column].label);
+    if (best.count > 1) netfmt_put_format(out, ", and in %zu more cell%s", best.count - 1, best.count > 2 ? "s" : "");
+}
+
+amno_value amno_put_type_error(const amno_program *program, amno_value position, const amno_evidence *evidence,
+                               netfmt_buffer *out) {
+    netfmt_put_text(out, "type error: ");
+    if (evidence)
+        netfmt_put(out, evidence->text.items, evidence->text.count);
+    else
+        netfmt_put_text(out, "this got a value of the wrong kind");
+    amno_values calls = {0};
+    if (amno_is_standard(program->grammar, position))
+        amno_find_own_calls(program->grammar, position, evidence ? evidence->call : 0, &calls);
+    if (calls.count) {
+        netfmt_put_text(out, " (at ");
+        amno_put_position(program, position, out);
+        netfmt_put_text(out, ", called from here");
+        for (size_t i = 1; i < calls.count && i < CALLERS_NAMED; i++) {
+            netfmt_put_text(out, " or from ");
+            amno_put_position(program, calls.items[i], out);
+        }
+        netfmt_put_text(out, calls.count > CALLERS_NAMED ? ", among others)" : ")");
+        position = calls.items[0];
+    }
+    free(calls.items);
+    if (evidence) put_cell(program, evidence, out);
+    return position;
+}

@@ -1,0 +1,65 @@
+#include "amno/errors/type_error.h"
+
+#include "amno/errors/blame.h"
+#include "amno/errors/probe.h"
+#include "amno/operations/normalize.h"
+
+#include <stdlib.h>
+
+void amno_note_mistyped(amno_machine *machine, amno_value goal) {
+    if (!amno_is_probing(machine) && machine->roots[AMNO_ROOT_MISTYPED] == AMNO_NIL)
+        machine->roots[AMNO_ROOT_MISTYPED] = goal;
+}
+
+// Another such error could then change nothing, and need not be probed.
+static bool is_raised(const amno_machine *machine, amno_value position) {
+    if (machine->searches.count)
+        return amno_is_type_error(machine->searches.items[machine->searches.count - 1].undecided);
+    return amno_hash_get(&machine->warned, position | AMNO_UNDECIDED);
+}
+
+static bool must_raise(amno_machine *machine, amno_value position) {
+    const bool must = !is_raised(machine, position) && !amno_is_rejected(machine, position);
+    machine->next = AMNO_FAIL;
+    return must;
+}
+
+static void raise_error(amno_machine *machine, amno_value position) {
+    amno_evidence *evidence = amno_address(amno_hash_get(&machine->type_errors.newest, position), 0);
+    if (evidence) amno_add_callers(machine, evidence);
+    if (machine->searches.count) {
+        machine->searches.items[machine->searches.count - 1].undecided = position | AMNO_TYPE_ERROR;
+        return;
+    }
+    *amno_hash_slot(&machine->warned, position | AMNO_UNDECIDED) = true;
+    netfmt_buffer message = {0};
+    const amno_value shown = amno_put_type_error(machine->program, position, evidence, &message);
+    *amno_notify(machine, AMNO_UNDECIDED, shown) = message;
+}
+
+void amno_settle_mistyped(amno_machine *machine) {
+    const amno_value *goal = &machine->roots[AMNO_ROOT_MISTYPED];
+    const amno_value position = amno_goal_position(*goal);
+    if (machine->next == AMNO_PROCEED && !amno_normalize(machine)) machine->next = AMNO_FAIL;
+    if (machine->next == AMNO_PROCEED && must_raise(machine, position)) {
+        uint64_t *newest = amno_hash_slot(&machine->type_errors.newest, position);
+        amno_free_evidence(amno_address(*newest, 0));
+        *newest = amno_tagged(amno_gather_evidence(machine, *goal), 0);
+        raise_error(machine, position);
+    }
+    machine->roots[AMNO_ROOT_MISTYPED] = AMNO_NIL;
+}
+
+void amno_raise_again(amno_machine *machine, amno_value cause) {
+    const amno_value position = cause & ~(amno_value)AMNO_TYPE_ERROR;
+    if (!amno_is_probing(machine) && must_raise(machine, position)) raise_error(machine, position);
+}
+
+void amno_free_type_errors(amno_machine *machine) {
+    amno_type_errors *errors = &machine->type_errors;
+    for (size_t i = 0; i < errors->newest.capacity; i++)
+        amno_free_evidence(amno_address(errors->newest.entries[i].value, 0));
+    amno_hash_clear(&errors->newest);
+    amno_hash_clear(&errors->tiring);
+    amno_machine_free(errors->probe);
+}

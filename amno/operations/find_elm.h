@@ -1,0 +1,13 @@
+// FindElm at run time, for the orders that compile/plan.c could not settle.
+#pragma once
+
+#include "amno/core/machine.h"
+
+// Whether a goal of this relation may go before those written ahead of it.
+static inline bool amno_may_be_test(const amno_relation *relation) {
+    return !relation->recursive;
+}
+
+// The place of the goal to begin next, among the normalized goals of one rule at AMNO_ROOT_GOALS; NETFMT_NONE if they
+// all wait. `tests` of them may be tests. It may collect.
+uint32_t amno_find_elm(amno_machine *machine, int64_t tests);

@@ -1,0 +1,86 @@
+#include "amno/run/entry.h"
+
+#include "amno/compile/template_relation.h"
+#include "amno/term/unify.h"
+
+enum {
+    FREE_STEPS = 32, // that any walk for a direction may take; longer ones are paid for by substitutions
+    // A walk that finds a term known marks it, and so costs less. It cannot be free: backtracking may clear the marks.
+    KNOWN_STEPS_FOR_A_CREDIT = 4,
+    STEPPED_USES = 32, // of a pattern; together they take about as long as compiling it
+};
+
+static bool turns_out_known(amno_machine *machine, amno_value *value, bool *walked_far) {
+    const int64_t allowed = FREE_STEPS + machine->walk_credit;
+    int64_t steps = allowed;
+    const bool is_known = amno_find_unbound(machine, value, &steps) == AMNO_ABSENT;
+    const int64_t taken = allowed - steps;
+    if (taken <= FREE_STEPS) return is_known;
+    *walked_far = true;
+    const int64_t left = is_known ? machine->walk_credit - taken / KNOWN_STEPS_FOR_A_CREDIT : steps;
+    machine->walk_credit = left > 0 ? left : 0;
+    return is_known;
+}
+
+// An unbound point is fresh if the call can reach it in no other way: not inside another argument, nor through an
+// element that the call might wake. True if a walk took more than its free steps.
+static bool choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) {
+    amno_value *values = machine->registers;
+    amno_values *unbound = &machine->equations;
+    bool all_seen = true, walked_far = false;
+    unbound->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = amno_resolve(values[i]);
+        if (amno_is_point(values[i]))
+            modes[i] = AMNO_MODE_HOLE;
+        else if (amno_is_surely_known(values[i]) || turns_out_known(machine, &values[i], &walked_far))
+            modes[i] = AMNO_MODE_KNOWN;
+        else
+            modes[i] = AMNO_MODE_ANY;
+        if (modes[i] == AMNO_MODE_HOLE) NETFMT_PUSH(*unbound, values[i]);
+        if (modes[i] == AMNO_MODE_ANY)
+            all_seen = all_seen && amno_list_unbound(machine, values[i], FREE_STEPS, unbound);
+    }
+    for (size_t i = 0; i < unbound->count; i++) all_seen = all_seen && *amno_cell_of(unbound->items[i]) != AMNO_WAITED;
+    for (uint32_t i = 0; i < count; i++) {
+        if (modes[i] != AMNO_MODE_HOLE) continue;
+        size_t occurrences = 0;
+        for (size_t other = 0; all_seen && other < unbound->count; other++)
+            occurrences += unbound->items[other] == values[i];
+        if (occurrences != 1) modes[i] = AMNO_MODE_ANY;
+    }
+    return walked_far;
+}
+
+void amno_enter_compiled(amno_machine *machine, amno_value goal) {
+    const uint32_t count = amno_goal_count(goal);
+    for (uint32_t i = 0; i < count; i++) machine->registers[i] = amno_goal_points(goal)[i];
+    NETFMT_RESERVE(machine->modes, count + 1);
+    choose_modes(machine, count, machine->modes.items);
+    const amno_direction *direction =
+        amno_direction_for(machine->program, amno_goal_operation(goal), machine->modes.items);
+    // A table's first instruction only loads the span of all its rows.
+    machine->registers[count] = amno_goal_span(goal);
+    amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
+}
+
+const amno_instruction *amno_pattern_entry(amno_machine *machine, const amno_instruction *code) {
+    amno_program *program = machine->program;
+    amno_known_pattern *pattern = &machine->patterns.known.items[code->word];
+    if (pattern->operation == NETFMT_NONE) {
+        if (pattern->uses++ != (program->options.compile_at_once ? 0 : STEPPED_USES)) return NULL;
+        pattern->operation = amno_pattern_relation(program, machine->patterns.numbers.keys.items[code->word]);
+        if (pattern->operation == NETFMT_NONE) return NULL;
+    }
+    if (pattern->rest > 0) {
+        pattern->rest--;
+        return NULL;
+    }
+    const uint32_t results = code->site->map->head_count;
+    NETFMT_RESERVE(machine->modes, code->count + results + 1);
+    // The stepper looks only at the values that it needs, which is cheaper than a long walk at every use.
+    if (choose_modes(machine, code->count, machine->modes.items)) pattern->rest = STEPPED_USES;
+    for (uint32_t i = 0; i < results; i++) machine->modes.items[code->count + i] = AMNO_MODE_RESULT;
+    const amno_direction *direction = amno_direction_for(program, pattern->operation, machine->modes.items);
+    return direction->result_count == results ? amno_entry_of(direction) : NULL;
+}

@@ -1,0 +1,92 @@
+#include "amno/run/slow_paths.h"
+
+#include "amno/builtin/builtin.h"
+#include "amno/builtin/key_check.h"
+#include "amno/builtin/row_index.h"
+#include "amno/term/number.h"
+#include "amno/term/unify.h"
+
+const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                           amno_value right) {
+    amno_value watched[2];
+    const amno_likeness likeness = amno_decide(machine, left, right, watched);
+    if (likeness != AMNO_OPEN)
+        return (likeness == AMNO_SAME) == (code->opcode == AMNO_OP_SAME) ? code + 1 : code->target;
+    if (code->site->escape) return code->site->escape;
+    amno_leave_edge(machine, left, right, code->site->position, watched);
+    return code + 1;
+}
+
+static bool are_comparable(uint32_t operation, amno_value left, amno_value right) {
+    if (operation == NETFMT_RANGE) return amno_is_integer(left) && amno_is_integer(right);
+    return amno_is_number(left) ? amno_is_number(right) : amno_is_string(left) && amno_is_string(right);
+}
+
+const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                            amno_value right) {
+    left = amno_resolve(left);
+    right = amno_resolve(right);
+    if (!are_comparable(code->site->operation, left, right)) return code->site->escape;
+    const bool is_less = code->tag ? amno_compare_atomic(machine, left, right - amno_small(1)) <= 0
+                                   : amno_compare_atomic(machine, left, right) < 0;
+    return is_less == (code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD) ? code + 1 : code->target;
+}
+
+const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                            amno_value right) {
+    const netfmt_system relation = (netfmt_system)code->site->operation;
+    amno_value result = 0;
+    const amno_outcome outcome =
+        amno_compute(machine, relation, (amno_value[]){amno_resolve(left), amno_resolve(right)}, &result);
+    if (outcome == AMNO_FAILS) return code->target;
+    if (outcome != AMNO_HOLDS) return code->site->escape;
+    if (netfmt_system_relations[relation].outputs) machine->registers[code->registers[0]] = result;
+    return code + 1;
+}
+
+bool amno_take_member(amno_machine *machine, const amno_instruction *code) {
+    amno_value *registers = machine->registers;
+    const amno_value low = registers[0] = amno_resolve(registers[0]), high = amno_resolve(registers[1]);
+    const amno_value member = code->tag == AMNO_MODE_RESULT ? AMNO_ABSENT : amno_resolve(registers[2]);
+    if (member != AMNO_ABSENT && !amno_is_point(member))
+        return amno_is_integer(member) && amno_compare_atomic(machine, low, member) <= 0 &&
+               amno_compare_atomic(machine, member, high) <= 0;
+    if (!amno_same_atomic(machine, low, high)) {
+        const amno_value rest = amno_new_frame(&machine->top, code - 1, machine->frame);
+        amno_value *slots = amno_frame_slots(rest);
+        slots[0] = amno_successor(machine, low);
+        slots[1] = high;
+        if (member != AMNO_ABSENT) slots[2] = member;
+        amno_push_choice(machine, machine->top, rest);
+    }
+    if (member != AMNO_ABSENT) amno_bind(machine, member, low);
+    return true;
+}
+
+bool amno_has_row(amno_machine *machine, const amno_instruction *code) {
+    const amno_site *site = code->site;
+    const uint32_t width = machine->program->relations[site->operation].count;
+    NETFMT_RESERVE(machine->instance, width);
+    for (uint32_t i = 0; i < width; i++)
+        machine->instance.items[i] = i < code->count ? machine->registers[site->registers[i]] : AMNO_ABSENT;
+    return amno_count_rows(machine, site->operation, machine->instance.items, 1) > 0;
+}
+
+static bool meets(amno_machine *machine, amno_expectation expectation, amno_value value) {
+    switch (expectation) {
+    case AMNO_EXPECT_KNOWN: return amno_is_known(machine, value);
+    case AMNO_EXPECT_SOME_BOUND: return !amno_is_point(amno_resolve(value));
+    case AMNO_EXPECT_UNBOUND: return amno_is_point(amno_resolve(value));
+    case AMNO_EXPECT_NO_NUMBER: return !amno_is_number(amno_resolve(value));
+    case AMNO_EXPECT_NO_CODE: return !amno_is_code(machine->program, amno_resolve(value));
+    case AMNO_EXPECT_SOME_UNKNOWN: break;
+    }
+    return amno_is_plainly_unknown(machine, value);
+}
+
+bool amno_is_as_expected(amno_machine *machine, const amno_instruction *code) {
+    for (uint32_t i = 0; i < code->count; i++)
+        if (meets(machine, (amno_expectation)code->site->operation, machine->registers[code->site->registers[i]]))
+            return true;
+    return false;
+}

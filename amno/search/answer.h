@@ -1,0 +1,11 @@
+// What becomes of a net that has nothing left to begin.
+#pragma once
+
+#include "amno/core/machine.h"
+
+// The machine's frame is the query's. Reports an answer, or an undecided net, and fails.
+void amno_take_answer(amno_machine *machine);
+
+// Fails the current net, and reports that it is undecided because of the element at this position: to the inner search
+// that it is part of, or else to the machine's owner.
+void amno_report_undecided(amno_machine *machine, amno_value position);

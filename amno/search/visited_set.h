@@ -1,0 +1,56 @@
+// What a Closure or Distance has reached: rows of known values, in the order found, encoded off the heap.
+// Row 0 is the start, which is no result unless it is reached again.
+#pragma once
+
+#include "amno/builtin/row_index.h"
+
+// A row that is offered waits while its slot is fetched from memory.
+enum { AMNO_MOST_OFFERS = 16 };
+
+typedef struct {
+    size_t end;
+    uint64_t key;
+} amno_offer;
+
+typedef struct amno_image {
+    uint32_t operation;
+    netfmt_buffer bytes;
+    NETFMT_VECTOR(size_t) row_ends;
+    NETFMT_VECTOR(size_t) tier_ends; // for each number of steps that is complete, how many rows take no more
+    uint64_t *slots;                 // an open hash table
+    size_t slot_count;
+    NETFMT_VECTOR(amno_offer) offers; // their bytes follow the rows'
+    amno_lookahead lookahead;
+    size_t expanded, given; // rows whose steps have all been taken; rows that have been passed on
+    bool seeks_row;
+    netfmt_buffer sought;
+    uint64_t most_steps;
+    amno_value undecided; // a position, or AMNO_ABSENT
+    bool finished;
+    uint64_t quiet_since, patience; // substitutions when it last gave results, and how many it may make before more
+    size_t charged;
+} amno_image;
+
+static inline amno_image *amno_image_in(amno_box *box) {
+    return (amno_image *)box->data;
+}
+
+// A box with an image that has no rows.
+amno_value amno_new_image(amno_machine *machine, uint32_t operation);
+// Frees what it holds, and leaves it finished.
+void amno_free_image(amno_machine *machine, amno_image *image);
+
+// The bytes after the last row or offer will be a row, unless they are one already. Returns them.
+netfmt_bytes amno_offer_row(amno_image *image);
+// Forgets those bytes instead.
+void amno_drop_row(amno_image *image);
+// Decides on all offers, in their order.
+void amno_add_rows(amno_machine *machine, amno_image *image);
+netfmt_bytes amno_row_of(const amno_image *image, size_t row);
+uint64_t amno_steps_to(const amno_image *image, size_t row);
+
+// The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; whether it is undecided, with a
+// source, line and column if so; whether it seeks a row, and that row; the tiers; and how many rows follow.
+void amno_put_image_head(const amno_image *image, netfmt_buffer *out);
+// Reads the rows too, each as bytes, and calls `progress` after each unless that is NULL.
+amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context), void *context);

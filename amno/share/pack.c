@@ -1,0 +1,460 @@
+// Packing frames and bindings, and small bundles as a whole.
+#include "amno/codec/frame_template.h"
+#include "amno/codec/term_block.h"
+#include "amno/operations/normalize.h"
+#include "amno/operations/subst.h"
+#include "amno/search/visited_set.h"
+#include "amno/share/fork.h"
+#include "amno/share/packer.h"
+#include "netfmt/token.h"
+
+#include <stdlib.h>
+
+enum {
+    USUAL_FRAMES_FOR_A_NET = 2,
+    MOST_EXPECTED_NETS = 256,
+    FIRST_BYTES = 1000,
+    LONG_AGENDA = 32,
+    LARGE_MACHINE_BYTES = 1 << 21
+};
+
+void amno_put_element_head(netfmt_buffer *out, amno_element_head head) {
+    const uint32_t operation = head.operation;
+    const netfmt_position position = amno_unpack_position(head.position);
+    if (operation >= AMNO_FIRST_RELATION) {
+        netfmt_put_unsigned(out, AMNO_PACKED_RELATION);
+        netfmt_put_unsigned(out, operation - AMNO_FIRST_RELATION);
+    } else if (operation < NETFMT_SYSTEM_COUNT) {
+        netfmt_put_unsigned(out, AMNO_PACKED_SYSTEM);
+        netfmt_put_unsigned(out, operation);
+    } else {
+        netfmt_put_unsigned(out, AMNO_PACKED_DIFFERENCE + (operation - AMNO_DIFFERENCE));
+    }
+    const uint32_t numbers[] = {position.source, position.line, position.column, amno_span_from(head.span),
+                                amno_span_to(head.span)};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+}
+
+static uint64_t estimate_size(const amno_machine *machine, uint32_t operation, amno_value span) {
+    const amno_relation *relation = &machine->program->relations[operation];
+    if (operation == AMNO_EQUALITY) return 0;
+    if (relation->kind != AMNO_RULES || !span || amno_span_from(span) >= amno_span_to(span)) return 1;
+    const amno_net *rule = relation->rules[amno_span_from(span)];
+    return (rule ? rule->element_count : 0) + (uint64_t)(32 - __builtin_clz(amno_span_to(span) - amno_span_from(span)));
+}
+
+static void put_parcels(amno_packer *pack) {
+    for (size_t i = 0; pack->parcels.count && i < pack->goals.count; i++) {
+        const amno_fork_entry *entry = amno_address(amno_hash_get(&pack->parcels, pack->goals.items[i]), 0);
+        if (!entry) continue;
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_PARCEL);
+        netfmt_put_unsigned(&pack->records, i);
+        netfmt_put_bytes(&pack->records, netfmt_bytes_of(&entry->parcel));
+        pack->too_long |= pack->records.count > pack->encoder.most_bytes;
+    }
+}
+
+static inline void put_parent(amno_packer *pack, uint64_t parent) {
+    netfmt_put_unsigned(&pack->records, pack->large ? 0 : parent);
+}
+
+static void put_image(amno_packer *pack, const amno_image *image) {
+    pack->image_bytes += image->charged;
+    amno_put_image_head(image, &pack->records);
+    for (size_t row = 0; row < image->row_ends.count; row++) {
+        netfmt_put_bytes(&pack->records, amno_row_of(image, row));
+        amno_drain_if_full(pack);
+    }
+}
+
+void amno_pack_element(amno_packer *pack, amno_value goal) {
+    const amno_value *points = amno_goal_points(goal);
+    const uint32_t operation = amno_goal_operation(goal), count = amno_goal_count(goal);
+    amno_put_element_head(&pack->records,
+                          (amno_element_head){operation, amno_goal_position(goal), amno_goal_span(goal)});
+    if (operation == AMNO_RESUME_IMAGE) put_image(pack, amno_image_in(amno_box_of(points[0])));
+    for (uint32_t point = operation == AMNO_RESUME_IMAGE; point < count; point++) amno_pack_value(pack, points[point]);
+    pack->cells += AMNO_GOAL_POINTS + count + 2;
+    amno_drain_if_full(pack);
+}
+
+// Writes the goals gathered in `pack->goals`, and returns the group's number.
+static uint64_t put_group(amno_packer *pack, uint64_t parent, const amno_value *received, uint32_t received_count) {
+    uint64_t size = pack->groups.items[parent - 1].size;
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_GROUP);
+    put_parent(pack, parent);
+    netfmt_put_unsigned(&pack->records, pack->goals.count);
+    for (size_t i = 0; i < pack->goals.count; i++) {
+        const amno_value goal = pack->goals.items[i];
+        amno_pack_element(pack, goal);
+        size += estimate_size(pack->machine, amno_goal_operation(goal), amno_goal_span(goal));
+    }
+    put_parcels(pack);
+    pack->goals.count = 0;
+    NETFMT_PUSH(pack->groups, (amno_group){.received = received, size, received_count});
+    return pack->groups.count;
+}
+
+static void gather_goals(amno_packer *pack, amno_value goals) {
+    for (; goals != AMNO_NIL; goals = amno_tail(goals)) NETFMT_PUSH(pack->goals, amno_head(goals));
+}
+
+static bool is_long(amno_value goals) {
+    size_t count = 0;
+    for (; goals != AMNO_NIL && count < LONG_AGENDA; goals = amno_tail(goals)) count++;
+    return count == LONG_AGENDA;
+}
+
+static uint64_t size_of_goal(const amno_packer *pack, amno_value goal) {
+    return estimate_size(pack->machine, amno_goal_operation(goal), amno_goal_span(goal));
+}
+
+// One binding can wake any number of elements that choose, and each of their choices then has all those that are left.
+static uint64_t put_long_agenda(amno_packer *pack, amno_value frame, uint64_t parent) {
+    const amno_value goals = amno_frame_slots(frame)[0], last = pack->long_agenda;
+    amno_value shared = goals, rest = last ? amno_frame_slots(last)[0] : AMNO_NIL;
+    while (shared != AMNO_NIL && shared > last) shared = amno_tail(shared); // what is newer cannot be part of that one
+    uint64_t place = 0, count = 0;
+    for (; rest != shared && rest != AMNO_NIL; rest = amno_tail(rest), place++)
+        pack->long_size -= size_of_goal(pack, amno_head(rest));
+    for (amno_value own = goals; own != rest; own = amno_tail(own)) count++;
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_LONG_GROUP);
+    put_parent(pack, parent);
+    netfmt_put_unsigned(&pack->records, count);
+    for (amno_value own = goals; own != rest && !pack->too_long; own = amno_tail(own)) {
+        amno_pack_element(pack, amno_head(own));
+        pack->long_size += size_of_goal(pack, amno_head(own));
+    }
+    netfmt_put_unsigned(&pack->records, rest == AMNO_NIL ? 0 : 1 + place);
+    pack->long_agenda = frame;
+    const uint64_t size = pack->groups.items[parent - 1].size + pack->long_size;
+    NETFMT_PUSH(pack->groups, (amno_group){.size = size});
+    return pack->groups.count;
+}
+
+// Passes results to the group `parent`, perhaps through goals that it gathers. Returns the group that follows those.
+static uint64_t put_results(amno_packer *pack, uint64_t parent, const amno_value *results, uint32_t count) {
+    const amno_group taker = pack->groups.items[parent - 1];
+    if (taker.is_frame && count) {
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_YIELD);
+        put_parent(pack, parent);
+        for (uint32_t i = 0; i < count; i++) amno_pack_value(pack, results[i]);
+        NETFMT_PUSH(pack->groups, (amno_group){.size = taker.size});
+        return pack->groups.count;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        amno_value *top = netfmt_arena_allocate(&pack->scratch, AMNO_GOAL_POINTS + 2, sizeof(amno_value));
+        const amno_value goal = amno_new_goal(&top, AMNO_EQUALITY, 2, 0);
+        amno_goal_points(goal)[0] = taker.received[i];
+        amno_goal_points(goal)[1] = results[i];
+        NETFMT_PUSH(pack->goals, goal);
+    }
+    return parent;
+}
+
+static const amno_known_pattern *put_pattern_once(amno_packer *pack, const amno_net *map) {
+    amno_patterns *patterns = &pack->machine->patterns;
+    const uint32_t number = amno_pattern_of(pack->machine, map);
+    amno_known_pattern *pattern = &patterns->known.items[number];
+    if (pattern->bundle == patterns->bundles) return pattern;
+    pattern->bundle = patterns->bundles;
+    pattern->number = pack->pattern_count++;
+    pattern->size = 0;
+    for (uint32_t i = 0; i < map->element_count; i++)
+        pattern->size += estimate_size(pack->machine, map->elements[i].operation, 0);
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_PATTERN);
+    netfmt_put_bytes(&pack->records, patterns->numbers.keys.items[number]);
+    return pattern;
+}
+
+uint64_t amno_pack_by_pattern(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
+    const amno_known_pattern *pattern = put_pattern_once(pack, map);
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
+    put_parent(pack, parent);
+    netfmt_put_unsigned(&pack->records, pattern->number);
+    for (const amno_point *point = map->points; point < map->points + map->point_count; point++) {
+        if (!amno_is_given(point)) continue;
+        const amno_value value = point->kind == AMNO_SLOT ? slots[point->word] : point->word;
+        if (amno_is_small(value))
+            netfmt_put_token(&pack->records, NETFMT_TOKEN_SMALL, netfmt_zigzag(amno_number(value)));
+        else
+            amno_pack_value(pack, value);
+    }
+    pack->too_long |= pack->records.count > pack->encoder.most_bytes;
+    const uint64_t size = pack->groups.items[parent - 1].size + pattern->size;
+    NETFMT_PUSH(pack->groups, (amno_group){.size = size, .is_frame = true});
+    return pack->groups.count;
+}
+
+static uint64_t put_compiled_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
+    const amno_instruction *code = amno_frame_code(frame);
+    const amno_net *map = code->site->map;
+    const amno_value *slots = amno_frame_slots(frame);
+    const amno_value span =
+        code[1].opcode == AMNO_OP_NEXT_ROW ? slots[code->site->callee->parameter_count] : code->site->span;
+    if (!span && map->words <= AMNO_MOST_PATTERN_WORDS && (!map->head_count || pack->groups.items[parent - 1].is_frame))
+        return amno_pack_by_pattern(pack, map, slots, parent);
+
+    amno_value *top = netfmt_arena_allocate(&pack->scratch, map->words + map->received_count, sizeof(amno_value));
+    const amno_value goals = amno_instantiate_map(pack->machine, map, slots, span, &top);
+    const amno_value *points = pack->machine->instance.items;
+    for (uint32_t i = 0; i < map->head_count; i++) top[i] = points[map->head[i]];
+    parent = put_results(pack, parent, top, map->head_count);
+    for (uint32_t i = 0; i < map->received_count; i++) top[i] = points[map->received[i]];
+    gather_goals(pack, goals);
+    return put_group(pack, parent, top, map->received_count);
+}
+
+uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
+    const amno_instruction *code = amno_frame_code(frame);
+    if (code->site) return put_compiled_frame(pack, frame, parent);
+    if (code == &amno_inner_end_code) return parent;
+    const amno_value contents = amno_frame_slots(frame)[0];
+    if (code == &amno_receive_code) return put_group(pack, parent, amno_children(contents), amno_child_count(contents));
+    if (code == &amno_answer_code || code == &amno_fork_end_code) {
+        netfmt_put_unsigned(&pack->records, code == &amno_answer_code ? AMNO_RECORD_QUERY : AMNO_RECORD_FORK);
+        if (code == &amno_fork_end_code) netfmt_put_unsigned(&pack->records, amno_child_count(contents));
+        for (uint32_t i = 0; i < amno_child_count(contents); i++) amno_pack_value(pack, amno_children(contents)[i]);
+        NETFMT_PUSH(pack->groups, (amno_group){0});
+        return pack->groups.count;
+    }
+    if (code == &amno_agenda_code) {
+        if (pack->parcels.count == 0 && is_long(contents)) return put_long_agenda(pack, frame, parent);
+        gather_goals(pack, contents);
+        return put_group(pack, parent, NULL, 0);
+    }
+    parent = put_results(pack, parent, amno_children(contents), amno_child_count(contents));
+    return pack->goals.count ? put_group(pack, parent, NULL, 0) : parent;
+}
+
+// Returns the net's size.
+static uint64_t put_net(amno_packer *pack, amno_value frame) {
+    uint64_t number = 0;
+    for (; frame && !number && !pack->too_long; frame = amno_frame_parent(frame)) {
+        number = amno_hash_get(&pack->frames, frame);
+        if (!number) NETFMT_PUSH(pack->chain, frame);
+        pack->too_long = pack->chain.count > pack->encoder.most_bytes;
+    }
+    while (pack->chain.count && !pack->too_long) {
+        frame = pack->chain.items[--pack->chain.count];
+        number = amno_pack_frame(pack, frame, number);
+        *amno_hash_slot(&pack->frames, frame) = number;
+    }
+    if (pack->too_long) return 0;
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_NET);
+    netfmt_put_unsigned(&pack->records, number);
+    return pack->groups.items[number - 1].size;
+}
+
+// Undoes a change, keeping it on the trail; or does it again.
+static void exchange(amno_undo *undo) {
+    const amno_value value = *undo->cell;
+    *undo->cell = undo->old;
+    undo->old = value;
+}
+
+void amno_rewind(amno_machine *machine, size_t trail) {
+    for (size_t at = machine->trail.count; at-- > trail;) exchange(&machine->trail.items[at]);
+}
+
+// Before the block is closed, any cell may yet turn out to be in it.
+static void put_large_binding(amno_packer *pack, const amno_value *cell) {
+    amno_block_writer *block = pack->encoder.block;
+    if (block->before && !amno_block_has(block, cell)) return;
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_BIND_CELL);
+    if (block->before) amno_put_reference(block, amno_tagged(cell, AMNO_POINT), &pack->records);
+    amno_pack_value(pack, *cell);
+    amno_drain_if_full(pack);
+}
+
+// Brings the heap from one net's time to a later one's, and writes what that does to the points and waiters already
+// packed. The values are written once all are bound.
+static void put_changes(amno_packer *pack, size_t from, size_t to) {
+    amno_values *bound = &pack->chain;
+    amno_undo *trail = pack->machine->trail.items;
+    for (amno_undo *undo = trail + from; undo < trail + to; undo++) {
+        exchange(undo);
+        const amno_value point = amno_tagged(undo->cell, AMNO_POINT);
+        if (!amno_undoes_binding(*undo)) {
+            if (pack->waiting && *undo->cell == AMNO_NIL) amno_pack_retirement(pack, undo->cell);
+        } else if (amno_hash_get(&pack->encoder.points, point)) {
+            NETFMT_PUSH(*bound, point);
+        }
+    }
+    for (size_t i = 0; i < bound->count; i++) {
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_BIND);
+        netfmt_put_unsigned(&pack->records, amno_hash_get(&pack->encoder.points, bound->items[i]) - 1);
+        amno_pack_value(pack, bound->items[i]);
+    }
+    bound->count = 0;
+    for (size_t at = from; pack->large && at < to; at++)
+        if (amno_undoes_binding(trail[at])) put_large_binding(pack, trail[at].cell);
+}
+
+void amno_put_summary(netfmt_buffer *out, amno_bundle_summary summary) {
+    netfmt_put_unsigned(out, summary.nets);
+    netfmt_put_unsigned(out, summary.turns);
+    netfmt_put_unsigned(out, summary.size);
+}
+
+static bool has_waiters(const amno_machine *machine) {
+    const amno_value blocked = machine->roots[AMNO_ROOT_BLOCKED], edges = machine->roots[AMNO_ROOT_EDGES];
+    return amno_next_waiter(blocked) != blocked || amno_next_waiter(edges) != edges;
+}
+
+// As of the net that is being written: an older one may share a forked goal, and yet give it other inputs.
+static void list_parcels(amno_packer *pack) {
+    amno_hash_clear(&pack->parcels);
+    for (amno_value rest = *amno_fork_notes(pack->machine); rest != AMNO_NIL; rest = amno_tail(rest)) {
+        const amno_fork_entry *entry = amno_entry_in(pack->machine, amno_head(rest));
+        if (entry && entry->parcel.count)
+            *amno_hash_slot(&pack->parcels, amno_children(amno_head(rest))[AMNO_NOTE_GOAL]) = amno_tagged(entry, 0);
+    }
+}
+
+// Most bundles are small, and growing these step by step would take longer than filling them.
+static void make_room(amno_packer *pack, size_t nets) {
+    const size_t frames = USUAL_FRAMES_FOR_A_NET * (2 + (nets < MOST_EXPECTED_NETS ? nets : MOST_EXPECTED_NETS));
+    amno_hash_reserve(&pack->frames, frames);
+    NETFMT_RESERVE(pack->groups, frames);
+    NETFMT_RESERVE(pack->records, FIRST_BYTES);
+}
+
+void amno_begin_packing(amno_packer *pack, amno_machine *machine, size_t most_bytes) {
+    *pack = (amno_packer){.machine = machine,
+                          .encoder = {.shares = true, .most_bytes = most_bytes, .boxes = &pack->boxes},
+                          .drain_at = SIZE_MAX};
+    machine->patterns.bundles++;
+}
+
+void amno_end_packing(amno_packer *pack) {
+    amno_clear_encoder(&pack->encoder);
+    amno_hash_clear(&pack->boxes);
+    amno_hash_clear(&pack->frames);
+    amno_hash_clear(&pack->parcels);
+    netfmt_arena_free(&pack->scratch);
+    free(pack->records.items);
+    free(pack->groups.items);
+    free(pack->chain.items);
+    free(pack->goals.items);
+    free(pack->waiters.items);
+    free(pack->waiter_pages.items);
+}
+
+amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
+    amno_machine *machine = pack->machine;
+    amno_bundle_summary summary = {.turns = machine->turns};
+    size_t length = 0, time = amno_net_at(nets, 0).trail;
+    while (summary.nets < nets.count) {
+        const amno_choice net = amno_net_at(nets, summary.nets);
+        put_changes(pack, time, net.trail);
+        if (machine->forks.live) list_parcels(pack);
+        time = net.trail;
+        if (has_waiters(machine)) {
+            amno_pack_waiters(pack);
+            if (summary.nets + 1 == nets.count && time == machine->trail.count) amno_pack_woken(pack);
+        }
+        const uint64_t size = pack->large ? amno_pack_large_net(pack, net.frame) : put_net(pack, net.frame);
+        if (pack->too_long) break;
+        summary.nets++;
+        summary.size = size + pack->waiting;
+        length = pack->records.count;
+    }
+    for (size_t at = time; at < machine->trail.count; at++) exchange(&machine->trail.items[at]);
+    pack->records.count = length;
+    return summary;
+}
+
+static size_t pack_small(amno_machine *machine, amno_net_list nets, size_t most_bytes, netfmt_buffer *out) {
+    amno_packer pack;
+    amno_begin_packing(&pack, machine, most_bytes);
+    make_room(&pack, nets.count);
+    amno_rewind(machine, amno_net_at(nets, 0).trail);
+    const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
+    if (summary.nets) amno_put_summary(out, summary);
+    netfmt_put(out, pack.records.items, pack.records.count);
+    amno_end_packing(&pack);
+    return summary.nets;
+}
+
+static void append(void *out, netfmt_bytes piece, bool is_last) {
+    (void)is_last;
+    netfmt_put(out, piece.data, piece.length);
+}
+
+size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out) {
+    const amno_net_list list = {nets, nets[count - 1], count};
+    if (most_bytes != SIZE_MAX || !amno_is_large(machine)) return pack_small(machine, list, most_bytes, out);
+    amno_pack_large(machine, list, (amno_sink){append, out});
+    return count;
+}
+
+static amno_net_list all_nets(const amno_machine *machine) {
+    amno_net_list nets = {.older = machine->choices + 1};
+    nets.count = amno_outer_nets(machine, &nets.last);
+    return nets;
+}
+
+bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out) {
+    const amno_net_list nets = all_nets(machine);
+    const size_t before = out->count;
+    if (nets.count == 0 || pack_small(machine, nets, most_bytes, out) == nets.count) return true;
+    out->count = before;
+    return false;
+}
+
+void amno_stream_all(amno_machine *machine, amno_sink sink) {
+    const amno_net_list nets = all_nets(machine);
+    if (nets.count == 0) return;
+    // Boxes and images are off the heap.
+    if (amno_is_large(machine) || machine->taken + (int64_t)machine->heap.young_box_bytes > LARGE_MACHINE_BYTES) {
+        amno_pack_large(machine, nets, sink);
+        return;
+    }
+    netfmt_buffer bundle = {0};
+    pack_small(machine, nets, SIZE_MAX, &bundle);
+    sink.take(sink.context, netfmt_bytes_of(&bundle), true);
+    free(bundle.items);
+}
+
+// These two frame a bundle of one element, whose first group has been written.
+static void begin_lone_element(netfmt_buffer *out, uint32_t operation, amno_value position) {
+    netfmt_put_unsigned(out, AMNO_RECORD_GROUP);
+    netfmt_put_unsigned(out, 1); // the first group follows it
+    netfmt_put_unsigned(out, 1); // one element
+    amno_put_element_head(out, (amno_element_head){operation, position, 0});
+}
+
+static void end_lone_element(netfmt_buffer *out) {
+    netfmt_put_unsigned(out, AMNO_RECORD_NET);
+    netfmt_put_unsigned(out, 2);
+}
+
+amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most_bytes, netfmt_buffer *out) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    const amno_value *points = amno_goal_points(goal);
+    amno_encoder encoder = {.shares = true, .most_bytes = most_bytes};
+    amno_encoding outcome = AMNO_ENCODED;
+    amno_put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
+    netfmt_put_unsigned(out, AMNO_RECORD_FORK);
+    netfmt_put_unsigned(out, relation->count - relation->inputs);
+    for (uint32_t i = relation->inputs; i < relation->count && outcome == AMNO_ENCODED; i++)
+        outcome = amno_encode(machine, &encoder, points[i], out);
+    begin_lone_element(out, amno_goal_operation(goal), amno_goal_position(goal));
+    encoder.known_only = true;
+    for (uint32_t i = 0; i < relation->count && outcome == AMNO_ENCODED; i++)
+        outcome = amno_encode(machine, &encoder, points[i], out);
+    end_lone_element(out);
+    amno_clear_encoder(&encoder);
+    return outcome;
+}
+
+void amno_pack_query(const amno_program *program, netfmt_buffer *out) {
+    const amno_relation *query = &program->relations[amno_query_operation(program)];
+    amno_put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
+    netfmt_put_unsigned(out, AMNO_RECORD_QUERY);
+    for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
+    begin_lone_element(out, amno_query_operation(program), amno_pack_position(query->source->position));
+    for (uint32_t point = 0; point < query->count; point++) netfmt_put_token(out, NETFMT_TOKEN_POINT, point);
+    end_lone_element(out);
+}

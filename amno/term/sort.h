@@ -1,0 +1,11 @@
+// Known values into standard order.
+#pragma once
+
+#include "amno/term/unify.h"
+
+static inline int32_t amno_order(amno_machine *machine, amno_value left, amno_value right) {
+    if (amno_is_small(left | right)) return ((int64_t)left > (int64_t)right) - ((int64_t)left < (int64_t)right);
+    return amno_compare(machine, left, right);
+}
+
+void amno_sort(amno_machine *machine, amno_value *values, size_t count);

@@ -1,0 +1,176 @@
+#include "amno/term/trace.h"
+
+#include "amno/term/number.h"
+#include "netfmt/answer_string.h"
+#include "netfmt/fraction.h"
+#include "netfmt/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// A term is cut short after this many bytes, which also bounds the depth of the recursion here.
+enum { LONGEST_TERM = 120 };
+
+static void put_box(amno_value value, netfmt_buffer *out) {
+    const amno_box *box = amno_box_of(value);
+    if (box->kind == AMNO_STRING && box->length <= LONGEST_TERM) {
+        netfmt_put_quoted(out, (netfmt_bytes){(const uint8_t *)box->data, box->length});
+    } else if (box->kind == AMNO_STRING) {
+        netfmt_bytes start = {(const uint8_t *)box->data, LONGEST_TERM};
+        start.length = netfmt_utf8_prefix(start);
+        netfmt_put_quoted(out, start);
+        netfmt_put_text(out, "…");
+    } else if (box->kind != AMNO_IMAGE && box->length <= LONGEST_TERM) {
+        amno_number_view view;
+        netfmt_put_number(out, amno_view_number(&view, value), NETFMT_EXACTLY);
+    } else {
+        netfmt_put_text(out, "…");
+    }
+}
+
+typedef struct {
+    const amno_program *program;
+    amno_hash_map *names;
+    netfmt_buffer *out;
+    size_t end;
+} term_writer;
+
+static void put_term(const term_writer *writer, amno_value value);
+
+static void put_list(const term_writer *writer, amno_value list) {
+    for (const char *before = "["; amno_is_list(list) && (*before == '[' || writer->out->count < writer->end);
+         before = ",") {
+        netfmt_put_text(writer->out, before);
+        put_term(writer, amno_head(list));
+        list = amno_resolve(amno_tail(list));
+    }
+    if (list != AMNO_NIL) {
+        netfmt_put_text(writer->out, "|");
+        put_term(writer, list);
+    }
+    netfmt_put_text(writer->out, "]");
+}
+
+static void put_term(const term_writer *writer, amno_value value) {
+    netfmt_buffer *out = writer->out;
+    value = amno_resolve(value);
+    if (amno_is_small(value)) {
+        netfmt_put_format(out, "%" PRId64, amno_number(value));
+    } else if (amno_is_decimal(value)) {
+        netfmt_put_decimal(out, amno_decimal_of(value));
+    } else if (amno_is_point(value)) {
+        uint64_t *number = amno_hash_slot(writer->names, value);
+        if (!*number) *number = writer->names->count;
+        netfmt_put_format(out, "x%" PRIu64, *number);
+    } else if (out->count >= writer->end) {
+        netfmt_put_text(out, "…");
+    } else if (amno_is_box(value)) {
+        put_box(value, out);
+    } else if (amno_is_list(value)) {
+        put_list(writer, value);
+    } else {
+        const uint32_t constructor = amno_header_id(amno_key_of(value));
+        netfmt_put_text(out, value == AMNO_NIL ? "[]" : writer->program->grammar->constructors.items[constructor].name);
+        for (uint32_t i = 0; amno_is_node(value) && i < amno_child_count(value); i++) {
+            netfmt_put_text(out, i ? "," : "(");
+            put_term(writer, amno_children(value)[i]);
+        }
+        if (amno_is_node(value)) netfmt_put_text(out, ")");
+    }
+}
+
+void amno_put_term(const amno_program *program, amno_hash_map *names, amno_value value, netfmt_buffer *out) {
+    put_term(&(term_writer){program, names, out, out->count + LONGEST_TERM}, value);
+}
+
+void amno_put_operation(const amno_program *program, uint32_t operation, netfmt_buffer *out) {
+    if (operation >= AMNO_FIRST_RELATION)
+        netfmt_put_text(out, program->relations[operation].source->name);
+    else if (operation < NETFMT_SYSTEM_COUNT)
+        netfmt_put_text(out, netfmt_system_relations[operation].spelling);
+    else
+        netfmt_put_text(out, (const char *[]){"<>", "=", "Member", "Closure"}[operation - AMNO_DIFFERENCE]);
+}
+
+void amno_put_position(const amno_program *program, amno_value position, netfmt_buffer *out) {
+    const netfmt_position place = amno_unpack_position(position);
+    netfmt_put_format(out, "%s:%u:%u", program->grammar->sources.items[place.source].name, place.line, place.column);
+}
+
+static void put_goal(const amno_program *program, amno_hash_map *names, amno_value goal, netfmt_buffer *out) {
+    const uint32_t operation = amno_goal_operation(goal);
+    const amno_relation *relation = &program->relations[operation];
+    const bool is_infix = relation->inputs == 2 &&
+                          (operation <= NETFMT_RANGE || operation == AMNO_DIFFERENCE || operation == AMNO_EQUALITY);
+    if (!is_infix) amno_put_operation(program, operation, out);
+    for (uint32_t i = 0; i < relation->inputs; i++) {
+        if (!is_infix) netfmt_put_text(out, i ? "," : "(");
+        if (is_infix && i) amno_put_operation(program, operation, out);
+        amno_put_term(program, names, amno_goal_points(goal)[i], out);
+    }
+    if (!is_infix && relation->inputs) netfmt_put_text(out, ")");
+    for (uint32_t i = relation->inputs; i < relation->count; i++) {
+        netfmt_put_text(out, i > relation->inputs ? "," : "=");
+        amno_put_term(program, names, amno_goal_points(goal)[i], out);
+    }
+}
+
+static netfmt_buffer *begin_line(amno_machine *machine, const char *step) {
+    netfmt_buffer *out = amno_notify(machine, AMNO_TRACE, 0);
+    netfmt_put_format(out, "%-10s", step);
+    return out;
+}
+
+// Points keep their names from line to line, until the next net is taken.
+static void put_named_goal(amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+    if (machine->trace_epoch != machine->statistics.collections) amno_hash_clear(&machine->trace_names);
+    machine->trace_epoch = machine->statistics.collections;
+    put_goal(machine->program, &machine->trace_names, goal, out);
+}
+
+void amno_trace_find_net(amno_machine *machine) {
+    amno_hash_clear(&machine->trace_names);
+    netfmt_put_format(begin_line(machine, "FindNet"), "takes a net, and leaves %zu on the active list\n",
+                      amno_choice_count(machine) + machine->pool.count);
+}
+
+void amno_trace_find_elm(amno_machine *machine, amno_value goal) {
+    netfmt_buffer *out = begin_line(machine, "FindElm");
+    put_named_goal(machine, goal, out);
+    netfmt_put_text(out, "  at ");
+    amno_put_position(machine->program, amno_goal_position(goal), out);
+    netfmt_put_text(out, "\n");
+}
+
+void amno_trace_find_rule(amno_machine *machine, amno_value goal, uint32_t rule) {
+    const netfmt_relation *source = amno_relation_of(machine, goal)->source;
+    netfmt_buffer *out = begin_line(machine, "FindRule");
+    if (rule == NETFMT_NONE) {
+        netfmt_put_format(out, "no rule of %s fits, so the net is empty\n", source->name);
+        return;
+    }
+    netfmt_put_format(out, "rule %u of %s  at ", rule + 1, source->name);
+    amno_put_position(machine->program, amno_pack_position(source->rules[rule].position), out);
+    netfmt_put_text(out, "\n");
+}
+
+void amno_trace_subst(amno_machine *machine, amno_value goal, amno_value goals) {
+    if (goals == AMNO_ABSENT) {
+        netfmt_put_text(begin_line(machine, "Normalize"),
+                        "the rule's constructors clash or close a cycle, so the net is empty\n");
+        return;
+    }
+    netfmt_buffer *out = begin_line(machine, "Subst");
+    put_named_goal(machine, goal, out);
+    for (const char *before = " ? "; goals != AMNO_NIL; goals = amno_tail(goals), before = " & ") {
+        netfmt_put_text(out, before);
+        put_named_goal(machine, amno_head(goals), out);
+    }
+    netfmt_put_text(out, "\n");
+}
+
+void amno_trace_normalize(amno_machine *machine, amno_value goal, const char *outcome) {
+    netfmt_buffer *out = begin_line(machine, "Normalize");
+    put_named_goal(machine, goal, out);
+    netfmt_put_format(out, " %s\n", outcome);
+}

@@ -1,0 +1,18 @@
+// Each AMNO step as a line of text, in source terms.
+#pragma once
+
+#include "amno/core/machine.h"
+
+void amno_trace_find_net(amno_machine *machine);
+void amno_trace_find_elm(amno_machine *machine, amno_value goal);
+// `rule` is NETFMT_NONE if none fits.
+void amno_trace_find_rule(amno_machine *machine, amno_value goal, uint32_t rule);
+// `goals` are the rule's elements, or AMNO_ABSENT if its inputs and outputs do not unify.
+void amno_trace_subst(amno_machine *machine, amno_value goal, amno_value goals);
+// `outcome` says what became of the goal.
+void amno_trace_normalize(amno_machine *machine, amno_value goal, const char *outcome);
+
+// For these and other reports: a value, an element's operation, and a position.
+void amno_put_term(const amno_program *program, amno_hash_map *names, amno_value value, netfmt_buffer *out);
+void amno_put_operation(const amno_program *program, uint32_t operation, netfmt_buffer *out);
+void amno_put_position(const amno_program *program, amno_value position, netfmt_buffer *out);

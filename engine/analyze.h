@@ -1,7 +1,0 @@
-// `amno analyze`: the information-logic graphs of a program's rules, their tiers, and which elements fork.
-#pragma once
-
-#include "engine/options.h"
-#include "engine/status.h"
-
-engine_status engine_analyze(const engine_options *options);

@@ -1,7 +1,0 @@
-// `amno check`: compiles a program and reports on it, without running it.
-#pragma once
-
-#include "engine/options.h"
-#include "engine/status.h"
-
-engine_status engine_check(const engine_options *options);

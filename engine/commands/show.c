@@ -1,0 +1,175 @@
+#include "engine/commands/show.h"
+
+#include "engine/base/console.h"
+#include "engine/base/print.h"
+#include "engine/base/shell.h"
+#include "engine/commands/show_output.h"
+#include "engine/output/ranking.h"
+#include "netfmt/dump/dump.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+typedef struct {
+    const engine_options *options;
+    const char *name;
+    netfmt_dump_reader *reader;
+    netfmt_dump_header header;
+    netfmt_dump_status status; // NETFMT_DUMP_OK if reading stopped before the end
+    uint64_t answers_read;
+    netfmt_printer *printer;
+    netfmt_buffer line;
+    netfmt_buffer dump_problem, output_problem;
+} showing;
+
+static bool next_answer(showing *show, uint64_t limit, netfmt_bytes *answer) {
+    if (limit && show->answers_read == limit) return false;
+    show->status = netfmt_dump_read_answer(show->reader, answer, &show->dump_problem);
+    show->answers_read += show->status == NETFMT_DUMP_OK;
+    return show->status == NETFMT_DUMP_OK;
+}
+
+static bool next_line(showing *show, uint64_t limit, netfmt_bytes *answer) {
+    if (!next_answer(show, limit, answer)) return false;
+    show->line.count = 0;
+    if (netfmt_put_answer(show->printer, *answer, &show->line)) return true;
+    netfmt_put_format(&show->dump_problem, "%s is damaged: answer %" PRIu64 " is malformed", show->name,
+                      show->answers_read);
+    show->status = NETFMT_DUMP_DAMAGED;
+    return false;
+}
+
+static void show_in_order(showing *show, engine_show_output *output) {
+    netfmt_bytes answer;
+    while (next_line(show, show->options->limit, &answer) &&
+           engine_show_output_add(output, answer, netfmt_bytes_of(&show->line))) {
+    }
+}
+
+static void show_sorted(showing *show, engine_show_output *output) {
+    engine_ranking ranking = {.limit = show->options->limit};
+    const bool needs_answers = show->options->format > ENGINE_CSV;
+    for (netfmt_bytes answer; next_line(show, 0, &answer);) {
+        const netfmt_bytes key = engine_key_of_line(netfmt_bytes_of(&show->line));
+        engine_ranking_add(&ranking, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
+    }
+    const engine_ranked_keys first = engine_ranking_sorted(&ranking);
+    for (size_t i = 0; i < first.count; i++) {
+        show->line.count = 0;
+        netfmt_put(&show->line, first.items[i].data, first.items[i].length);
+        NETFMT_PUSH(show->line, '\n');
+        const netfmt_bytes answer = engine_ranking_value(&ranking, first.items[i]);
+        if (!engine_show_output_add(output, answer, netfmt_bytes_of(&show->line))) break;
+    }
+    free(first.items);
+    engine_ranking_free(&ranking);
+}
+
+static void put_start(const netfmt_dump_header *header, netfmt_buffer *out) {
+    netfmt_put_text(out, "program: ");
+    engine_put_shell_word(out, header->program);
+    netfmt_put_text(out, "\ncommand: amno");
+    for (size_t i = 0; i < header->argument_count; i++) {
+        NETFMT_PUSH(*out, ' ');
+        engine_put_shell_word(out, header->arguments[i]);
+    }
+    netfmt_put_text(out, "\nrelease: ");
+    engine_put_shell_word(out, header->release);
+    const time_t started = (time_t)header->started;
+    struct tm fields;
+    char date[sizeof "2000-01-01T00:00:00Z"];
+    const bool has_date = gmtime_r(&started, &fields) && strftime(date, sizeof date, "%FT%TZ", &fields);
+    netfmt_put_format(out, "\nrun: %016" PRIx64 "\nstarted: %s\narity: (%" PRIu32 ":%" PRIu32 ")\n", header->run_id,
+                      has_date ? date : "unknown", header->signature.inputs, header->signature.outputs);
+}
+
+static void put_end(const showing *show, netfmt_buffer *out) {
+    netfmt_put_format(out, "answers: %" PRIu64 "\n", show->answers_read);
+    if (show->status != NETFMT_DUMP_CLOSED) {
+        netfmt_put_format(out, "status: %s\n", show->status == NETFMT_DUMP_CUT ? "incomplete" : "damaged");
+        return;
+    }
+    const netfmt_dump_ending ending = netfmt_dump_ending_of(show->reader);
+    netfmt_put_format(out, "status: %s\nsubstitutions: %" PRIu64 "\nseconds: %.3f\n",
+                      netfmt_outcome_names[ending.outcome], ending.substitutions, (double)ending.milliseconds / 1000);
+}
+
+static void show_summary(showing *show, engine_show_output *output) {
+    for (netfmt_bytes answer; next_answer(show, show->options->limit, &answer);) {
+    }
+    if (show->options->info) {
+        put_start(&show->header, &show->line);
+        put_end(show, &show->line);
+    } else if (show->status <= NETFMT_DUMP_CUT) {
+        netfmt_put_format(&show->line, "%" PRIu64 "\n", show->answers_read);
+    }
+    if (show->line.count) (void)engine_show_output_add(output, (netfmt_bytes){0}, netfmt_bytes_of(&show->line));
+}
+
+static void show_contents(showing *show, engine_recoder *recoder) {
+    const engine_options *options = show->options;
+    const bool summary = options->info || options->count;
+    engine_show_output *output = engine_show_output_new(summary ? ENGINE_FLG : (engine_format)options->format,
+                                                        show->header.signature, recoder, &show->output_problem);
+    show->printer = netfmt_printer_new(show->header.signature, engine_line_format((engine_format)options->format));
+    if (summary)
+        show_summary(show, output);
+    else if (options->sort)
+        show_sorted(show, output);
+    else
+        show_in_order(show, output);
+    (void)engine_show_output_close(output);
+    netfmt_printer_free(show->printer);
+}
+
+// A whole file from a run that was stopped lacks answers just as a cut one does.
+static engine_status conclude(showing *show) {
+    const netfmt_outcome outcome = netfmt_dump_ending_of(show->reader).outcome;
+    if (show->status == NETFMT_DUMP_CLOSED && outcome != NETFMT_OUTCOME_FINISHED && outcome != NETFMT_OUTCOME_LIMIT)
+        netfmt_put_format(&show->dump_problem, "%s is incomplete: its run ended with status '%s'", show->name,
+                          netfmt_outcome_names[outcome]);
+    const bool broken = show->status > NETFMT_DUMP_CUT;
+    engine_say(broken ? "error" : "warning", &show->dump_problem);
+    engine_say("error", &show->output_problem);
+    if (broken || show->output_problem.count) return ENGINE_FAILURE;
+    return show->dump_problem.count ? ENGINE_INCOMPLETE : ENGINE_SUCCESS;
+}
+
+static engine_status show_file(const engine_options *options, engine_recoder *recoder) {
+    const bool piped = strcmp(options->file, "-") == 0;
+    showing show = {.options = options, .name = piped ? "standard input" : options->file};
+    FILE *file = piped ? stdin : fopen(options->file, "rbe");
+    if (!file) return engine_fail(ENGINE_FAILURE, "cannot read %s: %s", show.name, strerror(errno));
+    show.reader = netfmt_dump_reader_new(file, show.name);
+    show.status = netfmt_dump_read_header(show.reader, &show.header, &show.dump_problem);
+    if (show.status == NETFMT_DUMP_OK) show_contents(&show, recoder);
+    const engine_status status = conclude(&show);
+    netfmt_dump_reader_free(show.reader);
+    free(show.line.items);
+    free(show.dump_problem.items);
+    free(show.output_problem.items);
+    if (!piped) fclose(file);
+    return status;
+}
+
+static const char *conflict_in(const engine_options *options) {
+    if (options->info && (options->count || options->limit || options->sort || options->format != ENGINE_FLG))
+        return "--info does not go with --count, --limit, --sort or --format";
+    if ((options->format == ENGINE_DOT || options->format == ENGINE_SVG) && (options->encoding || options->crlf))
+        return "--encoding and --crlf do not go with the formats dot and svg";
+    return NULL;
+}
+
+engine_status engine_show(const engine_options *options) {
+    const char *conflict = conflict_in(options);
+    if (conflict) return engine_fail(ENGINE_USAGE, "%s", conflict);
+    engine_recoder *recoder = engine_recoder_new(options->encoding, options->crlf, (engine_format)options->format);
+    if (!recoder) return engine_fail(ENGINE_USAGE, "unknown encoding '%s'; 'iconv -l' lists them", options->encoding);
+    signal(SIGPIPE, SIG_IGN);
+    const engine_status status = show_file(options, recoder);
+    engine_recoder_free(recoder);
+    return status;
+}

@@ -1,0 +1,35 @@
+// The work of a checkpoint that has not yet been read. It stays in the file until there is memory and a taker for it,
+// so rank 0 can resume what many ranks have saved. For rank 0's communication step alone.
+#pragma once
+
+#include "engine/job/saver.h"
+#include "engine/worker/worker_pool.h"
+
+typedef struct engine_backlog engine_backlog;
+
+// Maps a file, or reads a pipe whole unless it begins otherwise than with `magic`. NULL, with an errno, if it cannot.
+engine_backlog *engine_backlog_open(const char *path, netfmt_bytes magic);
+void engine_backlog_free(engine_backlog *backlog);
+
+// The file's content, until the backlog has become empty.
+netfmt_bytes engine_backlog_file(const engine_backlog *backlog);
+// Says that a part of it has been read, so that it no longer counts as the process's memory. It can be read again.
+void engine_backlog_release(const engine_backlog *backlog, netfmt_bytes part);
+
+// Adds the content of a record of bundles, or a piece. The second is false if it makes no sense.
+void engine_backlog_add_bundles(engine_backlog *backlog, netfmt_bytes bundles);
+bool engine_backlog_add_piece(engine_backlog *backlog, engine_piece piece);
+// After the last of those. False if a bundle lacks its last piece.
+bool engine_backlog_seal(engine_backlog *backlog);
+
+// These take NULL for an empty one. An item is one large bundle, or a record of small ones.
+size_t engine_backlog_count(const engine_backlog *backlog);
+void engine_backlog_save(const engine_backlog *backlog, engine_saver *saver);
+
+typedef struct {
+    uint64_t packed, unpacked; // in bytes
+} engine_item_size;
+
+engine_item_size engine_backlog_next(const engine_backlog *backlog);
+// Moves that item to the crew's pool.
+void engine_backlog_feed(engine_backlog *backlog, engine_crew *crew);

@@ -1,0 +1,245 @@
+#include "engine/job/checkpoint.h"
+
+#include "engine/base/replacement.h"
+#include "engine/job/backlog.h"
+#include "engine/worker/run_queue.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+static const uint8_t MAGIC[8] = {0x89, 'A', 'M', 'N', 'O', 'C', '\r', '\n'};
+
+enum { HASHED_AT_ONCE = 1 << 18, MOST_FIRST_BYTES = 1 << 18 };
+
+struct engine_checkpoint_writer {
+    const char *path;
+    engine_draft draft;
+    XXH3_state_t *checksum;
+    int error; // the first errno
+};
+
+// The length of a path up to its last slash, inclusive.
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+static char *join(const char *start, size_t length, const char *end) {
+    netfmt_buffer text = {0};
+    netfmt_put(&text, start, length);
+    netfmt_put(&text, end, strlen(end) + 1);
+    return (char *)text.items;
+}
+
+static void check(engine_checkpoint_writer *writer, bool is_done) {
+    if (!is_done && writer->error == 0) writer->error = errno ? errno : EIO;
+}
+
+static void write_bytes(engine_checkpoint_writer *writer, netfmt_bytes bytes) {
+    if (writer->error || bytes.length == 0) return;
+    XXH3_64bits_update(writer->checksum, bytes.data, bytes.length);
+    check(writer, fwrite(bytes.data, bytes.length, 1, writer->draft.file) == 1);
+}
+
+static void write_number(engine_checkpoint_writer *writer, uint64_t number) {
+    netfmt_buffer encoded = {0};
+    netfmt_put_unsigned(&encoded, number);
+    write_bytes(writer, netfmt_bytes_of(&encoded));
+    free(encoded.items);
+}
+
+static void write_record(engine_checkpoint_writer *writer, engine_record_tag tag, netfmt_bytes content) {
+    write_number(writer, tag);
+    write_number(writer, content.length);
+    write_bytes(writer, content);
+}
+
+// A dump beside its checkpoint is named without the folder, so that the two can be moved or copied together.
+static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_path, netfmt_buffer *out) {
+    char *dump = realpath(dump_path, NULL);
+    check(writer, dump);
+    char *folder = realpath(writer->draft.folder, NULL);
+    check(writer, folder);
+    if (dump && folder) {
+        const size_t length = folder_length(dump);
+        const bool is_beside = length == strlen(folder) + 1 && memcmp(dump, folder, length - 1) == 0;
+        netfmt_put_text(out, is_beside ? dump + length : dump);
+    }
+    free(dump);
+    free(folder);
+}
+
+static XXH3_state_t *new_checksum(void) {
+    XXH3_state_t *checksum = XXH3_createState();
+    if (!checksum) netfmt_out_of_memory();
+    XXH3_64bits_reset(checksum);
+    return checksum;
+}
+
+engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
+    const char *path = job->checkpoint_path;
+    engine_checkpoint_writer *writer = netfmt_allocate(1, sizeof *writer);
+    writer->path = path;
+    writer->checksum = new_checksum();
+    writer->error = engine_draft_open(&writer->draft, path);
+    write_bytes(writer, (netfmt_bytes){MAGIC, sizeof MAGIC});
+    write_number(writer, ENGINE_CHECKPOINT_VERSION);
+
+    netfmt_buffer content = {0};
+    engine_put_settings(&content, &job->settings);
+    netfmt_put_unsigned(&content, (uint64_t)(job->checkpoint_every * 1e6));
+    if (job->dump_path) put_dump_path(writer, job->dump_path, &content);
+    write_record(writer, ENGINE_RECORD_OPTIONS, netfmt_bytes_of(&content));
+    content.count = 0;
+    netfmt_grammar_encode(job->grammar, &content);
+    write_record(writer, ENGINE_RECORD_GRAMMAR, netfmt_bytes_of(&content));
+    free(content.items);
+    return writer;
+}
+
+void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records) {
+    write_bytes(writer, records);
+}
+
+void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
+    engine_draft_abandon(&writer->draft);
+    XXH3_freeState(writer->checksum);
+    free(writer);
+}
+
+bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_ledger *ledger, netfmt_dump_mark mark,
+                              netfmt_buffer *error) {
+    netfmt_buffer content = {0};
+    engine_put_ledger(&content, ledger);
+    const uint64_t numbers[] = {mark.run_id, mark.answers, mark.length, mark.checksum};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(&content, numbers[i]);
+    write_record(writer, ENGINE_RECORD_LEDGER, netfmt_bytes_of(&content));
+    free(content.items);
+
+    XXH64_canonical_t checksum;
+    XXH64_canonicalFromHash(&checksum, XXH3_64bits_digest(writer->checksum));
+    write_bytes(writer, (netfmt_bytes){checksum.digest, sizeof checksum});
+    const int failure = writer->error ? writer->error : engine_draft_commit(&writer->draft);
+    if (failure) netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(failure));
+    engine_checkpoint_abandon(writer);
+    return !failure;
+}
+
+static bool read_options(netfmt_reader *record, const char *path, engine_job *job) {
+    engine_get_settings(record, &job->settings);
+    job->checkpoint_every = 1e-6 * (double)netfmt_get_unsigned(record);
+    if (record->failed || job->settings.has_dump != (netfmt_remaining(record) > 0)) return false;
+    if (!job->settings.has_dump) return true;
+    char *stored = join((const char *)record->at, netfmt_remaining(record), "");
+    job->dump_path = join(path, *stored == '/' ? 0 : folder_length(path), stored);
+    free(stored);
+    return true;
+}
+
+static bool read_bundles(netfmt_reader *record, engine_job *job) {
+    const netfmt_bytes bundles = {record->at, netfmt_remaining(record)};
+    if (job->bundles.count + bundles.length <= MOST_FIRST_BYTES)
+        netfmt_put(&job->bundles, bundles.data, bundles.length);
+    else
+        engine_backlog_add_bundles(job->backlog, bundles);
+    while (netfmt_remaining(record))
+        if (engine_is_fork(netfmt_get_bytes(record))) return false;
+    return !record->failed;
+}
+
+static bool read_work(netfmt_reader *record, uint64_t tag, engine_job *job) {
+    const netfmt_bytes content = {record->at, netfmt_remaining(record)};
+    const bool is_read = tag == ENGINE_RECORD_BUNDLES
+                             ? read_bundles(record, job)
+                             : engine_backlog_add_piece(job->backlog, engine_get_piece(record));
+    if (!is_read || content.length == 0) return is_read;
+    job->saved_sum += engine_hash_of_saved(tag, content);
+    engine_backlog_release(job->backlog, content);
+    return true;
+}
+
+static bool read_ledger(netfmt_reader *record, engine_job *job) {
+    engine_get_ledger(record, &job->before);
+    uint64_t *const numbers[] = {&job->mark.run_id, &job->mark.answers, &job->mark.length, &job->mark.checksum};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) *numbers[i] = netfmt_get_unsigned(record);
+    return !record->failed;
+}
+
+static netfmt_reader next_record(netfmt_reader *reader, uint64_t *tag) {
+    *tag = netfmt_get_unsigned(reader);
+    return netfmt_reader_of(netfmt_get_bytes(reader));
+}
+
+static bool makes_sense(const engine_job *job) {
+    const engine_settings *settings = &job->settings;
+    const netfmt_signature signature = netfmt_signature_of(job->grammar);
+    if (engine_goal_output(settings) > signature.outputs) return false;
+    if (settings->limit && job->before.answers > settings->limit) return false;
+    if (!job->before.has_best) return true;
+    netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
+    netfmt_buffer text = {0};
+    const bool is_answer = netfmt_put_answer(printer, netfmt_bytes_of(&job->before.best), &text);
+    free(text.items);
+    netfmt_printer_free(printer);
+    return is_answer && engine_goal_output(settings);
+}
+
+static bool read_records(netfmt_reader *reader, const char *path, engine_job *job) {
+    uint64_t tag = 0;
+    netfmt_reader record = next_record(reader, &tag);
+    if (tag != ENGINE_RECORD_OPTIONS || !read_options(&record, path, job)) return false;
+    record = next_record(reader, &tag);
+    job->grammar = tag == ENGINE_RECORD_GRAMMAR ? netfmt_grammar_decode(&record) : NULL;
+    if (!job->grammar) return false;
+    for (record = next_record(reader, &tag); tag == ENGINE_RECORD_BUNDLES || tag == ENGINE_RECORD_PIECE;
+         record = next_record(reader, &tag)) {
+        if (!read_work(&record, tag, job)) return false;
+    }
+    return tag == ENGINE_RECORD_LEDGER && read_ledger(&record, job) && netfmt_remaining(reader) == 0 &&
+           makes_sense(job);
+}
+
+// Leaves the checksum out of the reader.
+static bool has_checksum(const engine_backlog *backlog, netfmt_reader *reader) {
+    XXH64_canonical_t stored;
+    if (netfmt_remaining(reader) < sizeof stored) return false;
+    reader->end -= sizeof stored;
+    memcpy(&stored, reader->end, sizeof stored);
+    XXH3_state_t *checksum = new_checksum();
+    for (const uint8_t *at = engine_backlog_file(backlog).data; at < reader->end;) {
+        const netfmt_bytes part = {at, reader->end - at < HASHED_AT_ONCE ? (size_t)(reader->end - at) : HASHED_AT_ONCE};
+        XXH3_64bits_update(checksum, part.data, part.length);
+        engine_backlog_release(backlog, part);
+        at += part.length;
+    }
+    const bool is_right = XXH64_hashFromCanonical(&stored) == XXH3_64bits_digest(checksum);
+    XXH3_freeState(checksum);
+    return is_right;
+}
+
+bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *error) {
+    job->backlog = engine_backlog_open(path, (netfmt_bytes){MAGIC, sizeof MAGIC});
+    if (!job->backlog) {
+        netfmt_put_format(error, "cannot read the checkpoint %s: %s", path, strerror(errno));
+        return false;
+    }
+    const netfmt_bytes content = engine_backlog_file(job->backlog);
+    if (content.length < sizeof MAGIC || memcmp(content.data, MAGIC, sizeof MAGIC) != 0) {
+        netfmt_put_format(error, "%s is not an amno checkpoint", path);
+        return false;
+    }
+    netfmt_reader reader = {content.data + sizeof MAGIC, content.data + content.length, false};
+    const uint64_t version = netfmt_get_unsigned(&reader);
+    if (version > ENGINE_CHECKPOINT_VERSION) {
+        netfmt_put_format(error, "%s is a checkpoint of format %" PRIu64 ", which needs a newer amno", path, version);
+    } else if (!has_checksum(job->backlog, &reader)) {
+        netfmt_put_format(error, "the checkpoint %s is damaged or cut short: its checksum is wrong", path);
+    } else if (!read_records(&reader, path, job) || !engine_backlog_seal(job->backlog)) {
+        netfmt_put_format(error, "the checkpoint %s is malformed", path);
+    } else {
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,102 @@
+#include "engine/job/paths.h"
+
+#include "engine/base/console.h"
+#include "engine/base/replacement.h"
+#include "engine/rank/statistics.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
+}
+
+// Neither need exist yet.
+static bool is_same_place(const char *one, const char *other) {
+    struct stat found;
+    if (stat(one, &found) == 0 && S_ISCHR(found.st_mode)) return false;
+    char *copies[] = {engine_follow_links(one), engine_follow_links(other), engine_follow_links(one),
+                      engine_follow_links(other)};
+    const bool is_same =
+        strcmp(basename(copies[0]), basename(copies[1])) == 0 && is_same_file(dirname(copies[2]), dirname(copies[3]));
+    for (size_t i = 0; i < sizeof copies / sizeof *copies; i++) free(copies[i]);
+    return is_same || is_same_file(one, other);
+}
+
+static bool is_input(const char *path, const engine_job *job, const engine_options *options) {
+    for (size_t i = 0; i < job->grammar->sources.count; i++) {
+        if (is_same_file(path, job->grammar->sources.items[i].name)) return true;
+    }
+    const char *tables = (const char *)job->table_paths.items;
+    for (size_t at = 0; at < job->table_paths.count; at += strlen(tables + at) + 1) {
+        if (is_same_file(path, tables + at)) return true;
+    }
+    return options->resume && path != job->checkpoint_path && is_same_file(path, options->resume);
+}
+
+// Now, and not after hours of work.
+engine_status engine_check_writable(const char *path) {
+    char *target = engine_follow_links(path);
+    const bool is_writable = access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(target), W_OK) == 0);
+    const int error = errno;
+    free(target);
+    return is_writable ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
+}
+
+// In a sticky folder, such as /tmp, anyone can make a draft, but only an owner can rename it over a file.
+static bool is_guarded_by_folder(const engine_draft *draft) {
+    struct stat file, folder;
+    const uid_t user = geteuid();
+    return stat(draft->target, &file) == 0 && stat(draft->folder, &folder) == 0 && folder.st_mode & S_ISVTX &&
+           user != 0 && user != file.st_uid && user != folder.st_uid;
+}
+
+static engine_status check_saving(const char *path, const engine_options *options) {
+    engine_draft draft;
+    int error = engine_draft_open(&draft, path);
+    if (!error && is_guarded_by_folder(&draft)) error = EPERM;
+    engine_draft_abandon(&draft);
+    if (!error) return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_FAILURE, "cannot write the checkpoint %s: %s%s", path, strerror(error),
+                       options->checkpoint ? "" : "; --checkpoint FILE saves it elsewhere");
+}
+
+static engine_status check_checkpoint(const engine_job *job, const engine_options *options) {
+    const char *path = job->checkpoint_path;
+    struct stat found;
+    if (job->dump_path && stat(job->dump_path, &found) == 0 && !S_ISREG(found.st_mode)) {
+        return engine_fail(ENGINE_USAGE, "the dump %s is not a plain file, so no checkpoint could go on from it",
+                           job->dump_path);
+    }
+    if (stat(path, &found) != 0) return check_saving(path, options);
+    // It will be replaced by renaming.
+    if (!S_ISREG(found.st_mode)) return engine_fail(ENGINE_FAILURE, "the checkpoint %s is not a plain file", path);
+    if (options->force || (options->resume && is_same_file(path, options->resume))) return check_saving(path, options);
+    return engine_fail(ENGINE_FAILURE, "%s exists: go on from it with --resume, or overwrite it with --force", path);
+}
+
+static engine_status check_statistics(const engine_options *options) {
+    const engine_status status = engine_check_summary_path(options->stats_json, options->force);
+    return status == ENGINE_SUCCESS ? engine_check_writable(options->stats_json) : status;
+}
+
+engine_status engine_check_paths(const engine_job *job, const engine_options *options) {
+    const char *const outputs[] = {job->dump_path, job->checkpoint_path, options->stats_json};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
+        if (!outputs[i]) continue;
+        if (is_input(outputs[i], job, options)) {
+            return engine_fail(ENGINE_USAGE, "%s is an input of this run, and cannot also be written", outputs[i]);
+        }
+        for (size_t j = 0; j < i; j++) {
+            if (!outputs[j] || !is_same_place(outputs[i], outputs[j])) continue;
+            return engine_fail(ENGINE_USAGE, "%s is named for two of the run's files", outputs[i]);
+        }
+    }
+    const engine_status status = options->stats_json ? check_statistics(options) : ENGINE_SUCCESS;
+    return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job, options) : status;
+}

@@ -1,0 +1,35 @@
+// What becomes of answers where they are found: repeats are dropped, and the rest are put in the form that rank 0
+// writes. A sieve belongs to one thread, so the work of hashing and printing is spread over all workers.
+//
+// A batch is any number of items, each through netfmt_put_bytes, so batches may be joined end to end.
+#pragma once
+
+#include "engine/job/job.h"
+#include "engine/output/answer_set.h"
+
+typedef struct {
+    const engine_settings *settings;
+    engine_world world;
+    engine_answer_set *set;     // NULL with --all
+    netfmt_printer *printer;    // NULL for a dump, which takes answers as they are
+    struct engine_guard *guard; // the owner may set it, and then an answer that is too big to print is dropped
+    NETFMT_VECTOR(engine_candidate) own;
+    netfmt_buffer text;
+    engine_ranking leaders; // of the answers seen here, to hold back those that cannot be among the first
+    bool keeps_leaders;
+
+    // What has passed so far. The owner takes it.
+    netfmt_buffer results;    // a batch of texts or answers; with --sort, of keys and values in turn
+    netfmt_buffer candidates; // for other ranks: the number of the rank, then the answer through netfmt_put_bytes
+    uint64_t new_count;
+    bool lacks_memory;
+} engine_sieve;
+
+void engine_sieve_init(engine_sieve *sieve, const engine_job *job, const engine_world *world, engine_answer_set *set);
+void engine_sieve_free(engine_sieve *sieve);
+
+void engine_sieve_pass(engine_sieve *sieve, netfmt_bytes batch);
+// Remembers this rank's share of answers that an earlier leg has delivered.
+void engine_sieve_recall(engine_sieve *sieve, netfmt_bytes batch);
+// Puts an answer in `results`, with no test for a repeat.
+void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer);

@@ -1,8 +1,0 @@
-// `amno plan`: reads a batch of runs, shares it among nodes, and prints the plan.
-#pragma once
-
-#include "engine/options.h"
-#include "engine/status.h"
-
-// Prints its own messages.
-engine_status engine_plan(const engine_options *options);

@@ -1,0 +1,53 @@
+// Rank 0's dealings with the user and the disk: answers, messages, the time limit, checkpoints, and how the run ended.
+#pragma once
+
+#include "engine/job/cadence.h"
+#include "engine/job/checkpoint.h"
+#include "engine/output/progress.h"
+#include "engine/output/sink.h"
+#include "engine/worker/worker_pool.h"
+#include "scheduler/termination.h"
+
+typedef struct {
+    const engine_options *options;
+    const engine_job *job;
+    engine_crew *crew;
+    double started; // the process
+    uint64_t job_workers;
+    engine_sink sink;
+    engine_progress progress;
+    double next_tending;
+    engine_cadence cadence;
+    double held_since; // for a save that is under way; otherwise negative
+
+    engine_checkpoint_writer *draft;
+    uint64_t given_sum, saved_sum; // of engine_hash_of_saved
+    bool has_failed, is_undecided;
+    uint64_t warning_count;
+    netfmt_buffer memory_message;
+} engine_keeper;
+
+// All that it is given must outlive it. It prints its own messages.
+void engine_keeper_init(engine_keeper *keeper, const engine_options *options, const engine_job *job, engine_crew *crew,
+                        double started);
+// Makes or reopens the run's files, and gives the crew its first work. `recall` gets each answer that an earlier leg
+// put in the dump, unless it is NULL. After a failure the keeper needs no more calls.
+engine_status engine_keeper_open(engine_keeper *keeper, netfmt_answer_visitor *recall, void *context);
+
+void engine_keeper_take_results(engine_keeper *keeper, netfmt_bytes batch);
+void engine_keeper_take_note(engine_keeper *keeper, const engine_note *note);
+// Whole records from savers.
+void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes records);
+// In each communication step.
+void engine_keeper_tend(engine_keeper *keeper, sched_census *census, double now);
+
+typedef struct {
+    netfmt_outcome outcome;
+    engine_ledger ledger; // the caller frees `best`
+    bool has_advanced;    // false if another leg like this one would bring the end no nearer
+    double output_seconds;
+} engine_ending;
+
+// After the job has ended: writes what is left, and says how to go on.
+engine_ending engine_keeper_close(engine_keeper *keeper, sched_stop stop, const sched_counts *totals);
+engine_status engine_status_of(netfmt_outcome outcome);

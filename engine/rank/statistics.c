@@ -1,0 +1,194 @@
+#include "engine/rank/statistics.h"
+
+#include "engine/base/console.h"
+#include "engine/cluster/launcher.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+// Shares of the search's time.
+static const double HEAVY_OUTPUT = 0.8, LONG_STALL = 0.1, WELL_USED = 0.8;
+
+void engine_summary_gather(engine_summary *summary, const engine_world *world, const engine_counters *own) {
+    netfmt_buffer encoded = {0};
+    engine_put_host_name(world, &encoded);
+#define X(field, name, kind) netfmt_put_unsigned(&encoded, own->field);
+    ENGINE_COUNTERS(X)
+#undef X
+    engine_gather(world, &encoded);
+    *summary = (engine_summary){.rank_count = world->rank == 0 ? world->size : 0};
+    summary->ranks = netfmt_allocate(summary->rank_count, sizeof *summary->ranks);
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&encoded));
+    for (uint32_t i = 0; i < summary->rank_count; i++) {
+        engine_rank_summary *rank = &summary->ranks[i];
+        const netfmt_bytes host = netfmt_get_bytes(&reader);
+        rank->host = netfmt_allocate(host.length + 1, 1);
+        if (host.length > 0) memcpy(rank->host, host.data, host.length);
+#define X(field, name, kind) rank->counters.field = netfmt_get_unsigned(&reader);
+        ENGINE_COUNTERS(X)
+#undef X
+        engine_add_counters(&summary->total, &rank->counters);
+    }
+    free(encoded.items);
+}
+
+void engine_summary_free(engine_summary *summary) {
+    for (uint32_t i = 0; i < summary->rank_count; i++) free(summary->ranks[i].host);
+    free(summary->ranks);
+}
+
+static double share_of(const engine_summary *summary, uint64_t microseconds, uint64_t workers) {
+    const double available = summary->search_seconds * (double)workers;
+    return available > 0 ? 1e-6 * (double)microseconds / available : 0;
+}
+
+typedef struct {
+    const char *word, *explanation;
+} verdict;
+
+static verdict verdict_on(const engine_summary *summary, const engine_ending *ending) {
+    const engine_counters *total = &summary->total;
+    if (share_of(summary, total->stalled, total->workers) > LONG_STALL ||
+        ending->output_seconds > HEAVY_OUTPUT * summary->search_seconds) {
+        return (verdict){"output",
+                         "answers were found faster than they could be delivered; -o and --count are quicker"};
+    }
+    if (share_of(summary, total->busy, total->workers) < WELL_USED && total->workers > 1) {
+        return (verdict){"parallelism", "there were too few alternatives to keep every worker busy"};
+    }
+    if (total->bound_cores < total->host_cores) {
+        return (verdict){"binding", "the ranks were bound to only some of their hosts' cores"};
+    }
+    return (verdict){"computation", "the workers were kept busy"};
+}
+
+// The integer that the best answer has in the goal's output, as text that the caller frees; NULL if there is none.
+static char *bound_of(const engine_job *job, const engine_ledger *ledger) {
+    if (!ledger->has_best) return NULL;
+    const netfmt_signature signature = netfmt_signature_of(job->grammar);
+    netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&ledger->best));
+    netfmt_buffer text = {0};
+    for (uint32_t i = 0; i < signature.inputs + engine_goal_output(&job->settings); i++) {
+        text.count = 0;
+        netfmt_put_value(printer, &reader, &text);
+    }
+    netfmt_printer_free(printer);
+    NETFMT_PUSH(text, '\0');
+    return (char *)text.items;
+}
+
+static void put_rank_table(netfmt_buffer *out, const engine_summary *summary) {
+    netfmt_put_format(out, "%5s %5s %7s %5s %15s %9s %9s %12s  %s\n", "rank", "root", "workers", "busy",
+                      "substitutions", "nets out", "nets in", "bytes out", "host");
+    for (uint32_t i = 0; i < summary->rank_count; i++) {
+        const engine_counters *rank = &summary->ranks[i].counters;
+        netfmt_put_format(out, "%5" PRIu32 " %5" PRIu64 " %7" PRIu64 " %4.0f%% %15" PRIu64, i, rank->root,
+                          rank->workers, 100 * share_of(summary, rank->busy, rank->workers), rank->substitutions);
+        netfmt_put_format(out, " %9" PRIu64 " %9" PRIu64 " %12" PRIu64 "  %s\n", rank->nets_sent, rank->nets_received,
+                          rank->bytes_sent, summary->ranks[i].host);
+    }
+}
+
+void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,
+                        const engine_ending *ending) {
+    const engine_counters *total = &summary->total;
+    netfmt_put_format(out, "status         %s\n", netfmt_outcome_names[ending->outcome]);
+    netfmt_put_format(out, "answers        %" PRIu64 "\n", ending->ledger.answers);
+    char *bound = bound_of(job, &ending->ledger);
+    if (bound) netfmt_put_format(out, "bound          %s\n", bound);
+    free(bound);
+    netfmt_put_format(out, "substitutions  %" PRIu64 ", of which %" PRIu64 " general\n", total->substitutions,
+                      total->general_substitutions);
+    netfmt_put_format(out, "collections    %" PRIu64 "\n", total->collections);
+    netfmt_put_format(out, "time           %.3f s, of which %.3f s searching\n", summary->wall_seconds,
+                      summary->search_seconds);
+    netfmt_put_format(out, "peak memory    %.1f MB\n", (double)total->peak_memory / (1 << 20));
+    const verdict limit = verdict_on(summary, ending);
+    netfmt_put_format(out, "limited by     %s: %s", limit.word, limit.explanation);
+    if (strcmp(limit.word, "binding") == 0) netfmt_put_format(out, "; %s", engine_binding_advice());
+    netfmt_put_text(out, "\n");
+    put_rank_table(out, summary);
+}
+
+static void set_counter(json_t *object, const char *name, engine_counter_kind kind, uint64_t value, bool is_total) {
+    if (kind == ENGINE_OWN && is_total) return;
+    json_object_set_new(
+        object, name, kind == ENGINE_MICROSECONDS ? json_real(1e-6 * (double)value) : json_integer((json_int_t)value));
+}
+
+static void set_counters(json_t *object, const engine_counters *counters, bool is_total) {
+#define X(field, name, kind) set_counter(object, name, ENGINE_##kind, counters->field, is_total);
+    ENGINE_COUNTERS(X)
+#undef X
+}
+
+static json_t *json_of(const engine_summary *summary, const engine_job *job, const engine_ending *ending) {
+    json_t *all = json_pack("{ss sI sb sf sf ss}", "status", netfmt_outcome_names[ending->outcome], "answers",
+                            (json_int_t)ending->ledger.answers, "advanced", ending->has_advanced, "wall_seconds",
+                            summary->wall_seconds, "search_seconds", summary->search_seconds, "limited_by",
+                            verdict_on(summary, ending).word);
+    char *bound = bound_of(job, &ending->ledger);
+    if (bound) json_object_set_new(all, "bound", json_string(bound));
+    free(bound);
+    set_counters(all, &summary->total, true);
+    json_t *ranks = json_array();
+    for (uint32_t i = 0; i < summary->rank_count; i++) {
+        json_t *rank = json_pack("{sI so?}", "rank", (json_int_t)i, "host", json_string(summary->ranks[i].host));
+        set_counters(rank, &summary->ranks[i].counters, false);
+        json_array_append_new(ranks, rank);
+    }
+    json_object_set_new(all, "ranks", ranks);
+    return all;
+}
+
+// The path may be /dev/stderr, with a log behind it. NULL if it is neither standard stream.
+static FILE *stream_at(const char *path) {
+    FILE *const streams[] = {stdout, stderr};
+    struct stat named, held;
+    for (size_t i = 0; i < sizeof streams / sizeof(FILE *); i++) {
+        if (stat(path, &named) == 0 && S_ISREG(named.st_mode) && fstat(fileno(streams[i]), &held) == 0 &&
+            named.st_dev == held.st_dev && named.st_ino == held.st_ino)
+            return streams[i];
+    }
+    return NULL;
+}
+
+static bool is_summary(const char *path) {
+    json_t *all = json_load_file(path, 0, NULL);
+    const bool has_fields = json_object_get(all, "limited_by") && json_object_get(all, "search_seconds") &&
+                            json_is_array(json_object_get(all, "ranks"));
+    json_decref(all);
+    return has_fields;
+}
+
+engine_status engine_check_summary_path(const char *path, bool force) {
+    struct stat found;
+    if (stat(path, &found) != 0 || S_ISCHR(found.st_mode) || S_ISFIFO(found.st_mode) || stream_at(path))
+        return ENGINE_SUCCESS;
+    if (S_ISDIR(found.st_mode)) return engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(EISDIR));
+    if (force || (S_ISREG(found.st_mode) && (found.st_size == 0 || is_summary(path)))) return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_FAILURE, "%s exists, and holds no statistics of amno; --force overwrites it", path);
+}
+
+engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
+                                   const engine_ending *ending) {
+    if (engine_check_summary_path(path, force) != ENGINE_SUCCESS)
+        return ENGINE_FAILURE; // it may be new since the start
+    json_t *all = json_of(summary, job, ending);
+    if (!all) netfmt_out_of_memory();
+    FILE *stream = stream_at(path);
+    FILE *file = stream ? stream : fopen(path, "w");
+    bool is_written = file && json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
+                      fputc('\n', file) != EOF && fflush(file) == 0;
+    int error = errno;
+    if (file && !stream && fclose(file) != 0 && is_written) {
+        is_written = false;
+        error = errno;
+    }
+    json_decref(all);
+    return is_written ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
+}

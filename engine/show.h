@@ -1,8 +1,0 @@
-// `amno show`: reads, converts or draws a dump.
-#pragma once
-
-#include "engine/options.h"
-#include "engine/status.h"
-
-// Prints its own messages.
-engine_status engine_show(const engine_options *options);

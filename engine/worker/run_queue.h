@@ -1,0 +1,68 @@
+// One worker's machines: which are ready, which are parked until a fork returns, and which do forks for others.
+//
+// A fork goes out as a bundle does, to whoever is idle, and then letters pass between the two workers: "I have it",
+// "here is its parcel" and "drop it". For the worker's own thread, or for the communication step while that is held.
+#pragma once
+
+#include "engine/base/counters.h"
+#include "engine/worker/worker_pool.h"
+
+typedef struct {
+    amno_machine *machine;
+    uint64_t fork; // the id of the fork that it does, or zero
+    engine_address owner;
+} engine_berth;
+
+typedef struct {
+    uint64_t id;
+    amno_machine *owner;
+    bool is_taken;
+    engine_address holder;
+} engine_absent_fork;
+
+// Zeroed but for its first four fields, a roster is empty.
+typedef struct {
+    engine_crew *crew;
+    amno_program *program;
+    engine_counters *counters;
+    engine_address address;
+
+    NETFMT_VECTOR(engine_berth) ready, parked; // the last that is ready runs
+    NETFMT_VECTOR(amno_machine *) idle;
+    NETFMT_VECTOR(engine_absent_fork) absent;
+    uint64_t last_id;
+    uint64_t changes; // of the machine that runs
+    netfmt_buffer mail;
+} engine_roster;
+
+// Work is a bundle or a fork.
+bool engine_is_fork(netfmt_bytes work);
+// The fuel that moving each of a bundle's nets costs. Zero for a fork, whose owner keeps its own accounts.
+uint64_t engine_cost_of_a_net(netfmt_bytes work);
+
+void engine_roster_free(engine_roster *roster);
+
+static inline amno_machine *engine_roster_current(const engine_roster *roster) {
+    return roster->ready.items[roster->ready.count - 1].machine;
+}
+
+// Takes a bundle or a fork, and frees it. With `joins`, a bundle goes to the machine that runs if that can take it.
+void engine_roster_take(engine_roster *roster, netfmt_buffer buffer, bool joins);
+// Acts on the event that ended the slice of the machine that runs. True if that is no longer ready.
+bool engine_roster_end_slice(engine_roster *roster, const amno_event *event);
+// Lets the next machine that is ready run.
+void engine_roster_rotate(engine_roster *roster);
+void engine_roster_read_mail(engine_roster *roster);
+
+// How many alternatives and forks its machines might give away.
+uint64_t engine_roster_spare(engine_roster *roster);
+// These append work for engine_roster_take, if there is any to spare.
+bool engine_roster_split(engine_roster *roster, bool at_any_cost, netfmt_buffer *work);
+bool engine_roster_fork(engine_roster *roster, bool at_any_cost, netfmt_buffer *work);
+
+// Sends home, as far as they got, the forks that wait for none of their own.
+void engine_roster_recall(engine_roster *roster);
+// Sends home the forks in the crew's pool. True if there were any.
+bool engine_recall_pooled(engine_crew *crew);
+// Once all forks of the job are home.
+void engine_roster_save(engine_roster *roster, amno_sink sink);
