@@ -22,7 +22,7 @@ typedef struct {
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
-    bool compile_at_once; // for tests: compile each pattern of a bundle at its first use
+    bool compile_at_once; // for tests: compile each template of a bundle at its first use
 } amno_options;
 
 // The grammar must outlive the program, and the program its machines.
@@ -53,7 +53,7 @@ typedef enum {
     AMNO_NO_MEMORY, // a message and a position. The machine can be saved, with nothing lost, but not run
     AMNO_ERROR,     // a message and a position: the program is wrong, and the run must end
     AMNO_PARKED,    // it cannot go on until amno_join
-    AMNO_RETURNED,  // `bytes` are the parcel of the fork that it was doing, for amno_join. It has no nets now
+    AMNO_RETURNED,  // `bytes` are the fork message of the fork that it was doing, for amno_join. It has no nets now
 } amno_event_kind;
 
 // `bytes` last until the next call on the machine.
@@ -93,17 +93,18 @@ uint64_t amno_bytes_to_unpack(netfmt_bytes bundle);
 // How many untried alternatives and bundles it could give away. Cheap.
 uint64_t amno_spare(const amno_machine *machine);
 
-// A fork is an element that another machine does ahead of its turn. It travels out and home as a parcel.
+// A fork is an element that another machine does ahead of its turn. It travels out and home as a fork message.
 
-// Appends the parcel of a new fork, if there is one that seems worth its cost. `id` must be new, and not zero.
+// Appends the fork message of a new fork, if there is one that seems worth its cost. `id` must be new, and not zero.
 bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buffer *out);
 // How many forks it might make. Cheap on average.
 uint64_t amno_spare_forks(amno_machine *machine);
-// A parcel has come home, perhaps just as it left. One that is no longer wanted is ignored.
+// A fork message has come home, perhaps just as it left. One that is no longer wanted is ignored.
 void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes bytes);
 // The id of a fork that is away and no longer wanted, or zero. Each is given once.
 uint64_t amno_next_abandoned(amno_machine *machine);
-// For a machine that has no nets. Until it returns the parcel, its only other events are AMNO_PAUSED and AMNO_PARKED.
+// For a machine that has no nets. Until it returns the fork message, its only other events are AMNO_PAUSED and
+// AMNO_PARKED.
 void amno_take_fork(amno_machine *machine, netfmt_bytes bytes);
 // Makes it return as soon as its own forks have, with the work that remains; amno_save then keeps that.
 void amno_recall(amno_machine *machine);

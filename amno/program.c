@@ -63,7 +63,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     rank_constructors(program);
     box_constants(program);
     program->operation_count = AMNO_FIRST_RELATION + (uint32_t)grammar->relations.count;
-    program->relations = netfmt_arena_allocate(&program->arena, program->operation_count + AMNO_MOST_COMPILED_PATTERNS,
+    program->relations = netfmt_arena_allocate(&program->arena, program->operation_count + AMNO_MOST_COMPILED_TEMPLATES,
                                                sizeof(amno_relation));
     for (uint32_t operation = 0; operation < program->operation_count; operation++)
         program->relations[operation] = describe(grammar, operation);
@@ -80,7 +80,7 @@ void amno_program_free(amno_program *program) {
     amno_hash_clear(&program->codes);
     free(program->directions.items);
     free(program->switches.items);
-    netfmt_interner_free(&program->patterns);
+    netfmt_interner_free(&program->templates);
     netfmt_arena_free(&program->arena);
     free(program);
 }

@@ -8,7 +8,7 @@
 #include "scheduler/message.h"
 #include "scheduler/neighbourhood.h"
 
-typedef struct sched_census sched_census;
+typedef struct sched_termination sched_termination;
 
 typedef struct {
     sched_counts counts; // this rank's own; `holders` is 1 if it has work, else 0
@@ -16,29 +16,29 @@ typedef struct {
     bool has_saved;      // since the order became SCHED_SAVE
 } sched_rank_state;
 
-// NULL if memory is refused. The position must outlive the census. With `saves_on_stop`, a stop that leaves work
+// NULL if memory is refused. The position must outlive the termination. With `saves_on_stop`, a stop that leaves work
 // passes through SCHED_SAVE. A rank reports changed counts at most once in `report_interval` seconds.
-sched_census *sched_census_new(const sched_position *position, sched_outlet outlet, bool saves_on_stop,
-                               double report_interval);
-void sched_census_free(sched_census *census);
+sched_termination *sched_termination_new(const sched_position *position, sched_outlet outlet, bool saves_on_stop,
+                                         double report_interval);
+void sched_termination_free(sched_termination *termination);
 
-void sched_census_receive(sched_census *census, uint32_t from, const sched_message *message);
+void sched_termination_receive(sched_termination *termination, uint32_t from, const sched_message *message);
 // True if it moved on, and should be called again soon with the state that follows from its order.
-bool sched_census_update(sched_census *census, double now, const sched_rank_state *state);
+bool sched_termination_update(sched_termination *termination, double now, const sched_rank_state *state);
 
-sched_order sched_census_order(const sched_census *census);
+sched_order sched_termination_order(const sched_termination *termination);
 
 // From any rank, any number of times.
-void sched_census_stop(sched_census *census, sched_stop reason);
+void sched_termination_stop(sched_termination *termination, sched_stop reason);
 // The highest reason known here. At rank 0, after SCHED_END, that of the job.
-sched_stop sched_census_stop_reason(const sched_census *census);
+sched_stop sched_termination_stop_reason(const sched_termination *termination);
 
 // The rest is for rank 0.
 
 // Asks for a checkpoint, after which the job goes on. Ignored unless the order is SCHED_RUN.
-void sched_census_request_save(sched_census *census);
+void sched_termination_request_save(sched_termination *termination);
 // Whether all work has arrived. The job then waits until the checkpoint is written and this is confirmed.
-bool sched_census_has_gathered(const sched_census *census);
-void sched_census_confirm_save(sched_census *census);
+bool sched_termination_has_gathered(const sched_termination *termination);
+void sched_termination_confirm_save(sched_termination *termination);
 // Exact when all has been gathered and after SCHED_END; otherwise they lag.
-sched_counts sched_census_totals(const sched_census *census);
+sched_counts sched_termination_totals(const sched_termination *termination);

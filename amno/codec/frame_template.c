@@ -22,7 +22,7 @@ static void put_point(netfmt_buffer *out, const amno_point *point) {
     }
 }
 
-static void put_pattern(const amno_net *map, netfmt_buffer *out) {
+static void put_template(const amno_net *map, netfmt_buffer *out) {
     netfmt_put_unsigned(out, map->point_count);
     for (uint32_t i = 0; i < map->point_count; i++) put_point(out, &map->points[i]);
     netfmt_put_unsigned(out, map->element_count);
@@ -41,27 +41,27 @@ typedef struct {
     netfmt_arena *arena;
     netfmt_reader bytes;
     uint16_t value_count;
-} pattern_reader;
+} template_reader;
 
 // Each item takes a byte at least, so a false count cannot take much memory.
-static uint32_t checked_count(pattern_reader *reader, uint64_t count) {
-    if (count <= netfmt_remaining(&reader->bytes) && count <= AMNO_MOST_PATTERN_WORDS) return (uint32_t)count;
+static uint32_t checked_count(template_reader *reader, uint64_t count) {
+    if (count <= netfmt_remaining(&reader->bytes) && count <= AMNO_MOST_TEMPLATE_WORDS) return (uint32_t)count;
     netfmt_reader_fail(&reader->bytes);
     return 0;
 }
 
-static uint32_t get_count(pattern_reader *reader) {
+static uint32_t get_count(template_reader *reader) {
     return checked_count(reader, netfmt_get_unsigned(&reader->bytes));
 }
 
-static const uint32_t *get_numbers(pattern_reader *reader, uint32_t count, uint32_t bound) {
+static const uint32_t *get_numbers(template_reader *reader, uint32_t count, uint32_t bound) {
     count = checked_count(reader, count);
     uint32_t *numbers = netfmt_arena_allocate(reader->arena, count, sizeof *numbers);
     for (uint32_t i = 0; i < count; i++) numbers[i] = (uint32_t)netfmt_get_below(&reader->bytes, bound);
     return numbers;
 }
 
-static amno_point get_point(pattern_reader *reader, uint32_t number) {
+static amno_point get_point(template_reader *reader, uint32_t number) {
     const netfmt_token token = netfmt_get_token(&reader->bytes);
     if (token.kind == NETFMT_TOKEN_SHARED) return (amno_point){.kind = AMNO_SLOT, .word = reader->value_count++};
     if (token.kind == NETFMT_TOKEN_SMALL)
@@ -75,16 +75,16 @@ static amno_point get_point(pattern_reader *reader, uint32_t number) {
     return (amno_point){.kind = AMNO_FREE};
 }
 
-static amno_element get_element(pattern_reader *reader, amno_net *map) {
+static amno_element get_element(template_reader *reader, amno_net *map) {
     const amno_element_head head = amno_get_element_head(reader->program, &reader->bytes);
     const amno_relation *relation = &reader->program->relations[head.operation];
-    if (head.operation == AMNO_RESUME_IMAGE) netfmt_reader_fail(&reader->bytes);
+    if (head.operation == AMNO_RESUME_VISITED_SET) netfmt_reader_fail(&reader->bytes);
     map->may_fork |= relation->kind == AMNO_RULES && relation->recursive;
     return (amno_element){head.operation, relation->count, get_numbers(reader, relation->count, map->point_count),
                           head.position};
 }
 
-static const amno_net *get_map(pattern_reader *reader) {
+static const amno_net *get_map(template_reader *reader) {
     amno_net map = {.point_count = get_count(reader)};
     amno_point *points = netfmt_arena_allocate(reader->arena, map.point_count, sizeof *points);
     for (uint32_t i = 0; i < map.point_count; i++) points[i] = get_point(reader, i);
@@ -98,7 +98,7 @@ static const amno_net *get_map(pattern_reader *reader) {
     map.received_count = get_count(reader);
     map.received = get_numbers(reader, map.received_count, map.point_count);
     amno_measure_net(&map);
-    if (reader->bytes.failed || map.words > AMNO_MOST_PATTERN_WORDS) return NULL;
+    if (reader->bytes.failed || map.words > AMNO_MOST_TEMPLATE_WORDS) return NULL;
     return netfmt_arena_duplicate(reader->arena, &map, 1, sizeof map);
 }
 
@@ -118,9 +118,9 @@ static const amno_net *map_after_return(netfmt_arena *arena, const amno_net *map
     return after;
 }
 
-const amno_instruction *amno_read_pattern(const amno_program *program, netfmt_arena *arena, netfmt_bytes pattern,
-                                          uint32_t number) {
-    pattern_reader reader = {.program = program, .arena = arena, .bytes = netfmt_reader_of(pattern)};
+const amno_instruction *amno_read_template(const amno_program *program, netfmt_arena *arena,
+                                           netfmt_bytes frame_template, uint32_t number) {
+    template_reader reader = {.program = program, .arena = arena, .bytes = netfmt_reader_of(frame_template)};
     const amno_net *map = get_map(&reader), *after = map ? map_after_return(arena, map) : NULL;
     if (!after) return NULL;
     const uint16_t live = (uint16_t)(map->received_count + reader.value_count);
@@ -139,32 +139,34 @@ const amno_instruction *amno_read_pattern(const amno_program *program, netfmt_ar
     return code;
 }
 
-static uint32_t number_of(amno_patterns *patterns, netfmt_bytes pattern) {
-    const uint32_t number = netfmt_intern(&patterns->numbers, pattern.data, pattern.length);
-    if (number == patterns->known.count) NETFMT_PUSH(patterns->known, (amno_known_pattern){.operation = NETFMT_NONE});
+static uint32_t number_of(amno_templates *templates, netfmt_bytes frame_template) {
+    const uint32_t number = netfmt_intern(&templates->numbers, frame_template.data, frame_template.length);
+    if (number == templates->known.count)
+        NETFMT_PUSH(templates->known, (amno_known_template){.operation = NETFMT_NONE});
     return number;
 }
 
-uint32_t amno_pattern_of(amno_machine *machine, const amno_net *map) {
-    uint64_t *known = amno_hash_slot(&machine->patterns.by_map, amno_tagged(map, 0));
+uint32_t amno_template_of(amno_machine *machine, const amno_net *map) {
+    uint64_t *known = amno_hash_slot(&machine->templates.by_map, amno_tagged(map, 0));
     if (*known) return (uint32_t)*known - 1;
-    netfmt_buffer pattern = {0};
-    put_pattern(map, &pattern);
-    *known = 1 + (uint64_t)number_of(&machine->patterns, netfmt_bytes_of(&pattern));
-    free(pattern.items);
+    netfmt_buffer frame_template = {0};
+    put_template(map, &frame_template);
+    *known = 1 + (uint64_t)number_of(&machine->templates, netfmt_bytes_of(&frame_template));
+    free(frame_template.items);
     return (uint32_t)*known - 1;
 }
 
-const amno_instruction *amno_pattern_code(amno_machine *machine, netfmt_bytes pattern) {
-    const uint32_t number = number_of(&machine->patterns, pattern);
-    amno_known_pattern *known = &machine->patterns.known.items[number];
-    if (!known->code) known->code = amno_read_pattern(machine->program, &machine->patterns.arena, pattern, number);
+const amno_instruction *amno_template_code(amno_machine *machine, netfmt_bytes frame_template) {
+    const uint32_t number = number_of(&machine->templates, frame_template);
+    amno_known_template *known = &machine->templates.known.items[number];
+    if (!known->code)
+        known->code = amno_read_template(machine->program, &machine->templates.arena, frame_template, number);
     return known->code;
 }
 
-void amno_free_patterns(amno_machine *machine) {
-    netfmt_interner_free(&machine->patterns.numbers);
-    netfmt_arena_free(&machine->patterns.arena);
-    amno_hash_clear(&machine->patterns.by_map);
-    free(machine->patterns.known.items);
+void amno_free_templates(amno_machine *machine) {
+    netfmt_interner_free(&machine->templates.numbers);
+    netfmt_arena_free(&machine->templates.arena);
+    amno_hash_clear(&machine->templates.by_map);
+    free(machine->templates.known.items);
 }

@@ -3,7 +3,7 @@
 
 // Whether each argument is fresh, and stands nowhere else in the call.
 static const bool *find_fresh(const amno_planner *planner, const amno_element *call) {
-    bool *fresh = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *fresh);
+    bool *fresh = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *fresh);
     bool *inside = amno_parts_of(planner, NULL, 0);
     for (uint32_t i = 0; i < call->count; i++) inside[call->points[i]] = !amno_is_fresh(planner, call->points[i]);
     amno_add_parts(planner, inside);
@@ -19,14 +19,15 @@ static const bool *find_fresh(const amno_planner *planner, const amno_element *c
 static bool choose_last_modes(const amno_planner *planner, const amno_element *call, const bool *fresh,
                               uint8_t *modes) {
     bool *filled = amno_parts_of(planner, NULL, 0);
-    for (uint32_t i = 0; i < planner->debt_count; i++)
-        filled[planner->debts[i].point] |= planner->debts[i].hole != NETFMT_NONE && !planner->debts[i].done;
+    for (uint32_t i = 0; i < planner->pending_output_count; i++)
+        filled[planner->pending_outputs[i].point] |=
+            planner->pending_outputs[i].hole != NETFMT_NONE && !planner->pending_outputs[i].done;
     amno_add_parts(planner, filled);
     for (uint32_t i = 0; i < call->count; i++)
         if (fresh[i]) modes[i] = AMNO_MODE_HOLE;
-    for (uint32_t i = 0, place = 0; i < planner->debt_count; i++) {
-        const uint32_t point = planner->debts[i].point;
-        if (planner->debts[i].hole != NETFMT_NONE) continue;
+    for (uint32_t i = 0, place = 0; i < planner->pending_output_count; i++) {
+        const uint32_t point = planner->pending_outputs[i].point;
+        if (planner->pending_outputs[i].hole != NETFMT_NONE) continue;
         while (place < call->count && call->points[place] != point) place++;
         if (place == call->count || !fresh[place] || filled[point]) return false;
         modes[place++] = AMNO_MODE_RESULT;
@@ -35,12 +36,12 @@ static bool choose_last_modes(const amno_planner *planner, const amno_element *c
 }
 
 static void fill_holes(amno_planner *planner) {
-    for (uint32_t i = 0; i < planner->debt_count; i++) {
-        amno_debt *debt = &planner->debts[i];
-        if (debt->hole == NETFMT_NONE || debt->done) continue;
-        const uint32_t uses[] = {debt->hole, amno_value_of(planner, debt->point)};
-        if (!debt->done) amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_FILL, .uses = {uses, 2}}, 0);
-        debt->done = true;
+    for (uint32_t i = 0; i < planner->pending_output_count; i++) {
+        amno_pending_output *output = &planner->pending_outputs[i];
+        if (output->hole == NETFMT_NONE || output->done) continue;
+        const uint32_t uses[] = {output->hole, amno_value_of(planner, output->point)};
+        if (!output->done) amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_FILL, .uses = {uses, 2}}, 0);
+        output->done = true;
     }
 }
 
@@ -50,7 +51,7 @@ static void learn_from(amno_planner *planner, const amno_element *call, const am
 }
 
 static amno_planned_step jump_to(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
-    uint32_t *arguments = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *arguments), count = 0;
+    uint32_t *arguments = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *arguments), count = 0;
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] != AMNO_MODE_RESULT) arguments[count++] = amno_value_of(planner, call->points[i]);
     const uint32_t cost = planner->cost;
@@ -72,7 +73,7 @@ static void plan_last_call(amno_planner *planner, const amno_element *call, cons
 
 static void plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
     const amno_planned_step jump = jump_to(planner, call, callee);
-    uint32_t *received = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *received), count = 0,
+    uint32_t *received = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *received), count = 0,
              **saved = NULL;
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] == AMNO_MODE_RESULT) received[count++] = call->points[i];
@@ -101,10 +102,10 @@ static void plan_inner_call(amno_planner *planner, const amno_element *call, con
 // A goal of the stepper keeps its own position, which a shared direction would lose.
 static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
     amno_planner alone = *planner;
-    alone.done = netfmt_arena_allocate(&planner->draft->arena, planner->rule->element_count, sizeof(bool));
+    alone.done = netfmt_arena_allocate(&planner->ir->arena, planner->rule->element_count, sizeof(bool));
     for (uint32_t i = 0; i < planner->rule->element_count; i++) alone.done[i] = &planner->rule->elements[i] != call;
     alone.pending = 1;
-    alone.debt_count = 0;
+    alone.pending_output_count = 0;
     for (uint32_t i = 0; i < call->count; i++) amno_value_of(planner, call->points[i]);
     const amno_remainder goal = amno_remainder_of(&alone, (amno_names){0}, NULL);
     uint32_t **saved = NULL;
@@ -125,32 +126,34 @@ bool amno_plan_call(amno_planner *planner, const amno_element *call) {
     const amno_relation *relation = amno_callee_of(planner, call);
     amno_finish_element(planner, call);
     if (relation->kind == AMNO_LIGHT || relation->kind == AMNO_INNER) {
-        planner->draft->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE;
+        planner->ir->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE;
         plan_stepped_call(planner, call);
         return false;
     }
     const bool *fresh = find_fresh(planner, call);
-    uint8_t *modes = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *modes);
+    uint8_t *modes = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *modes);
     for (uint32_t i = 0; i < call->count; i++)
         modes[i] = planner->points[call->points[i]].known ? AMNO_MODE_KNOWN : AMNO_MODE_ANY;
     if (planner->pending == 0 && choose_last_modes(planner, call, fresh, modes)) {
-        const amno_direction *callee = amno_request_direction(planner->draft, call->operation, modes);
-        if (callee->result_count == planner->draft->direction->result_count) {
+        const amno_direction *callee = amno_request_direction(planner->ir, call->operation, modes);
+        if (callee->result_count == planner->ir->direction->result_count) {
             plan_last_call(planner, call, callee);
             return true;
         }
     }
     for (uint32_t i = 0; i < call->count; i++)
         if (fresh[i]) modes[i] = relation->prefers_hole[i] ? AMNO_MODE_HOLE : AMNO_MODE_RESULT;
-    plan_inner_call(planner, call, amno_request_direction(planner->draft, call->operation, modes));
+    plan_inner_call(planner, call, amno_request_direction(planner->ir, call->operation, modes));
     return false;
 }
 
 void amno_plan_return(amno_planner *planner) {
     fill_holes(planner);
-    uint32_t *results = netfmt_arena_allocate(&planner->draft->arena, planner->debt_count, sizeof *results), count = 0;
-    for (uint32_t i = 0; i < planner->debt_count; i++)
-        if (planner->debts[i].hole == NETFMT_NONE) results[count++] = amno_value_of(planner, planner->debts[i].point);
+    uint32_t *results = netfmt_arena_allocate(&planner->ir->arena, planner->pending_output_count, sizeof *results),
+             count = 0;
+    for (uint32_t i = 0; i < planner->pending_output_count; i++)
+        if (planner->pending_outputs[i].hole == NETFMT_NONE)
+            results[count++] = amno_value_of(planner, planner->pending_outputs[i].point);
     amno_add_step(planner,
                   (amno_planned_step){.kind = AMNO_STEP_RETURN, .uses = {results, count}, .cost = planner->cost}, 0);
     amno_note_exit(planner);

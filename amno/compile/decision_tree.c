@@ -23,7 +23,7 @@ typedef struct sequel {
 } sequel;
 
 typedef struct {
-    amno_draft *draft;
+    amno_ir *ir;
     uint32_t cautious; // the label of the code that does not speculate
     bool has_tried;
 } indexer;
@@ -31,27 +31,27 @@ typedef struct {
 static void select_among(indexer *index, plans rules, const sequel *after);
 
 static uint32_t new_label(const indexer *index) {
-    return ++index->draft->label_count;
+    return ++index->ir->label_count;
 }
 
 static void add_label(const indexer *index, uint32_t label) {
-    amno_append_step(index->draft, (amno_planned_step){.kind = AMNO_STEP_LABEL, .label = label});
+    amno_append_step(index->ir, (amno_planned_step){.kind = AMNO_STEP_LABEL, .label = label});
 }
 
 static void add_goto(const indexer *index, uint32_t label) {
-    amno_append_step(index->draft,
+    amno_append_step(index->ir,
                      (amno_planned_step){.kind = label ? AMNO_STEP_GOTO : AMNO_STEP_FAIL, .otherwise = label});
 }
 
 static plans new_plans(const indexer *index, size_t most) {
-    return (plans){netfmt_arena_allocate(&index->draft->arena, most, sizeof(amno_rule_plan *)), 0};
+    return (plans){netfmt_arena_allocate(&index->ir->arena, most, sizeof(amno_rule_plan *)), 0};
 }
 
 static amno_remainder rules_from(const indexer *index, uint32_t rule) {
-    const amno_direction *direction = index->draft->direction;
-    const amno_relation *relation = &index->draft->program->relations[direction->operation];
-    return (amno_remainder){direction->call, index->draft->parameters,
-                            relation->pattern ? 0 : amno_span(rule, relation->source->rule_count)};
+    const amno_direction *direction = index->ir->direction;
+    const amno_relation *relation = &index->ir->program->relations[direction->operation];
+    return (amno_remainder){direction->call, index->ir->parameters,
+                            relation->frame_template ? 0 : amno_span(rule, relation->source->rule_count)};
 }
 
 static bool has_rules(const sequel *after) {
@@ -70,51 +70,50 @@ static void add_guard(const indexer *index, amno_planned_step guard, plans rules
         guard.remainder = rules_from(index, rules.items[0]->rule);
         guard.cost = 0;
     }
-    amno_append_step(index->draft, guard);
+    amno_append_step(index->ir, guard);
 }
 
-typedef bool guard_filter(const amno_draft *draft, const amno_planned_step *candidate, const amno_planned_step *test);
+typedef bool guard_filter(const amno_ir *ir, const amno_planned_step *candidate, const amno_planned_step *test);
 
 // The place of the rule's first guard that is not done and passes the filter, or NETFMT_NONE.
 static uint32_t find_guard(const indexer *index, const amno_rule_plan *rule, guard_filter *filter,
                            const amno_planned_step *test) {
     for (uint32_t i = 0; i < rule->guard_count; i++)
-        if (!rule->done[i] && (!filter || filter(index->draft, &rule->steps[i], test))) return i;
+        if (!rule->done[i] && (!filter || filter(index->ir, &rule->steps[i], test))) return i;
     return NETFMT_NONE;
 }
 
-static bool is_same(const amno_draft *draft, const amno_planned_step *candidate, const amno_planned_step *test) {
-    (void)draft;
+static bool is_same(const amno_ir *ir, const amno_planned_step *candidate, const amno_planned_step *test) {
+    (void)ir;
     return amno_same_work(candidate, test) && candidate->negated == test->negated;
 }
 
-static bool is_opposite(const amno_draft *draft, const amno_planned_step *candidate, const amno_planned_step *test) {
-    (void)draft;
+static bool is_opposite(const amno_ir *ir, const amno_planned_step *candidate, const amno_planned_step *test) {
+    (void)ir;
     return amno_same_work(candidate, test) && candidate->negated != test->negated;
 }
 
-static bool keys_same_value(const amno_draft *draft, const amno_planned_step *candidate,
-                            const amno_planned_step *test) {
-    return amno_key_required(draft, candidate) != AMNO_ABSENT && candidate->uses.items[0] == test->uses.items[0];
+static bool keys_same_value(const amno_ir *ir, const amno_planned_step *candidate, const amno_planned_step *test) {
+    return amno_key_required(ir, candidate) != AMNO_ABSENT && candidate->uses.items[0] == test->uses.items[0];
 }
 
 static bool may_follow(const indexer *index, const amno_rule_plan *rule, const sequel *after) {
     size_t looked_at = 0;
     for (; after; after = after->next)
         for (size_t i = 0; i < after->rules.count; i++)
-            if (++looked_at > MOST_FOLLOWERS || !amno_rules_exclude(index->draft, rule, after->rules.items[i]))
+            if (++looked_at > MOST_FOLLOWERS || !amno_rules_exclude(index->ir, rule, after->rules.items[i]))
                 return true;
     return false;
 }
 
 static void add_rule(indexer *index, const amno_rule_plan *rule, const sequel *after) {
     const uint32_t retry = may_follow(index, rule, after) ? new_label(index) : 0;
-    if (retry) amno_append_step(index->draft, (amno_planned_step){.kind = AMNO_STEP_TRY, .otherwise = retry});
-    for (uint32_t i = rule->guard_count; i < rule->step_count; i++) amno_append_step(index->draft, rule->steps[i]);
+    if (retry) amno_append_step(index->ir, (amno_planned_step){.kind = AMNO_STEP_TRY, .otherwise = retry});
+    for (uint32_t i = rule->guard_count; i < rule->step_count; i++) amno_append_step(index->ir, rule->steps[i]);
     if (!retry) return;
-    index->has_tried = index->draft->direction->leaves_choice = true;
+    index->has_tried = index->ir->direction->leaves_choice = true;
     add_label(index, retry);
-    amno_append_step(index->draft,
+    amno_append_step(index->ir,
                      (amno_planned_step){.kind = AMNO_STEP_RETRY, .remainder = rules_from(index, rule->rule + 1)});
     add_goto(index, after->label);
 }
@@ -168,7 +167,7 @@ static size_t number_keys(const indexer *index, const amno_planned_step *test, p
     for (; taken < rules.count; taken++) {
         const uint32_t guard = find_guard(index, rules.items[taken], keys_same_value, test);
         if (guard == NETFMT_NONE) break;
-        uint64_t *number = amno_hash_slot(numbers, amno_key_required(index->draft, &rules.items[taken]->steps[guard]));
+        uint64_t *number = amno_hash_slot(numbers, amno_key_required(index->ir, &rules.items[taken]->steps[guard]));
         if (!*number) *number = numbers->count;
     }
     return taken;
@@ -176,20 +175,20 @@ static size_t number_keys(const indexer *index, const amno_planned_step *test, p
 
 static sequel switch_on(indexer *index, const amno_planned_step *test, plans rules, size_t taken,
                         const amno_hash_map *numbers, const sequel *after) {
-    netfmt_arena *arena = &index->draft->arena;
+    netfmt_arena *arena = &index->ir->arena;
     amno_value *keys = netfmt_arena_allocate(arena, numbers->count, sizeof *keys);
     uint32_t *labels = netfmt_arena_allocate(arena, numbers->count, sizeof *labels);
     NETFMT_VECTOR(amno_rule_plan *) *buckets = netfmt_allocate(numbers->count, sizeof *buckets);
     for (size_t i = 0; i < taken; i++) {
         amno_rule_plan *rule = rules.items[i];
         const uint32_t guard = find_guard(index, rule, keys_same_value, test);
-        const amno_value key = amno_key_required(index->draft, &rule->steps[guard]);
+        const amno_value key = amno_key_required(index->ir, &rule->steps[guard]);
         const uint64_t bucket = amno_hash_get(numbers, key) - 1;
         keys[bucket] = key;
         if (!labels[bucket]) labels[bucket] = new_label(index);
         NETFMT_PUSH(buckets[bucket], rule);
         rule->done[guard] = rule->steps[guard].kind == AMNO_STEP_SAME &&
-                            amno_constant_in(index->draft, rule->steps[guard].uses.items[1]) == key;
+                            amno_constant_in(index->ir, rule->steps[guard].uses.items[1]) == key;
     }
     const sequel rest = sequel_after(index, rules, taken, after);
     const amno_planned_step step = {.kind = AMNO_STEP_SWITCH,
@@ -209,7 +208,7 @@ static sequel switch_on(indexer *index, const amno_planned_step *test, plans rul
 }
 
 static sequel select_by(indexer *index, const amno_planned_step *test, plans rules, const sequel *after) {
-    if (amno_key_required(index->draft, test) == AMNO_ABSENT) return branch_on(index, test, rules, after);
+    if (amno_key_required(index->ir, test) == AMNO_ABSENT) return branch_on(index, test, rules, after);
     amno_hash_map numbers = {0};
     size_t taken = number_keys(
         index, test,
@@ -223,7 +222,7 @@ static sequel select_by(indexer *index, const amno_planned_step *test, plans rul
         if (test->kind != AMNO_STEP_MATCH && taken > 1) {
             const amno_planned_step *second =
                 &rules.items[1]->steps[find_guard(index, rules.items[1], keys_same_value, test)];
-            if (second->kind == AMNO_STEP_MATCH && amno_guards_exclude(index->draft, test, second)) test = second;
+            if (second->kind == AMNO_STEP_MATCH && amno_guards_exclude(index->ir, test, second)) test = second;
         }
         rest = branch_on(index, test, rules, after);
     }
@@ -245,19 +244,19 @@ static void select_among(indexer *index, plans rules, const sequel *after) {
 }
 
 static void index_all(indexer *index, amno_speculation speculation) {
-    const amno_relation *relation = &index->draft->program->relations[index->draft->direction->operation];
+    const amno_relation *relation = &index->ir->program->relations[index->ir->direction->operation];
     plans rules = new_plans(index, relation->source->rule_count);
     for (uint32_t rule = 0; rule < relation->source->rule_count; rule++) {
         if (!relation->rules[rule]) continue;
-        const amno_rule_plan plan = amno_plan_rule(index->draft, rule, speculation);
-        rules.items[rules.count++] = netfmt_arena_duplicate(&index->draft->arena, &plan, 1, sizeof plan);
+        const amno_rule_plan plan = amno_plan_rule(index->ir, rule, speculation);
+        rules.items[rules.count++] = netfmt_arena_duplicate(&index->ir->arena, &plan, 1, sizeof plan);
     }
     select_among(index, rules, &(sequel){0});
 }
 
-void amno_index_rules(amno_draft *draft) {
-    indexer index = {.draft = draft};
-    const amno_speculation speculation = amno_choose_speculation(draft);
+void amno_index_rules(amno_ir *ir) {
+    indexer index = {.ir = ir};
+    const amno_speculation speculation = amno_choose_speculation(ir);
     if (speculation.places) {
         index.cautious = new_label(&index);
         index_all(&index, speculation);

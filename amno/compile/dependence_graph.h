@@ -6,7 +6,7 @@
 
 #include "netfmt/grammar.h"
 
-// Against the arcs lie preimages, and along them images.
+// Against the arcs lie preimages, and along them visited sets.
 typedef enum { AMNO_BEFORE, AMNO_AFTER, AMNO_SIDE_COUNT } amno_side;
 
 typedef enum {
@@ -76,9 +76,9 @@ static inline bool amno_row_has(const uint64_t *row, uint32_t column) {
     return row[column / 64] >> column % 64 & 1;
 }
 
-// The transitive image or preimage of an operator, by the least number of arcs.
+// The transitive visited set or preimage of an operator, by the least number of arcs.
 amno_tiers amno_reach_of(amno_graph *graph, amno_side side, uint32_t number);
-// The tier-parallel form: the earliest from preimages, the latest from images.
+// The tier-parallel form: the earliest from preimages, the latest from visited sets.
 amno_tiers amno_form_of(amno_graph *graph, amno_side side);
 // The most operators of one tier that can run in one pass.
 uint32_t amno_width_of(const amno_graph *graph, const amno_tiers *form);

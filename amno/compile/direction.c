@@ -10,14 +10,14 @@
 // For each relation, besides the one whose points are all `any`.
 enum { MOST_DIRECTIONS = 24 };
 
-typedef NETFMT_VECTOR(amno_draft *) draft_list;
+typedef NETFMT_VECTOR(amno_ir *) ir_list;
 
-// A draft is queued by the bits in the length of its last plan, and the shortest go first. So a relation of many rules
+// An IR is queued by the bits in the length of its last plan, and the shortest go first. So a relation of many rules
 // waits until its many callees have settled, and is not planned again for each.
 enum { QUEUE_COUNT = 64 };
 
 typedef struct amno_compilation {
-    draft_list drafts, queues[QUEUE_COUNT];
+    ir_list irs, queues[QUEUE_COUNT];
 } amno_compilation;
 
 static bool has_modes(const amno_direction *direction, const uint8_t *modes, uint32_t count) {
@@ -38,15 +38,15 @@ static amno_direction *find_direction(amno_direction *list, const uint8_t *modes
     return *full ? general : NULL;
 }
 
-static void enqueue(amno_draft *draft) {
-    if (!draft || draft->queued) return;
-    draft->queued = true;
-    draft_list *queue = &draft->compilation->queues[63 - __builtin_clzll(draft->steps.count + 1)];
-    NETFMT_PUSH(*queue, draft);
+static void enqueue(amno_ir *ir) {
+    if (!ir || ir->queued) return;
+    ir->queued = true;
+    ir_list *queue = &ir->compilation->queues[63 - __builtin_clzll(ir->steps.count + 1)];
+    NETFMT_PUSH(*queue, ir);
 }
 
-static amno_draft *dequeue(amno_compilation *compilation) {
-    for (draft_list *queue = compilation->queues; queue < compilation->queues + QUEUE_COUNT; queue++)
+static amno_ir *dequeue(amno_compilation *compilation) {
+    for (ir_list *queue = compilation->queues; queue < compilation->queues + QUEUE_COUNT; queue++)
         if (queue->count) return queue->items[--queue->count];
     return NULL;
 }
@@ -64,7 +64,7 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
                                   .known_after = netfmt_arena_allocate(&program->arena, relation->count, sizeof(bool)),
                                   .general = relation->count > 0,
                                   .leaves_choice = relation->kind != AMNO_RULES || relation->stepped,
-                                  .draft = netfmt_allocate(1, sizeof(amno_draft)),
+                                  .ir = netfmt_allocate(1, sizeof(amno_ir)),
                                   .next = relation->newest_direction};
     for (uint32_t i = 0; i < relation->count; i++) {
         own_modes[i] = full ? AMNO_MODE_ANY : modes[i];
@@ -72,92 +72,92 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
         direction->general &= own_modes[i] == AMNO_MODE_ANY;
         (*(own_modes[i] == AMNO_MODE_RESULT ? &direction->result_count : &direction->parameter_count))++;
     }
-    direction->call = relation->pattern ? relation->pattern : amno_call_map(program, direction);
-    *direction->draft = (amno_draft){.program = program, .direction = direction, .compilation = compilation};
+    direction->call = relation->frame_template ? relation->frame_template : amno_call_map(program, direction);
+    *direction->ir = (amno_ir){.program = program, .direction = direction, .compilation = compilation};
     relation->newest_direction = direction;
     NETFMT_PUSH(program->directions, direction);
-    NETFMT_PUSH(compilation->drafts, direction->draft);
-    enqueue(direction->draft);
+    NETFMT_PUSH(compilation->irs, direction->ir);
+    enqueue(direction->ir);
     return direction;
 }
 
-const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operation, const uint8_t *modes) {
-    amno_direction *callee = find_or_add(draft->program, draft->compilation, operation, modes);
-    if ((*amno_hash_slot(&draft->callees, amno_tagged(callee, 0)))++ == 0 && callee->draft)
-        NETFMT_PUSH(callee->callers, draft->direction);
+const amno_direction *amno_request_direction(amno_ir *ir, uint32_t operation, const uint8_t *modes) {
+    amno_direction *callee = find_or_add(ir->program, ir->compilation, operation, modes);
+    if ((*amno_hash_slot(&ir->callees, amno_tagged(callee, 0)))++ == 0 && callee->ir)
+        NETFMT_PUSH(callee->callers, ir->direction);
     return callee;
 }
 
-static void clear(amno_draft *draft) {
-    free(draft->values.items);
-    free(draft->steps.items);
-    free(draft->orders.items);
-    amno_hash_clear(&draft->constants);
-    amno_hash_clear(&draft->guards);
-    amno_hash_clear(&draft->callees);
-    netfmt_arena_free(&draft->arena);
-    *draft = (amno_draft){.program = draft->program, .direction = draft->direction, .compilation = draft->compilation};
+static void clear(amno_ir *ir) {
+    free(ir->values.items);
+    free(ir->steps.items);
+    free(ir->orders.items);
+    amno_hash_clear(&ir->constants);
+    amno_hash_clear(&ir->guards);
+    amno_hash_clear(&ir->callees);
+    netfmt_arena_free(&ir->arena);
+    *ir = (amno_ir){.program = ir->program, .direction = ir->direction, .compilation = ir->compilation};
 }
 
-static void add_parameters(amno_draft *draft, uint32_t count) {
-    uint32_t *parameters = netfmt_arena_allocate(&draft->arena, count, sizeof *parameters);
+static void add_parameters(amno_ir *ir, uint32_t count) {
+    uint32_t *parameters = netfmt_arena_allocate(&ir->arena, count, sizeof *parameters);
     for (uint32_t place = 0; place < count; place++)
-        if (draft->direction->modes[place] != AMNO_MODE_RESULT)
-            parameters[draft->parameters.count++] = amno_new_value(draft, place < 64 ? UINT64_C(1) << place : 0);
-    draft->parameters.items = parameters;
+        if (ir->direction->modes[place] != AMNO_MODE_RESULT)
+            parameters[ir->parameters.count++] = amno_new_value(ir, place < 64 ? UINT64_C(1) << place : 0);
+    ir->parameters.items = parameters;
 }
 
-static void plan(amno_draft *draft) {
-    amno_direction *direction = draft->direction;
-    const amno_relation *relation = &draft->program->relations[direction->operation];
-    clear(draft);
+static void plan(amno_ir *ir) {
+    amno_direction *direction = ir->direction;
+    const amno_relation *relation = &ir->program->relations[direction->operation];
+    clear(ir);
     if (relation->kind != AMNO_RULES) return;
-    add_parameters(draft, relation->count);
+    add_parameters(ir, relation->count);
     if (relation->stepped) {
-        amno_append_step(draft, (amno_planned_step){.kind = AMNO_STEP_HAND_OVER,
-                                                    .remainder = {direction->call, draft->parameters, 0}});
+        amno_append_step(
+            ir, (amno_planned_step){.kind = AMNO_STEP_HAND_OVER, .remainder = {direction->call, ir->parameters, 0}});
         return;
     }
-    draft->known_after = netfmt_arena_duplicate(&draft->arena, direction->known_after, relation->count, sizeof(bool));
+    ir->known_after = netfmt_arena_duplicate(&ir->arena, direction->known_after, relation->count, sizeof(bool));
     direction->leaves_choice = false;
     direction->guesses_at = direction->waits_at = 0;
-    amno_index_rules(draft);
-    if (memcmp(draft->known_after, direction->known_after, relation->count * sizeof(bool)) == 0) return;
-    memcpy(direction->known_after, draft->known_after, relation->count * sizeof(bool));
-    for (size_t i = 0; i < direction->callers.count; i++) enqueue(direction->callers.items[i]->draft);
+    amno_index_rules(ir);
+    if (memcmp(ir->known_after, direction->known_after, relation->count * sizeof(bool)) == 0) return;
+    memcpy(direction->known_after, ir->known_after, relation->count * sizeof(bool));
+    for (size_t i = 0; i < direction->callers.count; i++) enqueue(direction->callers.items[i]->ir);
 }
 
-static bool seems_determinate(const amno_draft *draft) {
-    const amno_direction *direction = draft->direction;
-    if (draft->program->relations[direction->operation].kind == AMNO_TABLE)
-        return amno_picks_one_row(draft->program, direction);
-    if (direction->leaves_choice || draft->is_open) return false;
-    for (size_t i = 0; i < draft->steps.count; i++) {
-        const amno_direction *callee = draft->steps.items[i].callee;
-        if (callee && !callee->draft && !callee->determinate) return false;
+static bool seems_determinate(const amno_ir *ir) {
+    const amno_direction *direction = ir->direction;
+    if (ir->program->relations[direction->operation].kind == AMNO_TABLE)
+        return amno_picks_one_row(ir->program, direction);
+    if (direction->leaves_choice || ir->is_open) return false;
+    for (size_t i = 0; i < ir->steps.count; i++) {
+        const amno_direction *callee = ir->steps.items[i].callee;
+        if (callee && !callee->ir && !callee->determinate) return false;
     }
     return true;
 }
 
-static bool calls(const amno_draft *draft, const amno_direction *callee) {
-    return amno_hash_get(&draft->callees, amno_tagged(callee, 0));
+static bool calls(const amno_ir *ir, const amno_direction *callee) {
+    return amno_hash_get(&ir->callees, amno_tagged(callee, 0));
 }
 
 // Another greatest fixpoint: a direction that is not determinate spoils its callers.
 static void find_determinate(const amno_compilation *compilation) {
-    draft_list spoilt = {0};
-    for (size_t i = 0; i < compilation->drafts.count; i++) {
-        amno_draft *draft = compilation->drafts.items[i];
-        draft->direction->determinate = seems_determinate(draft);
-        if (!draft->direction->determinate) NETFMT_PUSH(spoilt, draft);
+    ir_list spoilt = {0};
+    for (size_t i = 0; i < compilation->irs.count; i++) {
+        amno_ir *ir = compilation->irs.items[i];
+        ir->direction->determinate = seems_determinate(ir);
+        if (!ir->direction->determinate) NETFMT_PUSH(spoilt, ir);
     }
     while (spoilt.count) {
         const amno_direction *callee = spoilt.items[--spoilt.count]->direction;
         for (size_t i = 0; i < callee->callers.count; i++) {
             amno_direction *caller = callee->callers.items[i];
-            if (!caller->determinate || !calls(caller->draft, callee)) continue;
+            if (!caller->determinate || !calls(caller->ir, callee)) continue;
             caller->determinate = false;
-            NETFMT_PUSH(spoilt, caller->draft);
+            NETFMT_PUSH(spoilt, caller->ir);
         }
     }
     free(spoilt.items);
@@ -166,24 +166,24 @@ static void find_determinate(const amno_compilation *compilation) {
 static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
     amno_compilation compilation = {0};
     const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
-    for (amno_draft *draft = NULL; (draft = dequeue(&compilation));) plan(draft);
+    for (amno_ir *ir = NULL; (ir = dequeue(&compilation));) plan(ir);
     find_determinate(&compilation);
-    for (size_t i = 0; i < compilation.drafts.count; i++) {
-        amno_mark_forks(compilation.drafts.items[i]);
-        amno_allocate_registers(compilation.drafts.items[i]);
-        amno_emit(compilation.drafts.items[i]);
-        clear(compilation.drafts.items[i]);
+    for (size_t i = 0; i < compilation.irs.count; i++) {
+        amno_mark_forks(compilation.irs.items[i]);
+        amno_allocate_registers(compilation.irs.items[i]);
+        amno_emit(compilation.irs.items[i]);
+        clear(compilation.irs.items[i]);
     }
-    for (size_t i = 0; i < compilation.drafts.count; i++) {
-        amno_link(compilation.drafts.items[i]->direction);
-        compilation.drafts.items[i]->direction->draft = NULL;
+    for (size_t i = 0; i < compilation.irs.count; i++) {
+        amno_link(compilation.irs.items[i]->direction);
+        compilation.irs.items[i]->direction->ir = NULL;
     }
-    for (size_t i = 0; i < compilation.drafts.count; i++) {
-        amno_relation *relation = &program->relations[compilation.drafts.items[i]->direction->operation];
+    for (size_t i = 0; i < compilation.irs.count; i++) {
+        amno_relation *relation = &program->relations[compilation.irs.items[i]->direction->operation];
         atomic_store_explicit(&relation->directions, relation->newest_direction, memory_order_release);
-        free(compilation.drafts.items[i]);
+        free(compilation.irs.items[i]);
     }
-    free(compilation.drafts.items);
+    free(compilation.irs.items);
     for (size_t i = 0; i < QUEUE_COUNT; i++) free(compilation.queues[i].items);
     return wanted;
 }

@@ -17,24 +17,24 @@ typedef struct {
 } pending;
 
 typedef struct {
-    amno_draft *draft;
+    amno_ir *ir;
     NETFMT_VECTOR(pending) code;
     amno_numbers places; // of labels
     NETFMT_VECTOR(uint16_t) operands;
 } emitter;
 
-static amno_value constant_use(const amno_draft *draft, const amno_planned_step *step, uint32_t use) {
-    return amno_constant_in(draft, step->uses.items[use]);
+static amno_value constant_use(const amno_ir *ir, const amno_planned_step *step, uint32_t use) {
+    return amno_constant_in(ir, step->uses.items[use]);
 }
 
-static bool fits_in_instruction(const amno_draft *draft, const amno_planned_step *step, uint32_t use) {
-    const amno_value constant = constant_use(draft, step, use);
+static bool fits_in_instruction(const amno_ir *ir, const amno_planned_step *step, uint32_t use) {
+    const amno_value constant = constant_use(ir, step, use);
     switch (step->kind) {
     case AMNO_STEP_FILL: return true;
     case AMNO_STEP_SAME: return use == 1 && amno_is_immediate(constant);
     case AMNO_STEP_LESS:
         return amno_is_small(constant) &&
-               (use == 1 || (amno_number(constant) < NETFMT_SMALL_MAX && constant_use(draft, step, 1) == AMNO_ABSENT));
+               (use == 1 || (amno_number(constant) < NETFMT_SMALL_MAX && constant_use(ir, step, 1) == AMNO_ABSENT));
     case AMNO_STEP_SYSTEM:
         return use == 1 && amno_is_small(constant) &&
                (step->operation == NETFMT_ADD || step->operation == NETFMT_MULTIPLY ||
@@ -43,20 +43,20 @@ static bool fits_in_instruction(const amno_draft *draft, const amno_planned_step
     }
 }
 
-void amno_append_step(amno_draft *draft, amno_planned_step step) {
+void amno_append_step(amno_ir *ir, amno_planned_step step) {
     // A call's constants are loaded before its PUSH, so that the call and its RESUME stay two steps on.
-    const bool after_push = draft->steps.count && draft->steps.items[draft->steps.count - 1].kind == AMNO_STEP_PUSH;
-    const amno_planned_step push = after_push ? draft->steps.items[--draft->steps.count] : step;
-    uint32_t *uses = netfmt_arena_duplicate(&draft->arena, step.uses.items, step.uses.count, sizeof *uses);
+    const bool after_push = ir->steps.count && ir->steps.items[ir->steps.count - 1].kind == AMNO_STEP_PUSH;
+    const amno_planned_step push = after_push ? ir->steps.items[--ir->steps.count] : step;
+    uint32_t *uses = netfmt_arena_duplicate(&ir->arena, step.uses.items, step.uses.count, sizeof *uses);
     for (uint32_t i = 0; i < step.uses.count; i++) {
-        const amno_value constant = constant_use(draft, &step, i);
-        if (constant == AMNO_ABSENT || fits_in_instruction(draft, &step, i)) continue;
-        uses[i] = amno_new_value(draft, 0);
-        NETFMT_PUSH(draft->steps, (amno_planned_step){.kind = AMNO_STEP_LOAD, .word = constant, .sets = {&uses[i], 1}});
+        const amno_value constant = constant_use(ir, &step, i);
+        if (constant == AMNO_ABSENT || fits_in_instruction(ir, &step, i)) continue;
+        uses[i] = amno_new_value(ir, 0);
+        NETFMT_PUSH(ir->steps, (amno_planned_step){.kind = AMNO_STEP_LOAD, .word = constant, .sets = {&uses[i], 1}});
     }
     step.uses.items = uses;
-    if (after_push) NETFMT_PUSH(draft->steps, push);
-    NETFMT_PUSH(draft->steps, step);
+    if (after_push) NETFMT_PUSH(ir->steps, push);
+    NETFMT_PUSH(ir->steps, step);
 }
 
 static void add_operands(emitter *emit, const uint16_t *registers, uint32_t count) {
@@ -78,7 +78,7 @@ static pending *add(emitter *emit, amno_opcode opcode, uint32_t count, bool has_
     for (size_t i = 0; i < emit->operands.count && i < AMNO_INLINE_REGISTERS; i++)
         added.instruction.registers[i] = emit->operands.items[i];
     if (has_site)
-        added.site.registers = netfmt_arena_duplicate(&emit->draft->program->arena, emit->operands.items,
+        added.site.registers = netfmt_arena_duplicate(&emit->ir->program->arena, emit->operands.items,
                                                       emit->operands.count, sizeof(uint16_t));
     emit->operands.count = 0;
     NETFMT_PUSH(emit->code, added);
@@ -94,14 +94,14 @@ static pending *add_resume(emitter *emit, uint32_t count, amno_remainder remaind
     pending *resume = add_of_family(emit, AMNO_OP_RESUME_0, count, true);
     resume->site.map = remainder.map;
     resume->site.span = remainder.span;
-    resume->site.operation = emit->draft->direction->operation;
+    resume->site.operation = emit->ir->direction->operation;
     return resume;
 }
 
 static pending *add_reentry(emitter *emit, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) NETFMT_PUSH(emit->operands, (uint16_t)i);
-    pending *resume = add_resume(emit, count, (amno_remainder){.map = emit->draft->direction->call});
-    resume->site.callee = emit->draft->direction;
+    pending *resume = add_resume(emit, count, (amno_remainder){.map = emit->ir->direction->call});
+    resume->site.callee = emit->ir->direction;
     return resume;
 }
 
@@ -136,7 +136,7 @@ static pending *add_build(emitter *emit, const amno_planned_step *step) {
                 : is_list            ? add(emit, AMNO_OP_BUILD_LIST, size, false)
                                      : add_of_family(emit, AMNO_OP_BUILD_0, size, false);
         if (step->sets.count > 1)
-            added->site.opens = netfmt_arena_duplicate(&emit->draft->program->arena, step->opens, size, sizeof(bool));
+            added->site.opens = netfmt_arena_duplicate(&emit->ir->program->arena, step->opens, size, sizeof(bool));
     }
     added->instruction.tag = (uint16_t)tag;
     return added;
@@ -155,7 +155,7 @@ static pending *add_match(emitter *emit, const amno_planned_step *step) {
 // For steps of two uses, of which one may be in the instruction.
 static pending *add_binary(emitter *emit, const amno_planned_step *step, amno_opcode on_registers,
                            amno_opcode on_word) {
-    const amno_value word = constant_use(emit->draft, step, 1);
+    const amno_value word = constant_use(emit->ir, step, 1);
     add_operands(emit, step->used_from, word == AMNO_ABSENT ? 2 : 1);
     pending *added = add(emit, word == AMNO_ABSENT ? on_registers : on_word, 0, step->kind != AMNO_STEP_FILL);
     added->instruction.word = word;
@@ -163,7 +163,7 @@ static pending *add_binary(emitter *emit, const amno_planned_step *step, amno_op
 }
 
 static pending *add_less(emitter *emit, const amno_planned_step *step) {
-    const amno_value left = constant_use(emit->draft, step, 0);
+    const amno_value left = constant_use(emit->ir, step, 0);
     if (left == AMNO_ABSENT)
         return step->negated ? add_binary(emit, step, AMNO_OP_NOT_LESS, AMNO_OP_NOT_LESS_WORD)
                              : add_binary(emit, step, AMNO_OP_LESS, AMNO_OP_LESS_WORD);
@@ -203,9 +203,9 @@ static pending *add_system(emitter *emit, const amno_planned_step *step) {
 
 // a <> b + c, or a <> b - c, where nothing else needs the sum.
 static void fuse_different_sum(emitter *emit, const amno_planned_step *sum, const amno_planned_step *test) {
-    const amno_draft *draft = emit->draft;
+    const amno_ir *ir = emit->ir;
     if ((sum->operation != NETFMT_ADD && sum->operation != NETFMT_SUBTRACT) || test->kind != AMNO_STEP_SAME ||
-        !test->negated || constant_use(draft, sum, 1) != AMNO_ABSENT || constant_use(draft, test, 1) != AMNO_ABSENT)
+        !test->negated || constant_use(ir, sum, 1) != AMNO_ABSENT || constant_use(ir, test, 1) != AMNO_ABSENT)
         return;
     const uint32_t result = sum->sets.items[0], other = test->uses.items[0] == result;
     // What is live after the sum but not after the test, the test alone or the code where it fails may need.
@@ -274,7 +274,7 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
     case AMNO_STEP_EXPECT_BOUND: return add_plain(emit, AMNO_OP_EXPECT_BOUND, step, false);
     case AMNO_STEP_EXPECT: return add_plain(emit, AMNO_OP_EXPECT, step, true);
     case AMNO_STEP_SWITCH: return add_plain(emit, AMNO_OP_SWITCH, step, true);
-    case AMNO_STEP_GOTO: return is_placed_next(&emit->draft->steps, step) ? NULL : add(emit, AMNO_OP_GOTO, 0, false);
+    case AMNO_STEP_GOTO: return is_placed_next(&emit->ir->steps, step) ? NULL : add(emit, AMNO_OP_GOTO, 0, false);
     case AMNO_STEP_FAIL: add(emit, AMNO_OP_FAIL, 0, false); break;
     case AMNO_STEP_TALLY: add(emit, AMNO_OP_TALLY, 0, false)->instruction.cost = step->cost; break;
     case AMNO_STEP_PUSH: {
@@ -308,8 +308,8 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
 }
 
 static void add_steps(emitter *emit) {
-    for (size_t i = 0; i < emit->draft->steps.count; i++) {
-        const amno_planned_step *step = &emit->draft->steps.items[i];
+    for (size_t i = 0; i < emit->ir->steps.count; i++) {
+        const amno_planned_step *step = &emit->ir->steps.items[i];
         pending *added = add_step(emit, step);
         if (!added) continue;
         if (step->word) added->instruction.word = step->word;
@@ -328,7 +328,7 @@ static void add_steps(emitter *emit) {
 }
 
 static void add_enumeration(emitter *emit, amno_opcode opcode) {
-    const amno_direction *direction = emit->draft->direction;
+    const amno_direction *direction = emit->ir->direction;
     pending *added = add(emit, opcode, 0, true);
     added->instruction.cost = 1;
     added->instruction.result_count = (uint16_t)direction->result_count;
@@ -338,7 +338,7 @@ static void add_enumeration(emitter *emit, amno_opcode opcode) {
 
 // A choice among rows saves the span that remains and its place in the index, after the parameters.
 static void add_table(emitter *emit, uint32_t rows) {
-    const uint16_t parameters = emit->draft->direction->parameter_count;
+    const uint16_t parameters = emit->ir->direction->parameter_count;
     add_operands(emit, &parameters, 1);
     add(emit, AMNO_OP_LOAD, 0, false)->instruction.word = amno_span(0, rows);
     add_enumeration(emit, AMNO_OP_TABLE);
@@ -348,7 +348,7 @@ static void add_table(emitter *emit, uint32_t rows) {
 
 static void fill_switch(const emitter *emit, const amno_planned_step *step, const amno_instruction *code,
                         amno_instruction *instruction, amno_site *site) {
-    amno_program *program = emit->draft->program;
+    amno_program *program = emit->ir->program;
     uint32_t lowest = UINT32_MAX, highest = 0;
     for (uint32_t i = 0; i < step->cases.count; i++) {
         const uint32_t id = amno_is_constructor(step->keys[i]) ? amno_header_id(step->keys[i]) : UINT32_MAX;
@@ -373,7 +373,7 @@ static void fill_switch(const emitter *emit, const amno_planned_step *step, cons
 }
 
 static void finish(const emitter *emit) {
-    amno_program *program = emit->draft->program;
+    amno_program *program = emit->ir->program;
     amno_instruction *code = netfmt_arena_allocate(&program->arena, emit->code.count, sizeof *code);
     const uint32_t *places = emit->places.items;
     for (size_t i = 0; i < emit->code.count; i++) {
@@ -387,15 +387,15 @@ static void finish(const emitter *emit) {
         if (code[i].opcode == AMNO_OP_SWITCH) fill_switch(emit, added->step, code, &code[i], site);
     }
     amno_thread(code, emit->code.count);
-    emit->draft->direction->code = code;
-    emit->draft->direction->instruction_count = (uint32_t)emit->code.count;
+    emit->ir->direction->code = code;
+    emit->ir->direction->instruction_count = (uint32_t)emit->code.count;
 }
 
-void amno_emit(amno_draft *draft) {
-    const amno_relation *relation = &draft->program->relations[draft->direction->operation];
-    emitter emit = {.draft = draft};
-    for (uint32_t label = 0; label <= draft->label_count; label++) new_label(&emit);
-    add_reentry(&emit, draft->direction->parameter_count);
+void amno_emit(amno_ir *ir) {
+    const amno_relation *relation = &ir->program->relations[ir->direction->operation];
+    emitter emit = {.ir = ir};
+    for (uint32_t label = 0; label <= ir->label_count; label++) new_label(&emit);
+    add_reentry(&emit, ir->direction->parameter_count);
     if (relation->kind == AMNO_RANGE)
         add_enumeration(&emit, AMNO_OP_RANGE);
     else if (relation->kind == AMNO_TABLE)

@@ -19,13 +19,13 @@ static const uint8_t *verdicts_of(const amno_flow *flow) {
     return verdicts;
 }
 
-void amno_mark_forks(const amno_draft *draft) {
-    amno_program *program = draft->program;
-    amno_direction *direction = draft->direction;
+void amno_mark_forks(const amno_ir *ir) {
+    amno_program *program = ir->program;
+    amno_direction *direction = ir->direction;
     const amno_relation *relation = &program->relations[direction->operation];
-    if (draft->orders.count == 0) return;
+    if (ir->orders.count == 0) return;
     direction->verdicts = netfmt_arena_allocate(&program->arena, relation->source->rule_count, sizeof(uint8_t *));
-    for (const amno_order *order = draft->orders.items; order < draft->orders.items + draft->orders.count; order++) {
+    for (const amno_order *order = ir->orders.items; order < ir->orders.items + ir->orders.count; order++) {
         amno_flow flow = amno_new_flow(program, relation->rules[order->rule], direction->modes);
         for (uint32_t i = 0; i < order->count; i++) amno_take_turn(&flow, order->turns[i], false);
         amno_judge_forks(&flow);

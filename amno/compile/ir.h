@@ -93,7 +93,7 @@ typedef struct {
     const amno_turn *turns;
 } amno_order;
 
-typedef struct amno_draft {
+typedef struct amno_ir {
     amno_program *program;
     amno_direction *direction;
     struct amno_compilation *compilation;
@@ -108,19 +108,19 @@ typedef struct amno_draft {
     uint32_t label_count;
     amno_steps steps;
     netfmt_arena arena;
-} amno_draft;
+} amno_ir;
 
-static inline amno_names amno_copy_names(amno_draft *draft, const uint32_t *items, uint32_t count) {
-    return (amno_names){netfmt_arena_duplicate(&draft->arena, items, count, sizeof *items), count};
+static inline amno_names amno_copy_names(amno_ir *ir, const uint32_t *items, uint32_t count) {
+    return (amno_names){netfmt_arena_duplicate(&ir->arena, items, count, sizeof *items), count};
 }
 
-static inline uint32_t amno_new_value(amno_draft *draft, uint64_t origins) {
-    NETFMT_PUSH(draft->values, (amno_value_info){AMNO_ABSENT, origins});
-    return (uint32_t)draft->values.count - 1;
+static inline uint32_t amno_new_value(amno_ir *ir, uint64_t origins) {
+    NETFMT_PUSH(ir->values, (amno_value_info){AMNO_ABSENT, origins});
+    return (uint32_t)ir->values.count - 1;
 }
 
-static inline amno_value amno_constant_in(const amno_draft *draft, uint32_t value) {
-    return draft->values.items[value].constant;
+static inline amno_value amno_constant_in(const amno_ir *ir, uint32_t value) {
+    return ir->values.items[value].constant;
 }
 
 static inline bool amno_same_names(amno_names a, amno_names b) {
@@ -133,8 +133,8 @@ static inline bool amno_same_work(const amno_planned_step *a, const amno_planned
            amno_same_names(a->uses, b->uses);
 }
 
-// The direction that a step of this draft will call. Its `known_after` may still fall; the draft is then made again.
-const amno_direction *amno_request_direction(amno_draft *draft, uint32_t operation, const uint8_t *modes);
+// The direction that a step of this IR will call. Its `known_after` may still fall; the IR is then made again.
+const amno_direction *amno_request_direction(amno_ir *ir, uint32_t operation, const uint8_t *modes);
 
 // `any` points that the guards may test as if they were bound, by their places in the call.
 typedef struct {
@@ -143,15 +143,15 @@ typedef struct {
     bool guards_only; // the plan is only to be looked at
 } amno_speculation;
 
-amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation speculation);
-// Plans all rules, and fills the draft's steps.
-void amno_index_rules(amno_draft *draft);
+amno_rule_plan amno_plan_rule(amno_ir *ir, uint32_t rule, amno_speculation speculation);
+// Plans all rules, and fills the IR's steps.
+void amno_index_rules(amno_ir *ir);
 // Appends a step, after loading any constant that no instruction for it can hold.
-void amno_append_step(amno_draft *draft, amno_planned_step step);
+void amno_append_step(amno_ir *ir, amno_planned_step step);
 // Only such a rule can fork.
 bool amno_has_two_long_elements(const amno_program *program, const amno_net *rule);
-void amno_mark_forks(const amno_draft *draft);
-void amno_allocate_registers(amno_draft *draft);
+void amno_mark_forks(const amno_ir *ir);
+void amno_allocate_registers(amno_ir *ir);
 // Gives the direction its code; the second joins its calls, once their directions have code too.
-void amno_emit(amno_draft *draft);
+void amno_emit(amno_ir *ir);
 void amno_link(const amno_direction *direction);

@@ -21,9 +21,9 @@ static bool is_simple(const amno_relation *relation) {
 // Steps that backtrack if the rule holds of the inputs, and go on if it does not. False if it would have to wait or
 // choose.
 static bool plan_refutation(amno_planner *planner, const amno_net *rule, amno_names inputs) {
-    amno_planner inner = amno_new_planner(planner->draft, rule, planner->steps);
+    amno_planner inner = amno_new_planner(planner->ir, rule, planner->steps);
     inner.outer = planner;
-    inner.otherwise = ++planner->draft->label_count;
+    inner.otherwise = ++planner->ir->label_count;
     for (uint32_t i = 0; i < inputs.count; i++) amno_meet(&inner, rule->head[i], inputs.items[i], true);
     while (amno_plan_system_element(&inner)) {
     }
@@ -34,9 +34,9 @@ static bool plan_refutation(amno_planner *planner, const amno_net *rule, amno_na
 
 bool amno_plan_simple_not(amno_planner *planner, const amno_element *element) {
     const uint32_t operation = AMNO_FIRST_RELATION + amno_callee_of(planner, element)->source->searched;
-    const amno_relation *searched = &planner->draft->program->relations[operation];
+    const amno_relation *searched = &planner->ir->program->relations[operation];
     if (searched->kind != AMNO_TABLE && (planner->in_guards || !is_simple(searched))) return false;
-    uint32_t *values = netfmt_arena_allocate(&planner->draft->arena, element->count, sizeof *values);
+    uint32_t *values = netfmt_arena_allocate(&planner->ir->arena, element->count, sizeof *values);
     for (uint32_t i = 0; i < element->count; i++) values[i] = amno_value_of(planner, element->points[i]);
     const amno_names inputs = {values, element->count};
     const size_t first_step = planner->steps->count;

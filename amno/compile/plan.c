@@ -67,10 +67,10 @@ static void expect_no_test_but(amno_planner *planner, const amno_element *chosen
 }
 
 static void note_guess(const amno_planner *planner, const amno_element *call) {
-    amno_direction *direction = planner->draft->direction;
+    amno_direction *direction = planner->ir->direction;
     const amno_relation *callee = amno_callee_of(planner, call);
     // One that is not itself on a cycle may well bind its points before any recursion begins.
-    if (callee->on_cycle && callee->component != planner->draft->program->relations[direction->operation].component)
+    if (callee->on_cycle && callee->component != planner->ir->program->relations[direction->operation].component)
         direction->guesses_at = call->position;
 }
 
@@ -88,7 +88,7 @@ static const amno_element *find_call(amno_planner *planner, amno_numbers *doubtf
     if (!chosen && first) note_guess(planner, first);
     if (candidates <= 1) return first;
     if (!chosen) return first;
-    if (planner->draft->program->options.select == AMNO_FIRST_FAIL) return NULL;
+    if (planner->ir->program->options.select == AMNO_FIRST_FAIL) return NULL;
     if (certainty == AMNO_PERHAPS && doubtful->count == 0) return NULL;
     expect_no_test_but(planner, chosen);
     if (certainty == AMNO_PERHAPS)
@@ -118,7 +118,7 @@ static void plan_edges_before(amno_planner *planner, const amno_element *call) {
 }
 
 static void plan_keys(amno_planner *planner, const amno_element *call) {
-    uint32_t *values = netfmt_arena_allocate(&planner->draft->arena, call->count, sizeof *values);
+    uint32_t *values = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *values);
     for (uint32_t i = 0; i < call->count; i++) values[i] = planner->points[call->points[i]].value;
     amno_expect_keys(planner, call->operation, values, call->count);
 }
@@ -137,8 +137,8 @@ static void plan_inputs(amno_planner *planner, const amno_element *call) {
 // Elements wait for ever if nothing outside the rule can reach their points.
 static void note_endless_wait(const amno_planner *planner) {
     const amno_net *rule = planner->rule;
-    amno_direction *direction = planner->draft->direction;
-    const bool is_query = direction->operation == amno_query_operation(planner->draft->program);
+    amno_direction *direction = planner->ir->direction;
+    const bool is_query = direction->operation == amno_query_operation(planner->ir->program);
     const bool *shown = amno_parts_of(planner, rule->head, is_query ? 0 : rule->head_count);
     amno_value position = 0;
     for (uint32_t i = rule->element_count; i-- > 0;) {
@@ -186,7 +186,7 @@ static void plan_body(amno_planner *planner) {
 
 // Meets the parameters of one mode: those of the guards, or the others.
 static void meet_parameters(amno_planner *planner, amno_mode mode, uint64_t speculated) {
-    const uint8_t *modes = planner->draft->direction->modes;
+    const uint8_t *modes = planner->ir->direction->modes;
     for (uint32_t place = 0, parameter = 0; place < planner->rule->head_count;
          parameter += modes[place++] != AMNO_MODE_RESULT) {
         const bool in_guards = mode == AMNO_MODE_KNOWN || (place < 64 && (speculated >> place & 1));
@@ -195,34 +195,34 @@ static void meet_parameters(amno_planner *planner, amno_mode mode, uint64_t spec
     }
 }
 
-static bool speculates_on_all(const amno_draft *draft, uint64_t places) {
-    for (uint32_t place = 0; place < draft->program->relations[draft->direction->operation].count; place++)
-        if (draft->direction->modes[place] == AMNO_MODE_ANY && !(place < 64 && (places >> place & 1))) return false;
+static bool speculates_on_all(const amno_ir *ir, uint64_t places) {
+    for (uint32_t place = 0; place < ir->program->relations[ir->direction->operation].count; place++)
+        if (ir->direction->modes[place] == AMNO_MODE_ANY && !(place < 64 && (places >> place & 1))) return false;
     return true;
 }
 
-static void list_debts(amno_planner *planner) {
-    const uint8_t *modes = planner->draft->direction->modes;
-    planner->debts = netfmt_arena_allocate(&planner->draft->arena, planner->rule->head_count, sizeof(amno_debt));
+static void list_pending_outputs(amno_planner *planner) {
+    const uint8_t *modes = planner->ir->direction->modes;
+    planner->pending_outputs =
+        netfmt_arena_allocate(&planner->ir->arena, planner->rule->head_count, sizeof(amno_pending_output));
     for (uint32_t place = 0, parameter = 0; place < planner->rule->head_count;
          parameter += modes[place++] != AMNO_MODE_RESULT)
         if (modes[place] == AMNO_MODE_HOLE || modes[place] == AMNO_MODE_RESULT)
-            planner->debts[planner->debt_count++] = (amno_debt){
+            planner->pending_outputs[planner->pending_output_count++] = (amno_pending_output){
                 planner->rule->head[place], modes[place] == AMNO_MODE_HOLE ? parameter : NETFMT_NONE, false};
 }
 
-amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation speculation) {
+amno_rule_plan amno_plan_rule(amno_ir *ir, uint32_t rule, amno_speculation speculation) {
     amno_steps steps = {0};
-    amno_planner planner =
-        amno_new_planner(draft, draft->program->relations[draft->direction->operation].rules[rule], &steps);
+    amno_planner planner = amno_new_planner(ir, ir->program->relations[ir->direction->operation].rules[rule], &steps);
     planner.cost = planner.rule->substitutions;
     planner.speculates_tests = speculation.tests;
-    list_debts(&planner);
+    list_pending_outputs(&planner);
 
     planner.in_guards = true;
     meet_parameters(&planner, AMNO_MODE_KNOWN, 0);
     meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
-    planner.has_met_parameters = !speculation.guards_only && speculates_on_all(draft, speculation.places);
+    planner.has_met_parameters = !speculation.guards_only && speculates_on_all(ir, speculation.places);
     while (planner.deferred.count == 0 && amno_plan_system_element(&planner)) {
     }
     const uint32_t guard_count = (uint32_t)steps.count;
@@ -230,7 +230,7 @@ amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation
 
     const amno_numbers deferred = planner.deferred;
     if (!speculation.guards_only) {
-        if (draft->direction->general)
+        if (ir->direction->general)
             amno_add_step(&planner, (amno_planned_step){.kind = AMNO_STEP_TALLY, .cost = planner.cost}, 0);
         for (size_t i = 0; i < deferred.count; i += 3) {
             planner.deferred.count -= 3;
@@ -238,13 +238,12 @@ amno_rule_plan amno_plan_rule(amno_draft *draft, uint32_t rule, amno_speculation
         }
         meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
         plan_body(&planner);
-        if (amno_has_two_long_elements(draft->program, planner.rule))
-            NETFMT_PUSH(draft->orders,
-                        (amno_order){rule, planner.rule->element_count - planner.pending, planner.turns});
+        if (amno_has_two_long_elements(ir->program, planner.rule))
+            NETFMT_PUSH(ir->orders, (amno_order){rule, planner.rule->element_count - planner.pending, planner.turns});
     }
     const amno_rule_plan plan = {rule, guard_count, (uint32_t)steps.count,
-                                 netfmt_arena_duplicate(&draft->arena, steps.items, steps.count, sizeof *steps.items),
-                                 netfmt_arena_allocate(&draft->arena, guard_count, sizeof(bool))};
+                                 netfmt_arena_duplicate(&ir->arena, steps.items, steps.count, sizeof *steps.items),
+                                 netfmt_arena_allocate(&ir->arena, guard_count, sizeof(bool))};
     free(steps.items);
     free(deferred.items);
     return plan;

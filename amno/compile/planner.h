@@ -15,17 +15,17 @@ typedef struct {
     uint32_t point;
     uint32_t hole; // or NETFMT_NONE for a result
     bool done;
-} amno_debt;
+} amno_pending_output;
 
 typedef struct amno_planner {
-    amno_draft *draft;
+    amno_ir *ir;
     const amno_net *rule;
     amno_point_state *points;
     bool *done; // for each element
     uint32_t pending;
     amno_turn *turns; // of those done
-    amno_debt *debts;
-    uint32_t debt_count;
+    amno_pending_output *pending_outputs;
+    uint32_t pending_output_count;
     amno_steps *steps;
     bool in_guards, speculates_tests;
     bool has_met_parameters;    // all of them, so what remains of the rule is a whole net
@@ -36,7 +36,7 @@ typedef struct amno_planner {
 } amno_planner;
 
 static inline const amno_relation *amno_callee_of(const amno_planner *planner, const amno_element *element) {
-    return &planner->draft->program->relations[element->operation];
+    return &planner->ir->program->relations[element->operation];
 }
 
 static inline bool amno_is_fresh(const amno_planner *planner, uint32_t point) {
@@ -56,8 +56,8 @@ static inline void amno_finish_element(amno_planner *planner, const amno_element
 
 // points.c: values into points, and points into values.
 
-amno_planner amno_new_planner(amno_draft *draft, const amno_net *rule, amno_steps *steps);
-uint32_t amno_constant_value(amno_draft *draft, amno_value constant);
+amno_planner amno_new_planner(amno_ir *ir, const amno_net *rule, amno_steps *steps);
+uint32_t amno_constant_value(amno_ir *ir, amno_value constant);
 // Adds a step that sets `set_count` new values, and returns them.
 const uint32_t *amno_add_step(amno_planner *planner, amno_planned_step step, uint32_t set_count);
 // The point must equal the value.
@@ -74,7 +74,7 @@ bool amno_has_fresh_part(const amno_planner *planner, const uint32_t *points, ui
 
 // remainder.c: maps.
 
-// The elements and debts that are not done. `received` are fresh points that a call under way will return.
+// The elements and pending outputs that are not done. `received` are fresh points that a call under way will return.
 // `saved`, if given, gets the place in which each slot's value is kept, so that it can be replaced.
 amno_remainder amno_remainder_of(const amno_planner *planner, amno_names received, uint32_t ***saved);
 // The rule may end here, with what is known now.

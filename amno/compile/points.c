@@ -2,50 +2,50 @@
 // The recursion here is bounded by the size of a rule that can be compiled.
 #include "amno/compile/planner.h"
 
-uint32_t amno_constant_value(amno_draft *draft, amno_value constant) {
-    uint64_t *value = amno_hash_slot(&draft->constants, constant);
+uint32_t amno_constant_value(amno_ir *ir, amno_value constant) {
+    uint64_t *value = amno_hash_slot(&ir->constants, constant);
     if (!*value) {
-        NETFMT_PUSH(draft->values, (amno_value_info){.constant = constant});
-        *value = draft->values.count;
+        NETFMT_PUSH(ir->values, (amno_value_info){.constant = constant});
+        *value = ir->values.count;
     }
     return (uint32_t)*value - 1;
 }
 
-amno_planner amno_new_planner(amno_draft *draft, const amno_net *rule, amno_steps *steps) {
-    const amno_planner planner = {.draft = draft,
+amno_planner amno_new_planner(amno_ir *ir, const amno_net *rule, amno_steps *steps) {
+    const amno_planner planner = {.ir = ir,
                                   .rule = rule,
                                   .points =
-                                      netfmt_arena_allocate(&draft->arena, rule->point_count, sizeof(amno_point_state)),
-                                  .done = netfmt_arena_allocate(&draft->arena, rule->element_count, sizeof(bool)),
+                                      netfmt_arena_allocate(&ir->arena, rule->point_count, sizeof(amno_point_state)),
+                                  .done = netfmt_arena_allocate(&ir->arena, rule->element_count, sizeof(bool)),
                                   .pending = rule->element_count,
-                                  .turns = netfmt_arena_allocate(&draft->arena, rule->element_count, sizeof(amno_turn)),
+                                  .turns = netfmt_arena_allocate(&ir->arena, rule->element_count, sizeof(amno_turn)),
                                   .steps = steps};
     for (uint32_t i = 0; i < rule->point_count; i++) {
         const bool constant = rule->points[i].kind == AMNO_CONSTANT;
-        planner.points[i] = (amno_point_state){
-            constant ? amno_constant_value(draft, rule->points[i].word) : NETFMT_NONE, constant, false};
+        planner.points[i] =
+            (amno_point_state){constant ? amno_constant_value(ir, rule->points[i].word) : NETFMT_NONE, constant, false};
     }
     return planner;
 }
 
-static amno_names new_values(amno_draft *draft, uint32_t count, uint64_t origins) {
-    uint32_t *values = netfmt_arena_allocate(&draft->arena, count, sizeof *values);
-    for (uint32_t i = 0; i < count; i++) values[i] = amno_new_value(draft, origins);
+static amno_names new_values(amno_ir *ir, uint32_t count, uint64_t origins) {
+    uint32_t *values = netfmt_arena_allocate(&ir->arena, count, sizeof *values);
+    for (uint32_t i = 0; i < count; i++) values[i] = amno_new_value(ir, origins);
     return (amno_names){values, count};
 }
 
 // Equal guards of different rules set the same values, which is how index.c sees that they are equal.
-static amno_names guard_values(amno_draft *draft, const amno_planned_step *step, uint32_t count) {
+static amno_names guard_values(amno_ir *ir, const amno_planned_step *step, uint32_t count) {
     uint64_t hash = amno_mix(amno_mix(step->kind, step->operation), step->word), origins = 0;
     for (uint32_t i = 0; i < step->uses.count; i++) {
         hash = amno_mix(hash, step->uses.items[i]);
-        origins |= draft->values.items[step->uses.items[i]].origins;
+        origins |= ir->values.items[step->uses.items[i]].origins;
     }
     for (;; hash++) {
-        uint64_t *slot = amno_hash_slot(&draft->guards, hash);
+        uint64_t *slot = amno_hash_slot(&ir->guards, hash);
         if (!*slot) {
-            amno_planned_step *first = netfmt_arena_duplicate(&draft->arena, step, 1, sizeof *step);
-            first->sets = new_values(draft, count, origins);
+            amno_planned_step *first = netfmt_arena_duplicate(&ir->arena, step, 1, sizeof *step);
+            first->sets = new_values(ir, count, origins);
             *slot = amno_tagged(first, 0);
         }
         const amno_planned_step *twin = amno_address(*slot, 0);
@@ -54,16 +54,15 @@ static amno_names guard_values(amno_draft *draft, const amno_planned_step *step,
 }
 
 const uint32_t *amno_add_step(amno_planner *planner, amno_planned_step step, uint32_t set_count) {
-    amno_draft *draft = planner->draft;
-    step.uses = amno_copy_names(draft, step.uses.items, step.uses.count);
+    amno_ir *ir = planner->ir;
+    step.uses = amno_copy_names(ir, step.uses.items, step.uses.count);
     step.otherwise = planner->otherwise;
     if (planner->in_guards) {
         for (const amno_planned_step *old = planner->steps->items;
              planner->steps->count && old < planner->steps->items + planner->steps->count; old++)
             if (amno_same_work(old, &step) && old->negated == step.negated) return old->sets.items;
     }
-    if (set_count)
-        step.sets = planner->in_guards ? guard_values(draft, &step, set_count) : new_values(draft, set_count, 0);
+    if (set_count) step.sets = planner->in_guards ? guard_values(ir, &step, set_count) : new_values(ir, set_count, 0);
     if (step.kind == AMNO_STEP_UNIFY || step.kind == AMNO_STEP_OPEN || step.kind == AMNO_STEP_JUMP)
         for (uint32_t i = 0; i < planner->rule->point_count; i++) planner->points[i].seen_unbound = false;
     NETFMT_PUSH(*planner->steps, step);
@@ -90,8 +89,8 @@ void amno_mark_known(amno_planner *planner, uint32_t point) {
 }
 
 void amno_add_likeness(amno_planner *planner, amno_planned_step step, uint32_t left, uint32_t right) {
-    const bool left_constant = amno_constant_in(planner->draft, left) != AMNO_ABSENT;
-    const bool right_constant = amno_constant_in(planner->draft, right) != AMNO_ABSENT;
+    const bool left_constant = amno_constant_in(planner->ir, left) != AMNO_ABSENT;
+    const bool right_constant = amno_constant_in(planner->ir, right) != AMNO_ABSENT;
     const bool swap = left_constant != right_constant ? left_constant : left > right;
     step.kind = AMNO_STEP_SAME;
     step.uses = (amno_names){(uint32_t[]){swap ? right : left, swap ? left : right}, 2};
@@ -146,9 +145,10 @@ void amno_meet(amno_planner *planner, uint32_t point, uint32_t value, bool known
     if (planner->deferred.count == 0) spread_knowledge(planner);
 }
 
-static amno_debt *hole_for(const amno_planner *planner, uint32_t point) {
-    for (amno_debt *debt = planner->debts; debt && debt < planner->debts + planner->debt_count; debt++)
-        if (debt->point == point && debt->hole != NETFMT_NONE && !debt->done) return debt;
+static amno_pending_output *hole_for(const amno_planner *planner, uint32_t point) {
+    for (amno_pending_output *output = planner->pending_outputs;
+         output && output < planner->pending_outputs + planner->pending_output_count; output++)
+        if (output->point == point && output->hole != NETFMT_NONE && !output->done) return output;
     return NULL;
 }
 
@@ -161,7 +161,7 @@ static bool can_open_in_place(const amno_planner *planner, const amno_point *sha
 
 static uint32_t build(amno_planner *planner, uint32_t point) {
     const amno_point *shape = &planner->rule->points[point];
-    netfmt_arena *arena = &planner->draft->arena;
+    netfmt_arena *arena = &planner->ir->arena;
     bool *opens = netfmt_arena_allocate(arena, shape->child_count, sizeof *opens);
     uint32_t *uses = netfmt_arena_allocate(arena, shape->child_count, sizeof *uses), use_count = 0;
     for (uint32_t i = 0; i < shape->child_count; i++)
@@ -186,10 +186,10 @@ uint32_t amno_value_of(amno_planner *planner, uint32_t point) {
     if (state->value != NETFMT_NONE) return state->value;
     if (planner->rule->points[point].kind == AMNO_COMPOUND) return state->value = build(planner, point);
     // The caller's hole is as good a point as a new one, and then needs no filling.
-    amno_debt *debt = hole_for(planner, point);
-    if (debt) debt->done = true;
+    amno_pending_output *output = hole_for(planner, point);
+    if (output) output->done = true;
     return state->value =
-               debt ? debt->hole : *amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_NEW_POINT}, 1);
+               output ? output->hole : *amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_NEW_POINT}, 1);
 }
 
 void amno_add_parts(const amno_planner *planner, bool *points) {
@@ -201,7 +201,7 @@ void amno_add_parts(const amno_planner *planner, bool *points) {
 }
 
 bool *amno_parts_of(const amno_planner *planner, const uint32_t *points, uint32_t count) {
-    bool *parts = netfmt_arena_allocate(&planner->draft->arena, planner->rule->point_count, sizeof *parts);
+    bool *parts = netfmt_arena_allocate(&planner->ir->arena, planner->rule->point_count, sizeof *parts);
     for (uint32_t i = 0; i < count; i++) parts[points[i]] = true;
     amno_add_parts(planner, parts);
     return parts;

@@ -29,7 +29,8 @@ static void add_points(map_writer *writer, const amno_planner *planner, amno_nam
     for (uint32_t i = 0; i < rule->element_count; i++)
         for (uint32_t place = 0; !planner->done[i] && place < rule->elements[i].count; place++)
             needed[rule->elements[i].points[place]] = true;
-    for (uint32_t i = 0; i < planner->debt_count; i++) needed[planner->debts[i].point] |= !planner->debts[i].done;
+    for (uint32_t i = 0; i < planner->pending_output_count; i++)
+        needed[planner->pending_outputs[i].point] |= !planner->pending_outputs[i].done;
     amno_add_parts(planner, needed);
     for (uint32_t point = 0; point < rule->point_count; point++) {
         if (!needed[point]) continue;
@@ -39,9 +40,9 @@ static void add_points(map_writer *writer, const amno_planner *planner, amno_nam
         if (*value == NETFMT_NONE) {
             shape.children = renumber(writer, shape.children, shape.child_count);
             writer->points[writer->point_count++] = shape;
-        } else if (amno_constant_in(planner->draft, *value) != AMNO_ABSENT) {
+        } else if (amno_constant_in(planner->ir, *value) != AMNO_ABSENT) {
             writer->points[writer->point_count++] =
-                (amno_point){.kind = AMNO_CONSTANT, .word = amno_constant_in(planner->draft, *value)};
+                (amno_point){.kind = AMNO_CONSTANT, .word = amno_constant_in(planner->ir, *value)};
         } else {
             add_slot(writer, value);
         }
@@ -50,9 +51,9 @@ static void add_points(map_writer *writer, const amno_planner *planner, amno_nam
 
 amno_remainder amno_remainder_of(const amno_planner *planner, amno_names received, uint32_t ***saved) {
     const amno_net *rule = planner->rule;
-    netfmt_arena *scratch = &planner->draft->arena;
-    const size_t most = rule->point_count + planner->debt_count;
-    map_writer writer = {.arena = &planner->draft->program->arena,
+    netfmt_arena *scratch = &planner->ir->arena;
+    const size_t most = rule->point_count + planner->pending_output_count;
+    map_writer writer = {.arena = &planner->ir->program->arena,
                          .points = netfmt_arena_allocate(scratch, most, sizeof(amno_point)),
                          .numbers = netfmt_arena_allocate(scratch, most, sizeof(uint32_t)),
                          .slots = netfmt_arena_allocate(scratch, most, sizeof(uint32_t)),
@@ -61,14 +62,14 @@ amno_remainder amno_remainder_of(const amno_planner *planner, amno_names receive
 
     amno_net *map = netfmt_arena_allocate(writer.arena, 1, sizeof *map);
     amno_element *elements =
-        netfmt_arena_allocate(writer.arena, planner->pending + planner->debt_count, sizeof *elements);
-    uint32_t *results = netfmt_arena_allocate(writer.arena, planner->debt_count, sizeof *results);
-    for (uint32_t i = 0; i < planner->debt_count; i++) {
-        amno_debt *debt = &planner->debts[i];
-        if (debt->hole == NETFMT_NONE) {
-            results[map->head_count++] = writer.numbers[debt->point];
-        } else if (!debt->done) {
-            const uint32_t sides[] = {add_slot(&writer, &debt->hole), writer.numbers[debt->point]};
+        netfmt_arena_allocate(writer.arena, planner->pending + planner->pending_output_count, sizeof *elements);
+    uint32_t *results = netfmt_arena_allocate(writer.arena, planner->pending_output_count, sizeof *results);
+    for (uint32_t i = 0; i < planner->pending_output_count; i++) {
+        amno_pending_output *output = &planner->pending_outputs[i];
+        if (output->hole == NETFMT_NONE) {
+            results[map->head_count++] = writer.numbers[output->point];
+        } else if (!output->done) {
+            const uint32_t sides[] = {add_slot(&writer, &output->hole), writer.numbers[output->point]};
             elements[map->element_count++] =
                 (amno_element){AMNO_EQUALITY, 2, netfmt_arena_duplicate(writer.arena, sides, 2, sizeof *sides), 0};
         }
@@ -91,12 +92,12 @@ amno_remainder amno_remainder_of(const amno_planner *planner, amno_names receive
 
 void amno_note_exit(const amno_planner *planner) {
     for (uint32_t i = 0; i < planner->rule->head_count; i++)
-        planner->draft->known_after[i] &= planner->points[planner->rule->head[i]].known;
+        planner->ir->known_after[i] &= planner->points[planner->rule->head[i]].known;
 }
 
 void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation expectation, const uint32_t *points,
                  uint32_t count) {
-    uint32_t *values = netfmt_arena_allocate(&planner->draft->arena, count, sizeof *values);
+    uint32_t *values = netfmt_arena_allocate(&planner->ir->arena, count, sizeof *values);
     for (uint32_t i = 0; i < count; i++) values[i] = amno_value_of(planner, points[i]);
     amno_planned_step step = {
         .kind = kind, .operation = expectation, .uses = {values, count}, .may_escape = true, .speculative = true};
@@ -104,7 +105,7 @@ void amno_expect(amno_planner *planner, amno_step_kind kind, amno_expectation ex
         step.remainder = amno_remainder_of(planner, (amno_names){0}, NULL);
         step.cost = planner->cost;
         amno_note_exit(planner);
-        planner->draft->is_open = true;
+        planner->ir->is_open = true;
     }
     amno_add_step(planner, step, 0);
 }
@@ -118,7 +119,7 @@ void amno_allow_escape(const amno_planner *planner, amno_planned_step *step) {
 }
 
 void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *values, uint32_t count) {
-    const amno_relation *relation = &planner->draft->program->relations[table];
+    const amno_relation *relation = &planner->ir->program->relations[table];
     for (uint32_t i = 0; relation->checks_keys && i < count; i++) {
         const netfmt_column_kind kind = relation->source->origin->columns[i].kind;
         if (values[i] == NETFMT_NONE || kind == NETFMT_COLUMN_ANY) continue;
@@ -132,7 +133,7 @@ void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *val
 }
 
 void amno_hand_rest_over(amno_planner *planner) {
-    planner->draft->is_open = true;
+    planner->ir->is_open = true;
     const amno_remainder remainder = amno_remainder_of(planner, (amno_names){0}, NULL);
     amno_add_step(planner,
                   (amno_planned_step){.kind = AMNO_STEP_HAND_OVER, .remainder = remainder, .cost = planner->cost}, 0);

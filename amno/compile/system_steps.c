@@ -71,14 +71,14 @@ void amno_plan_bounds(amno_planner *planner, uint32_t low, uint32_t high, amno_v
 static void add_computation(amno_planner *planner, reading way, amno_value position) {
     uint32_t uses[] = {amno_value_of(planner, way.inputs[0]), amno_value_of(planner, way.inputs[way.count - 1])};
     const bool commutes = way.relation == NETFMT_ADD || way.relation == NETFMT_MULTIPLY;
-    if (commutes && amno_constant_in(planner->draft, uses[0]) != AMNO_ABSENT) {
+    if (commutes && amno_constant_in(planner->ir, uses[0]) != AMNO_ABSENT) {
         uses[0] = uses[1];
         uses[1] = planner->points[way.inputs[0]].value;
     }
-    const amno_value right = amno_constant_in(planner->draft, uses[1]);
+    const amno_value right = amno_constant_in(planner->ir, uses[1]);
     if (way.relation == NETFMT_SUBTRACT && amno_is_small(right) && amno_number(right) > NETFMT_SMALL_MIN) {
         way.relation = NETFMT_ADD;
-        uses[1] = amno_constant_value(planner->draft, amno_small(-amno_number(right)));
+        uses[1] = amno_constant_value(planner->ir, amno_small(-amno_number(right)));
     }
     amno_planned_step step = {
         .kind = AMNO_STEP_SYSTEM, .operation = way.relation, .uses = {uses, 2}, .position = position};
@@ -116,7 +116,7 @@ static void plan_reading(amno_planner *planner, const amno_element *element, rea
 void amno_plan_edge(amno_planner *planner, const amno_element *edge) {
     const uint32_t left = amno_value_of(planner, edge->points[0]), right = amno_value_of(planner, edge->points[1]);
     const bool known = planner->points[edge->points[0]].known && planner->points[edge->points[1]].known;
-    planner->draft->is_open |= !known && !planner->in_guards;
+    planner->ir->is_open |= !known && !planner->in_guards;
     amno_add_likeness(
         planner,
         (amno_planned_step){.negated = true, .speculative = planner->in_guards && !known, .position = edge->position},
@@ -136,7 +136,7 @@ static bool is_system(const amno_element *element) {
 // The points that tests still to come depend on.
 static const bool *wanted_by_tests(const amno_planner *planner) {
     const amno_net *rule = planner->rule;
-    bool *wanted = netfmt_arena_allocate(&planner->draft->arena, rule->point_count, sizeof *wanted);
+    bool *wanted = netfmt_arena_allocate(&planner->ir->arena, rule->point_count, sizeof *wanted);
     for (uint32_t i = rule->element_count; i-- > 0;) {
         const amno_element *element = &rule->elements[i];
         if (planner->done[i] || element->operation > AMNO_DIFFERENCE || element->operation == NETFMT_RANGE) continue;
@@ -151,7 +151,7 @@ static const bool *wanted_by_tests(const amno_planner *planner) {
 // An `any` point that the caller or a later element is to put out is most likely unbound.
 static bool is_likely_unbound(const amno_planner *planner, uint32_t point) {
     const amno_net *rule = planner->rule;
-    const amno_relation *own = &planner->draft->program->relations[planner->draft->direction->operation];
+    const amno_relation *own = &planner->ir->program->relations[planner->ir->direction->operation];
     if (planner->in_guards || planner->points[point].known || rule->points[point].kind != AMNO_FREE) return false;
     bool has_call = false, is_output = false;
     for (uint32_t place = own->inputs; place < own->count; place++) is_output |= rule->head[place] == point;

@@ -9,9 +9,9 @@ static bool has_code_for(const amno_net *map, uint32_t inputs) {
     return inputs + map->head_count <= AMNO_WIDEST_COMPILED;
 }
 
-static void define(amno_program *program, amno_relation *relation, netfmt_bytes pattern) {
+static void define(amno_program *program, amno_relation *relation, netfmt_bytes frame_template) {
     netfmt_arena *arena = &program->arena;
-    const amno_instruction *enter = amno_read_pattern(program, arena, pattern, 0) + 1;
+    const amno_instruction *enter = amno_read_template(program, arena, frame_template, 0) + 1;
     const amno_net *map = enter->site->map;
     if (!has_code_for(map, enter->count)) return;
     const amno_net *rule = amno_rule_of_map(program, map, enter->count);
@@ -22,18 +22,19 @@ static void define(amno_program *program, amno_relation *relation, netfmt_bytes 
                                 .inputs = enter->count,
                                 .count = enter->count + map->head_count,
                                 .rules = netfmt_arena_duplicate(arena, (const void *)&rule, 1, sizeof rule),
-                                .pattern = netfmt_arena_duplicate(arena, map, 1, sizeof *map)};
+                                .frame_template = netfmt_arena_duplicate(arena, map, 1, sizeof *map)};
 }
 
-uint32_t amno_pattern_relation(amno_program *program, netfmt_bytes pattern) {
+uint32_t amno_template_relation(amno_program *program, netfmt_bytes frame_template) {
     if (program->options.trace) return NETFMT_NONE;
     amno_lock(program);
-    uint32_t number = netfmt_interned(&program->patterns, pattern.data, pattern.length);
-    if (number == NETFMT_NONE && program->patterns.keys.count < AMNO_MOST_COMPILED_PATTERNS) {
-        number = netfmt_intern(&program->patterns, pattern.data, pattern.length);
-        define(program, &program->relations[program->operation_count + number], pattern);
+    uint32_t number = netfmt_interned(&program->templates, frame_template.data, frame_template.length);
+    if (number == NETFMT_NONE && program->templates.keys.count < AMNO_MOST_COMPILED_TEMPLATES) {
+        number = netfmt_intern(&program->templates, frame_template.data, frame_template.length);
+        define(program, &program->relations[program->operation_count + number], frame_template);
     }
     amno_unlock(program);
-    const bool is_defined = number != NETFMT_NONE && program->relations[program->operation_count + number].pattern;
+    const bool is_defined =
+        number != NETFMT_NONE && program->relations[program->operation_count + number].frame_template;
     return is_defined ? program->operation_count + number : NETFMT_NONE;
 }

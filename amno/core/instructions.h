@@ -81,7 +81,7 @@ enum { AMNO_UNROLLED = 6 };
     X(FAIL, "") \
     X(TALLY, "")  /* counts substitutions in a direction that knows nothing */ \
     X(STEP, "*")  /* hands the site's map to the stepper */ \
-    X(ENTER, "*") /* the same for a pattern, unless it has code; see entry.h */ \
+    X(ENTER, "*") /* the same for a template, unless it has code; see entry.h */ \
     X(RANGE, "") \
     X(TABLE, "") \
     X(NEXT_ROW, "") \

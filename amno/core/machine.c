@@ -52,7 +52,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_abandon_searches(machine, 0);
     amno_abandon_forks(machine);
     amno_free_heap(machine);
-    amno_free_patterns(machine);
+    amno_free_templates(machine);
     amno_free_type_errors(machine);
     amno_drop_notices(machine);
     for (size_t i = 0; i < machine->pool.count; i++) free(machine->pool.items[i].bundle.items);
@@ -60,15 +60,23 @@ void amno_machine_free(amno_machine *machine) {
     amno_hash_clear(&machine->warned);
     amno_hash_clear(&machine->trace_names);
     mpq_clears(machine->bound, machine->scratch_number, NULL);
-    void *const blocks[] = {machine->trail.items,          machine->choices,
-                            machine->woken.items,          machine->searches.items,
-                            machine->pool.items,           machine->answer.items,
-                            machine->unify_stack.items,    machine->scan_stack.items,
-                            machine->visited.items,        machine->instance.items,
-                            machine->equations.items,      machine->columns.items,
-                            machine->coder_stack.items,    machine->modes.items,
-                            machine->forks.entries.items,  machine->forks.abandoned.items,
-                            machine->errand.warnings.items};
+    void *const blocks[] = {machine->trail.items,
+                            machine->choices,
+                            machine->woken.items,
+                            machine->searches.items,
+                            machine->pool.items,
+                            machine->answer.items,
+                            machine->unify_stack.items,
+                            machine->scan_stack.items,
+                            machine->visited.items,
+                            machine->instance.items,
+                            machine->equations.items,
+                            machine->columns.items,
+                            machine->coder_stack.items,
+                            machine->modes.items,
+                            machine->forks.entries.items,
+                            machine->forks.abandoned.items,
+                            machine->fork_task.warnings.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     free(machine);
 }
@@ -93,7 +101,7 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes) {
     const int64_t remaining =
         machine->budget ? atomic_load_explicit(&machine->budget->remaining, memory_order_relaxed) : without_budget;
     // A fork may never be needed, so it leaves as much as it takes.
-    const int64_t allowed = machine->errand.is_on ? (remaining - machine->taken) / 2 : remaining;
+    const int64_t allowed = machine->fork_task.is_on ? (remaining - machine->taken) / 2 : remaining;
     return allowed > 0 && bytes <= (size_t)allowed;
 }
 
@@ -229,7 +237,7 @@ amno_event amno_next_event(amno_machine *machine) {
 
 amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
-    const amno_event event = machine->errand.is_on ? amno_run_errand(machine) : amno_next_event(machine);
+    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine) : amno_next_event(machine);
     *fuel = machine->fuel;
     return event;
 }

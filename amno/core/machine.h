@@ -43,8 +43,8 @@ typedef struct {
     amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT; see type_error.h
     netfmt_buffer results; // Set and Bag: one value after another
     size_t result_count, charged;
-    size_t sifted;            // Set: the bytes of results that were left when repeats were last dropped
-    struct amno_image *image; // Closure and Distance
+    size_t sifted;                    // Set: the bytes of results that were left when repeats were last dropped
+    struct amno_visited_set *visited; // Closure and Distance
 } amno_search_state;
 
 typedef enum {
@@ -69,12 +69,12 @@ typedef enum {
 } amno_root;
 
 typedef struct {
-    int64_t serial;       // zero if the entry is free
-    uint64_t id;          // zero unless the fork is away
-    uint64_t cost;        // of sending it
-    uint64_t lent;        // the credit that went with it
-    uint64_t bound;       // as in its parcel
-    netfmt_buffer parcel; // once it is back
+    int64_t serial;             // zero if the entry is free
+    uint64_t id;                // zero unless the fork is away
+    uint64_t cost;              // of sending it
+    uint64_t lent;              // the credit that went with it
+    uint64_t bound;             // as in its fork message
+    netfmt_buffer fork_message; // once it is back
 } amno_fork_entry;
 
 // The forks that a machine owns.
@@ -98,25 +98,25 @@ typedef struct {
     uint64_t depth, bound, began, next_weighing;
     size_t input_bytes;
     netfmt_buffer warnings;
-} amno_errand;
+} amno_fork_task;
 
 typedef struct {
-    const amno_instruction *code; // NULL until a bundle brings the pattern
+    const amno_instruction *code; // NULL until a bundle brings the template
     uint64_t uses;                // in the stepper
     uint32_t operation;           // of its relation, or NETFMT_NONE
     uint32_t rest;                // uses that the stepper takes, although it is compiled
     uint64_t size;                // of its elements, as in a bundle's summary
     uint64_t bundle, number;      // the last bundle that it was packed into, and its number there
-} amno_known_pattern;
+} amno_known_template;
 
-// The patterns that the machine has packed or unpacked; see pattern.h.
+// The templates that the machine has packed or unpacked; see frame_template.h.
 typedef struct {
     netfmt_interner numbers;
-    NETFMT_VECTOR(amno_known_pattern) known;
+    NETFMT_VECTOR(amno_known_template) known;
     amno_hash_map by_map; // to the number plus one
     uint64_t bundles;     // packed so far
     netfmt_arena arena;
-} amno_patterns;
+} amno_templates;
 
 typedef struct {
     amno_hash_map newest; // for a position, its last type error that was raised
@@ -158,10 +158,10 @@ struct amno_machine {
 
     NETFMT_VECTOR(amno_search_state) searches;
     NETFMT_VECTOR(amno_pooled) pool;
-    amno_patterns patterns;
-    size_t open_images;     // how many of the searches belong to a Closure or Distance
-    uint64_t pool_sequence; // bundles pooled so far
-    uint64_t turns;         // that the current net's derivation has taken
+    amno_templates templates;
+    size_t open_visited_sets; // how many of the searches belong to a Closure or Distance
+    uint64_t pool_sequence;   // bundles pooled so far
+    uint64_t turns;           // that the current net's derivation has taken
     uint64_t turn_ends_at, patience;
     uint64_t last_split_at, next_split_at;
     int64_t walk_credit;
@@ -169,7 +169,7 @@ struct amno_machine {
 
     amno_type_errors type_errors;
     amno_forks forks;
-    amno_errand errand;
+    amno_fork_task fork_task;
     bool is_parked; // it waits for a fork, or has done its own
 
     NETFMT_VECTOR(amno_notice) notices;

@@ -8,7 +8,7 @@ enum {
     AMNO_DIFFERENCE = NETFMT_SYSTEM_COUNT, // two points; tuples have been nested into one term each
     AMNO_EQUALITY,                         // two points
     AMNO_EACH,                             // a known list, and a point that is each of its items
-    AMNO_RESUME_IMAGE,                     // the state of a Closure or Distance, and the list of its outputs
+    AMNO_RESUME_VISITED_SET,               // the state of a Closure or Distance, and the list of its outputs
     AMNO_FIRST_RELATION,
 };
 

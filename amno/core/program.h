@@ -33,7 +33,7 @@ struct amno_direction {
     uint32_t instruction_count;
     const uint8_t **verdicts; // for each rule that might fork, an amno_fork_verdict for each recursive element
     NETFMT_VECTOR(amno_direction *) callers;
-    struct amno_draft *draft; // until it has code
+    struct amno_ir *ir; // until it has code
     amno_direction *next;
 };
 
@@ -65,13 +65,13 @@ typedef struct {
     bool *descends;               // every call ends if this point is known
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
-    amno_net *pattern;            // the map of a call, if the relation is made from one; see compile/pattern_relation.h
+    amno_net *frame_template; // the map of a call, if the relation is made from one; see compile/template_relation.h
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
 } amno_relation;
 
-enum { AMNO_MOST_COMPILED_PATTERNS = 256 };
+enum { AMNO_MOST_COMPILED_TEMPLATES = 256 };
 
 struct amno_program {
     const netfmt_grammar *grammar;
@@ -80,8 +80,8 @@ struct amno_program {
     amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
-    uint32_t operation_count;    // those of `patterns` follow these
-    netfmt_interner patterns;
+    uint32_t operation_count;    // those of `templates` follow these
+    netfmt_interner templates;
     atomic_flag lock;
     netfmt_watch *holders_watch;
     netfmt_arena arena;

@@ -77,7 +77,7 @@ static size_t cells_of_goal(uint32_t points) {
 
 static bool copy_goal(copier *copy, amno_value goal) {
     const uint32_t count = amno_goal_count(goal), operation = amno_goal_operation(goal);
-    if (operation == AMNO_RESUME_IMAGE) return true;
+    if (operation == AMNO_RESUME_VISITED_SET) return true;
     if (!take_cells(copy, cells_of_goal(count))) return false;
     const amno_value twin = amno_new_goal(&copy->probe->top, operation, count, amno_goal_position(goal));
     amno_cells(twin)[AMNO_GOAL_SPAN] = amno_goal_span(goal);

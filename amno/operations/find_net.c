@@ -166,9 +166,9 @@ static void pool_everything(amno_machine *machine) {
 
 void amno_end_turn(amno_machine *machine) {
     if (machine->next == AMNO_STOPPED || machine->out_of_memory) return;
-    if (machine->open_images) amno_interrupt_images(machine);
+    if (machine->open_visited_sets) amno_interrupt_visited_sets(machine);
     amno_choice newest;
-    const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->errand.is_on;
+    const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->fork_task.is_on;
     if (is_fair && amno_outer_nets(machine, &newest) + machine->pool.count > 1) pool_everything(machine);
     begin_turn(machine);
 }

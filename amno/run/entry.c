@@ -7,7 +7,7 @@ enum {
     FREE_STEPS = 32, // that any walk for a direction may take; longer ones are paid for by substitutions
     // A walk that finds a term known marks it, and so costs less. It cannot be free: backtracking may clear the marks.
     KNOWN_STEPS_FOR_A_CREDIT = 4,
-    STEPPED_USES = 32, // of a pattern; together they take about as long as compiling it
+    STEPPED_USES = 32, // of a template; together they take about as long as compiling it
 };
 
 static bool turns_out_known(amno_machine *machine, amno_value *value, bool *walked_far) {
@@ -64,23 +64,23 @@ void amno_enter_compiled(amno_machine *machine, amno_value goal) {
     amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
 }
 
-const amno_instruction *amno_pattern_entry(amno_machine *machine, const amno_instruction *code) {
+const amno_instruction *amno_template_entry(amno_machine *machine, const amno_instruction *code) {
     amno_program *program = machine->program;
-    amno_known_pattern *pattern = &machine->patterns.known.items[code->word];
-    if (pattern->operation == NETFMT_NONE) {
-        if (pattern->uses++ != (program->options.compile_at_once ? 0 : STEPPED_USES)) return NULL;
-        pattern->operation = amno_pattern_relation(program, machine->patterns.numbers.keys.items[code->word]);
-        if (pattern->operation == NETFMT_NONE) return NULL;
+    amno_known_template *frame_template = &machine->templates.known.items[code->word];
+    if (frame_template->operation == NETFMT_NONE) {
+        if (frame_template->uses++ != (program->options.compile_at_once ? 0 : STEPPED_USES)) return NULL;
+        frame_template->operation = amno_template_relation(program, machine->templates.numbers.keys.items[code->word]);
+        if (frame_template->operation == NETFMT_NONE) return NULL;
     }
-    if (pattern->rest > 0) {
-        pattern->rest--;
+    if (frame_template->rest > 0) {
+        frame_template->rest--;
         return NULL;
     }
     const uint32_t results = code->site->map->head_count;
     NETFMT_RESERVE(machine->modes, code->count + results + 1);
     // The stepper looks only at the values that it needs, which is cheaper than a long walk at every use.
-    if (choose_modes(machine, code->count, machine->modes.items)) pattern->rest = STEPPED_USES;
+    if (choose_modes(machine, code->count, machine->modes.items)) frame_template->rest = STEPPED_USES;
     for (uint32_t i = 0; i < results; i++) machine->modes.items[code->count + i] = AMNO_MODE_RESULT;
-    const amno_direction *direction = amno_direction_for(program, pattern->operation, machine->modes.items);
+    const amno_direction *direction = amno_direction_for(program, frame_template->operation, machine->modes.items);
     return direction->result_count == results ? amno_entry_of(direction) : NULL;
 }

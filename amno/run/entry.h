@@ -6,5 +6,5 @@
 // Runs a goal of a relation that has code, with the machine's frame to follow it.
 void amno_enter_compiled(amno_machine *machine, amno_value goal);
 
-// Where to go on from a pattern's AMNO_OP_ENTER, with the registers as they are. NULL leaves it to the stepper.
-const amno_instruction *amno_pattern_entry(amno_machine *machine, const amno_instruction *code);
+// Where to go on from a template's AMNO_OP_ENTER, with the registers as they are. NULL leaves it to the stepper.
+const amno_instruction *amno_template_entry(amno_machine *machine, const amno_instruction *code);

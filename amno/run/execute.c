@@ -50,22 +50,22 @@
 
 typedef struct {
     uint16_t opcodes[3], length;
-} sequence;
+} superinstruction;
 
 #define TWO(a, b) {{AMNO_OP_##a, AMNO_OP_##b}, 2},
 #define THREE(a, b, c) {{AMNO_OP_##a, AMNO_OP_##b, AMNO_OP_##c}, 3},
-static const sequence sequences[] = {AMNO_SEQUENCES(TWO, THREE)};
+static const superinstruction superinstructions[] = {AMNO_SUPERINSTRUCTIONS(TWO, THREE)};
 #undef TWO
 #undef THREE
 
-// Given no machine, it only returns the handlers: those of the instructions, then those of the sequences.
+// Given no machine, it only returns the handlers: those of the instructions, then those of the superinstructions.
 static const void *const *run(amno_machine *machine, const amno_instruction *code) {
     // clang-format off
 #ifndef AMNO_SWITCH_DISPATCH
 #define X(name, operands) &&do_##name,
 #define TWO(a, b) &&do_##a##_##b,
 #define THREE(a, b, c) &&do_##a##_##b##_##c,
-    static const void *const handlers[] = {AMNO_INSTRUCTIONS(X) AMNO_SEQUENCES(TWO, THREE)};
+    static const void *const handlers[] = {AMNO_INSTRUCTIONS(X) AMNO_SUPERINSTRUCTIONS(TWO, THREE)};
 #undef X
 #undef TWO
 #undef THREE
@@ -84,7 +84,7 @@ by_opcode:
 #ifndef AMNO_SWITCH_DISPATCH
 #define TWO(a, b) HANDLER(a##_##b) BODY(a) BODY(b) DISPATCH;
 #define THREE(a, b, c) HANDLER(a##_##b##_##c) BODY(a) BODY(b) BODY(c) DISPATCH;
-    AMNO_SEQUENCES(TWO, THREE)
+    AMNO_SUPERINSTRUCTIONS(TWO, THREE)
 #else
 dispatch:
     switch (code->opcode)
@@ -160,7 +160,7 @@ void amno_execute(amno_machine *machine, const amno_instruction *code) {
     run(machine, code);
 }
 
-static bool begins(const amno_instruction *code, const amno_instruction *end, const sequence *wanted) {
+static bool begins(const amno_instruction *code, const amno_instruction *end, const superinstruction *wanted) {
     for (uint32_t i = 0; i < wanted->length; i++) {
         if (code >= end || code->opcode != wanted->opcodes[i]) return false;
         code += code->opcode == AMNO_OP_DIFFERENT_SUM ? AMNO_FUSED_LENGTH : 1;
@@ -170,10 +170,10 @@ static bool begins(const amno_instruction *code, const amno_instruction *end, co
 
 void amno_thread(amno_instruction *code, size_t count) {
     const void *const *handlers = run(NULL, NULL);
-    const size_t sequence_count = sizeof sequences / sizeof *sequences;
+    const size_t superinstruction_count = sizeof superinstructions / sizeof *superinstructions;
     for (const amno_instruction *end = code + count; handlers && code < end; code++) {
         size_t found = 0;
-        while (found < sequence_count && !begins(code, end, &sequences[found])) found++;
-        code->handler = handlers[found < sequence_count ? AMNO_OPCODE_COUNT + found : code->opcode];
+        while (found < superinstruction_count && !begins(code, end, &superinstructions[found])) found++;
+        code->handler = handlers[found < superinstruction_count ? AMNO_OPCODE_COUNT + found : code->opcode];
     }
 }

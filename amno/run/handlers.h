@@ -282,7 +282,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     goto leave;
 #define DO_ENTER \
     LEND; \
-    entry = amno_pattern_entry(machine, code); \
+    entry = amno_template_entry(machine, code); \
     if (entry) GO(entry); \
     amno_hand_over(machine, code->site, code->count); \
     goto leave;

@@ -10,11 +10,11 @@
 
 // Making rows ahead of need is cheap only while they are small, and the first few may be all that is wanted.
 enum { BATCH_ROWS = 64, BATCH_BYTES = 1 << 12, ROWS_GIVEN_SINGLY = 8 };
-// A small image is in the cache anyway, and a long row would cost more to decode twice than its lookup does.
+// A small visited set is in the cache anyway, and a long row would cost more to decode twice than its lookup does.
 enum { LOOKS_AHEAD_FROM = 256, LONGEST_ROW_AHEAD = 64 };
 
-static const netfmt_relation *source_of(const amno_machine *machine, const amno_image *image) {
-    return machine->program->relations[image->operation].source;
+static const netfmt_relation *source_of(const amno_machine *machine, const amno_visited_set *visited) {
+    return machine->program->relations[visited->operation].source;
 }
 
 static amno_encoding encode_row(amno_machine *machine, const amno_value *values, uint32_t count, netfmt_buffer *out) {
@@ -40,181 +40,183 @@ static amno_value new_pair_goal(amno_machine *machine, uint32_t operation, amno_
     return goal;
 }
 
-void amno_begin_image(amno_machine *machine, amno_value goal) {
-    const amno_value box = amno_new_image(machine, amno_goal_operation(goal));
-    amno_image *image = amno_image_in(amno_box_of(box));
-    const netfmt_relation *relation = source_of(machine, image);
+void amno_begin_visited_set(amno_machine *machine, amno_value goal) {
+    const amno_value box = amno_new_visited_set(machine, amno_goal_operation(goal));
+    amno_visited_set *visited = amno_visited_set_in(amno_box_of(box));
+    const netfmt_relation *relation = source_of(machine, visited);
     const amno_value *outputs = amno_goal_points(goal) + relation->inputs;
-    if (encode_row(machine, amno_goal_points(goal), relation->inputs, &image->bytes) != AMNO_ENCODED) {
+    if (encode_row(machine, amno_goal_points(goal), relation->inputs, &visited->bytes) != AMNO_ENCODED) {
         amno_refuse_result(machine, amno_goal_position(goal));
         machine->frame = amno_frame_of_goal(machine, goal);
         return;
     }
-    amno_offer_row(image);
-    amno_add_rows(machine, image);
-    NETFMT_PUSH(image->tier_ends, 1);
-    image->seeks_row = encode_row(machine, outputs, relation->inputs, &image->sought) == AMNO_ENCODED;
+    amno_offer_row(visited);
+    amno_add_rows(machine, visited);
+    NETFMT_PUSH(visited->tier_ends, 1);
+    visited->seeks_row = encode_row(machine, outputs, relation->inputs, &visited->sought) == AMNO_ENCODED;
     if (relation->kind == NETFMT_DISTANCE) {
         const amno_value steps = amno_resolve(outputs[relation->inputs]);
         if (amno_is_small(steps))
-            image->most_steps = amno_number(steps) > 0 ? (uint64_t)amno_number(steps) : 0;
+            visited->most_steps = amno_number(steps) > 0 ? (uint64_t)amno_number(steps) : 0;
         else if (!amno_is_point(steps) && !(amno_is_box(steps) && amno_box_of(steps)->kind == AMNO_POSITIVE))
-            image->most_steps = 0;
+            visited->most_steps = 0;
     }
-    image->finished = image->most_steps == 0;
+    visited->finished = visited->most_steps == 0;
     const amno_value row = nest(machine, outputs, relation->outputs);
-    amno_resume_image(machine, new_pair_goal(machine, AMNO_RESUME_IMAGE, goal, box, row));
+    amno_resume_visited_set(machine, new_pair_goal(machine, AMNO_RESUME_VISITED_SET, goal, box, row));
 }
 
 // Makes room to decode these rows, and returns where the goal is then.
-static amno_value make_room_for(amno_machine *machine, const amno_image *image, size_t from, size_t to,
+static amno_value make_room_for(amno_machine *machine, const amno_visited_set *visited, size_t from, size_t to,
                                 amno_value goal) {
-    const size_t bytes = image->row_ends.items[to - 1] - (from ? image->row_ends.items[from - 1] : 0);
+    const size_t bytes = visited->row_ends.items[to - 1] - (from ? visited->row_ends.items[from - 1] : 0);
     machine->roots[AMNO_ROOT_GOAL] = goal;
-    amno_reserve(machine, AMNO_CELLS_FOR_A_BYTE * bytes + (to - from) * 2 * (source_of(machine, image)->outputs + 1));
+    amno_reserve(machine, AMNO_CELLS_FOR_A_BYTE * bytes + (to - from) * 2 * (source_of(machine, visited)->outputs + 1));
     goal = machine->roots[AMNO_ROOT_GOAL];
     machine->roots[AMNO_ROOT_GOAL] = AMNO_NIL;
     return goal;
 }
 
-static void decode_row(amno_machine *machine, const amno_image *image, size_t row, amno_value *values) {
-    amno_decoder decoder = {.reader = netfmt_reader_of(amno_row_of(image, row))};
-    for (uint32_t i = 0; i < source_of(machine, image)->inputs; i++) values[i] = amno_decode(machine, &decoder);
+static void decode_row(amno_machine *machine, const amno_visited_set *visited, size_t row, amno_value *values) {
+    amno_decoder decoder = {.reader = netfmt_reader_of(amno_row_of(visited, row))};
+    for (uint32_t i = 0; i < source_of(machine, visited)->inputs; i++) values[i] = amno_decode(machine, &decoder);
     amno_clear_decoder(&decoder);
 }
 
-static void give_rows(amno_machine *machine, amno_image *image, amno_value goal) {
-    const netfmt_relation *relation = source_of(machine, image);
-    const size_t from = image->given;
-    image->given = image->row_ends.count - from > BATCH_ROWS ? from + BATCH_ROWS : image->row_ends.count;
-    goal = make_room_for(machine, image, from, image->given, goal);
-    const bool is_last = image->finished && image->given == image->row_ends.count && image->undecided == AMNO_ABSENT;
+static void give_rows(amno_machine *machine, amno_visited_set *visited, amno_value goal) {
+    const netfmt_relation *relation = source_of(machine, visited);
+    const size_t from = visited->given;
+    visited->given = visited->row_ends.count - from > BATCH_ROWS ? from + BATCH_ROWS : visited->row_ends.count;
+    goal = make_room_for(machine, visited, from, visited->given, goal);
+    const bool is_last =
+        visited->finished && visited->given == visited->row_ends.count && visited->undecided == AMNO_ABSENT;
     if (!is_last) {
         const amno_value more = amno_frame_of_goal(machine, goal);
         amno_push_choice(machine, machine->top, more);
     }
     NETFMT_RESERVE(machine->columns, relation->inputs + 1);
     amno_value rows = AMNO_NIL, *values = machine->columns.items;
-    for (size_t row = image->given; row-- > from;) {
-        decode_row(machine, image, row, values);
+    for (size_t row = visited->given; row-- > from;) {
+        decode_row(machine, visited, row, values);
         if (relation->kind == NETFMT_DISTANCE)
-            values[relation->inputs] = amno_small((int64_t)amno_steps_to(image, row));
+            values[relation->inputs] = amno_small((int64_t)amno_steps_to(visited, row));
         const amno_value nested = nest(machine, values, relation->outputs);
         rows = amno_new_list(&machine->top, nested, rows) | AMNO_KNOWN;
     }
-    if (is_last) amno_free_image(machine, image);
+    if (is_last) amno_free_visited_set(machine, visited);
     machine->frame =
         amno_frame_of_goal(machine, new_pair_goal(machine, AMNO_EACH, goal, rows, amno_goal_points(goal)[1]));
 }
 
-static bool has_kept_waiting(const amno_machine *machine, const amno_image *image) {
-    return image->given < image->row_ends.count &&
-           machine->statistics.substitutions - image->quiet_since > image->patience;
+static bool has_kept_waiting(const amno_machine *machine, const amno_visited_set *visited) {
+    return visited->given < visited->row_ends.count &&
+           machine->statistics.substitutions - visited->quiet_since > visited->patience;
 }
 
-static bool has_batch(const amno_image *image) {
-    const size_t waiting = image->row_ends.count - image->given;
-    return waiting && (waiting >= BATCH_ROWS || image->finished || image->given <= ROWS_GIVEN_SINGLY ||
-                       image->bytes.count - image->row_ends.items[image->given - 1] > BATCH_BYTES);
+static bool has_batch(const amno_visited_set *visited) {
+    const size_t waiting = visited->row_ends.count - visited->given;
+    return waiting && (waiting >= BATCH_ROWS || visited->finished || visited->given <= ROWS_GIVEN_SINGLY ||
+                       visited->bytes.count - visited->row_ends.items[visited->given - 1] > BATCH_BYTES);
 }
 
 // Returns where the goal is then.
-static amno_value look_ahead(amno_machine *machine, amno_image *image, amno_value goal) {
-    const size_t row = image->expanded + AMNO_STEPS_AHEAD;
-    if (row % LOOKS_AHEAD_FROM == 0 && !image->lookahead.columns)
-        image->lookahead =
-            amno_lookahead_for(machine->program, AMNO_FIRST_RELATION + source_of(machine, image)->searched);
-    if (!image->lookahead.columns || row >= image->row_ends.count || amno_row_of(image, row).length > LONGEST_ROW_AHEAD)
+static amno_value look_ahead(amno_machine *machine, amno_visited_set *visited, amno_value goal) {
+    const size_t row = visited->expanded + AMNO_STEPS_AHEAD;
+    if (row % LOOKS_AHEAD_FROM == 0 && !visited->lookahead.columns)
+        visited->lookahead =
+            amno_lookahead_for(machine->program, AMNO_FIRST_RELATION + source_of(machine, visited)->searched);
+    if (!visited->lookahead.columns || row >= visited->row_ends.count ||
+        amno_row_of(visited, row).length > LONGEST_ROW_AHEAD)
         return goal;
-    goal = make_room_for(machine, image, row, row + 1, goal);
-    NETFMT_RESERVE(machine->columns, source_of(machine, image)->inputs);
-    decode_row(machine, image, row, machine->columns.items);
-    amno_look_ahead(machine->program, &image->lookahead, machine->columns.items);
+    goal = make_room_for(machine, visited, row, row + 1, goal);
+    NETFMT_RESERVE(machine->columns, source_of(machine, visited)->inputs);
+    decode_row(machine, visited, row, machine->columns.items);
+    amno_look_ahead(machine->program, &visited->lookahead, machine->columns.items);
     return goal;
 }
 
-void amno_resume_image(amno_machine *machine, amno_value goal) {
-    amno_image *image = amno_image_in(amno_box_of(amno_goal_points(goal)[0]));
-    if (image->given == image->row_ends.count) image->quiet_since = machine->statistics.substitutions;
-    if (has_batch(image) || has_kept_waiting(machine, image)) {
-        give_rows(machine, image, goal);
-    } else if (image->finished) {
-        const amno_value undecided = image->undecided;
-        amno_free_image(machine, image);
+void amno_resume_visited_set(amno_machine *machine, amno_value goal) {
+    amno_visited_set *visited = amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0]));
+    if (visited->given == visited->row_ends.count) visited->quiet_since = machine->statistics.substitutions;
+    if (has_batch(visited) || has_kept_waiting(machine, visited)) {
+        give_rows(machine, visited, goal);
+    } else if (visited->finished) {
+        const amno_value undecided = visited->undecided;
+        amno_free_visited_set(machine, visited);
         if (undecided == AMNO_ABSENT)
             machine->next = AMNO_FAIL;
         else
             amno_pass_on_undecided(machine, undecided);
     } else {
-        goal = look_ahead(machine, image, goal);
-        goal = make_room_for(machine, image, image->expanded, image->expanded + 1, goal);
-        const amno_value searched = amno_new_searched_goal(machine, image->operation, amno_goal_position(goal));
-        decode_row(machine, image, image->expanded, amno_goal_points(searched));
-        amno_open_search(machine, goal, searched, (amno_search_state){.kind = NETFMT_CLOSURE, .image = image});
+        goal = look_ahead(machine, visited, goal);
+        goal = make_room_for(machine, visited, visited->expanded, visited->expanded + 1, goal);
+        const amno_value searched = amno_new_searched_goal(machine, visited->operation, amno_goal_position(goal));
+        decode_row(machine, visited, visited->expanded, amno_goal_points(searched));
+        amno_open_search(machine, goal, searched, (amno_search_state){.kind = NETFMT_CLOSURE, .visited = visited});
     }
 }
 
-static void add_rows(amno_machine *machine, amno_image *image) {
-    amno_add_rows(machine, image);
-    if (image->seeks_row) image->given = image->row_ends.count;
+static void add_rows(amno_machine *machine, amno_visited_set *visited) {
+    amno_add_rows(machine, visited);
+    if (visited->seeks_row) visited->given = visited->row_ends.count;
 }
 
-void amno_take_image_step(amno_machine *machine, amno_search_state *search, amno_value searched) {
-    amno_image *image = search->image;
-    const uint32_t width = source_of(machine, image)->inputs;
-    const amno_encoding encoding = encode_row(machine, amno_goal_points(searched) + width, width, &image->bytes);
+void amno_take_visited_set_step(amno_machine *machine, amno_search_state *search, amno_value searched) {
+    amno_visited_set *visited = search->visited;
+    const uint32_t width = source_of(machine, visited)->inputs;
+    const amno_encoding encoding = encode_row(machine, amno_goal_points(searched) + width, width, &visited->bytes);
     if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
     if (encoding != AMNO_ENCODED) {
-        amno_drop_row(image);
+        amno_drop_row(visited);
         amno_leave_undecided(&search->undecided, amno_goal_position(searched));
         return;
     }
-    const netfmt_bytes row = amno_offer_row(image);
-    const bool is_sought = image->seeks_row && netfmt_compare_bytes(row, netfmt_bytes_of(&image->sought)) == 0;
-    if (is_sought || image->offers.count == AMNO_MOST_OFFERS ||
-        image->bytes.count - image->row_ends.items[image->row_ends.count - 1] > BATCH_BYTES)
-        add_rows(machine, image);
+    const netfmt_bytes row = amno_offer_row(visited);
+    const bool is_sought = visited->seeks_row && netfmt_compare_bytes(row, netfmt_bytes_of(&visited->sought)) == 0;
+    if (is_sought || visited->offers.count == AMNO_MOST_OFFERS ||
+        visited->bytes.count - visited->row_ends.items[visited->row_ends.count - 1] > BATCH_BYTES)
+        add_rows(machine, visited);
     if (!is_sought) return;
-    image->given--;
-    image->finished = true;
-    image->undecided = AMNO_ABSENT;
+    visited->given--;
+    visited->finished = true;
+    visited->undecided = AMNO_ABSENT;
     amno_cut_search(machine, machine->searches.count - 1);
 }
 
-void amno_end_image_step(amno_machine *machine, const amno_search_state *search, amno_value goal) {
-    amno_image *image = search->image;
-    add_rows(machine, image);
-    if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&image->undecided, search->undecided);
-    if (++image->expanded == image->tier_ends.items[image->tier_ends.count - 1]) {
+void amno_end_visited_set_step(amno_machine *machine, const amno_search_state *search, amno_value goal) {
+    amno_visited_set *visited = search->visited;
+    add_rows(machine, visited);
+    if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&visited->undecided, search->undecided);
+    if (++visited->expanded == visited->tier_ends.items[visited->tier_ends.count - 1]) {
         // After an undecided step, a later tier might hold rows that are really nearer.
-        const bool unsure = image->undecided != AMNO_ABSENT && source_of(machine, image)->kind == NETFMT_DISTANCE;
-        image->finished = unsure || image->tier_ends.count >= image->most_steps;
-        NETFMT_PUSH(image->tier_ends, image->row_ends.count);
+        const bool unsure = visited->undecided != AMNO_ABSENT && source_of(machine, visited)->kind == NETFMT_DISTANCE;
+        visited->finished = unsure || visited->tier_ends.count >= visited->most_steps;
+        NETFMT_PUSH(visited->tier_ends, visited->row_ends.count);
     }
-    image->finished |= image->expanded == image->row_ends.count;
-    amno_resume_image(machine, goal);
+    visited->finished |= visited->expanded == visited->row_ends.count;
+    amno_resume_visited_set(machine, goal);
 }
 
 // A search that only backtracks never collects, so these would otherwise stay.
-void amno_free_images_above(amno_machine *machine, const amno_choice *kept) {
+void amno_free_visited_sets_above(amno_machine *machine, const amno_choice *kept) {
     for (const amno_choice *choice = machine->choice; choice > kept; choice--) {
         const amno_value frame = choice->frame;
         const amno_value agenda = amno_frame_code(frame) == &amno_inner_end_code ? amno_frame_parent(frame) : frame;
         if (amno_frame_code(agenda) != &amno_agenda_code) continue;
         const amno_value goal = amno_head(amno_frame_slots(agenda)[0]);
-        if (amno_goal_operation(goal) == AMNO_RESUME_IMAGE)
-            amno_free_image(machine, amno_image_in(amno_box_of(amno_goal_points(goal)[0])));
+        if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET)
+            amno_free_visited_set(machine, amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0])));
     }
 }
 
 // The step starts again afterwards, with twice the patience, so the work that is repeated stays in proportion.
-void amno_interrupt_images(amno_machine *machine) {
+void amno_interrupt_visited_sets(amno_machine *machine) {
     for (size_t depth = 0; depth < machine->searches.count; depth++) {
-        amno_image *image = machine->searches.items[depth].image;
-        if (image) add_rows(machine, image);
-        if (!image || !has_kept_waiting(machine, image)) continue;
-        image->patience = 2 * (machine->statistics.substitutions - image->quiet_since);
-        image->quiet_since = machine->statistics.substitutions - image->patience - 1;
+        amno_visited_set *visited = machine->searches.items[depth].visited;
+        if (visited) add_rows(machine, visited);
+        if (!visited || !has_kept_waiting(machine, visited)) continue;
+        visited->patience = 2 * (machine->statistics.substitutions - visited->quiet_since);
+        visited->quiet_since = machine->statistics.substitutions - visited->patience - 1;
         amno_cut_search(machine, depth);
         return;
     }

@@ -38,7 +38,7 @@ void amno_open_search(amno_machine *machine, amno_value goal, amno_value searche
     amno_push_choice(machine, machine->top, barrier);
     state.barrier = amno_choice_count(machine);
     state.undecided = AMNO_ABSENT;
-    machine->open_images += state.image != NULL;
+    machine->open_visited_sets += state.visited != NULL;
     NETFMT_PUSH(machine->searches, state);
     machine->frame = amno_new_frame(&machine->top, &amno_inner_answer_code, again);
     amno_frame_slots(machine->frame)[0] = searched;
@@ -53,9 +53,9 @@ void amno_open_search(amno_machine *machine, amno_value goal, amno_value searche
 void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     if (relation->kind == AMNO_BEGUN) {
-        amno_resume_image(machine, goal);
+        amno_resume_visited_set(machine, goal);
     } else if (relation->source->kind == NETFMT_CLOSURE || relation->source->kind == NETFMT_DISTANCE) {
-        amno_begin_image(machine, goal);
+        amno_begin_visited_set(machine, goal);
     } else {
         const amno_value searched =
             amno_new_searched_goal(machine, amno_goal_operation(goal), amno_goal_position(goal));
@@ -67,7 +67,7 @@ void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
 void amno_abandon_searches(amno_machine *machine, size_t kept) {
     while (machine->searches.count > kept) {
         const amno_search_state *search = &machine->searches.items[--machine->searches.count];
-        machine->open_images -= search->image != NULL;
+        machine->open_visited_sets -= search->visited != NULL;
         if (!search->results.items) continue;
         amno_charge(machine, -(int64_t)search->charged);
         free(search->results.items);
@@ -76,7 +76,7 @@ void amno_abandon_searches(amno_machine *machine, size_t kept) {
 
 void amno_cut_search(amno_machine *machine, size_t depth) {
     amno_choice *barrier = machine->choices + machine->searches.items[depth].barrier;
-    if (machine->heap.boxes.count) amno_free_images_above(machine, barrier);
+    if (machine->heap.boxes.count) amno_free_visited_sets_above(machine, barrier);
     machine->choice = barrier;
     amno_abandon_searches(machine, depth);
     amno_backtrack(machine);
@@ -157,8 +157,8 @@ void amno_take_inner_answer(amno_machine *machine) {
     machine->next = AMNO_FAIL;
     if (blocked != amno_frame_slots(machine->frame)[1]) {
         amno_leave_undecided(&search->undecided, amno_goal_position(amno_waiter_goal(blocked)));
-    } else if (search->image) {
-        amno_take_image_step(machine, search, searched);
+    } else if (search->visited) {
+        amno_take_visited_set_step(machine, search, searched);
     } else if (search->kind == NETFMT_NOT) {
         amno_cut_search(machine, depth);
         machine->next = AMNO_FAIL;
@@ -234,8 +234,8 @@ void amno_end_inner_search(amno_machine *machine) {
     amno_abandon_searches(machine, depth);
     const amno_value again = amno_frame_parent(machine->frame), goal = amno_head(amno_frame_slots(again)[0]);
     machine->frame = amno_frame_parent(again);
-    if (search.image) {
-        amno_end_image_step(machine, &search, goal);
+    if (search.visited) {
+        amno_end_visited_set_step(machine, &search, goal);
     } else if (search.undecided != AMNO_ABSENT) {
         amno_pass_on_undecided(machine, search.undecided);
     } else if (collects && !amno_unify(machine, amno_goal_points(goal)[amno_goal_count(goal) - 1], results)) {

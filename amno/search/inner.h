@@ -7,7 +7,7 @@
 
 #include "amno/core/machine.h"
 
-// The goal's inputs are known, or it is AMNO_RESUME_IMAGE.
+// The goal's inputs are known, or it is AMNO_RESUME_VISITED_SET.
 void amno_begin_inner_search(amno_machine *machine, amno_value goal);
 // These two take the machine's frame, headed by amno_inner_answer_code or amno_inner_end_code.
 void amno_take_inner_answer(amno_machine *machine);
@@ -17,7 +17,7 @@ void amno_end_inner_search(amno_machine *machine);
 void amno_abandon_searches(amno_machine *machine, size_t kept);
 
 // Lets a Closure or Distance that is stuck in one long step give the results that it has.
-void amno_interrupt_images(amno_machine *machine);
+void amno_interrupt_visited_sets(amno_machine *machine);
 
 // For closure.c.
 

@@ -13,45 +13,45 @@ enum { STEPS_FOR_A_BYTE = 4, FREE_BYTES = 64 };
 // The key of another is part of its hash, and its slot also holds its number.
 #define SHORT_ROW (UINT64_C(1) << 63)
 
-amno_value amno_new_image(amno_machine *machine, uint32_t operation) {
-    amno_box *box = amno_new_box(machine, AMNO_IMAGE, sizeof(amno_image));
-    *amno_image_in(box) = (amno_image){.operation = operation,
-                                       .given = 1,
-                                       .most_steps = UINT64_MAX,
-                                       .undecided = AMNO_ABSENT,
-                                       .quiet_since = machine->statistics.substitutions,
-                                       .patience = FIRST_PATIENCE};
+amno_value amno_new_visited_set(amno_machine *machine, uint32_t operation) {
+    amno_box *box = amno_new_box(machine, AMNO_VISITED_SET, sizeof(amno_visited_set));
+    *amno_visited_set_in(box) = (amno_visited_set){.operation = operation,
+                                                   .given = 1,
+                                                   .most_steps = UINT64_MAX,
+                                                   .undecided = AMNO_ABSENT,
+                                                   .quiet_since = machine->statistics.substitutions,
+                                                   .patience = FIRST_PATIENCE};
     return amno_tagged(box, AMNO_BOX);
 }
 
-void amno_free_image(amno_machine *machine, amno_image *image) {
-    amno_charge(machine, -(int64_t)image->charged);
-    free(image->bytes.items);
-    free(image->row_ends.items);
-    free(image->tier_ends.items);
-    free(image->slots);
-    free(image->offers.items);
-    free(image->sought.items);
-    *image = (amno_image){.operation = image->operation, .undecided = AMNO_ABSENT, .finished = true};
+void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited) {
+    amno_charge(machine, -(int64_t)visited->charged);
+    free(visited->bytes.items);
+    free(visited->row_ends.items);
+    free(visited->tier_ends.items);
+    free(visited->slots);
+    free(visited->offers.items);
+    free(visited->sought.items);
+    *visited = (amno_visited_set){.operation = visited->operation, .undecided = AMNO_ABSENT, .finished = true};
 }
 
-static size_t end_of_rows(const amno_image *image, size_t rows) {
-    return rows ? image->row_ends.items[rows - 1] : 0;
+static size_t end_of_rows(const amno_visited_set *visited, size_t rows) {
+    return rows ? visited->row_ends.items[rows - 1] : 0;
 }
 
-static netfmt_bytes bytes_between(const amno_image *image, size_t from, size_t to) {
-    return (netfmt_bytes){from < to ? image->bytes.items + from : (const uint8_t *)"", to - from};
+static netfmt_bytes bytes_between(const amno_visited_set *visited, size_t from, size_t to) {
+    return (netfmt_bytes){from < to ? visited->bytes.items + from : (const uint8_t *)"", to - from};
 }
 
-netfmt_bytes amno_row_of(const amno_image *image, size_t row) {
-    return bytes_between(image, end_of_rows(image, row), image->row_ends.items[row]);
+netfmt_bytes amno_row_of(const amno_visited_set *visited, size_t row) {
+    return bytes_between(visited, end_of_rows(visited, row), visited->row_ends.items[row]);
 }
 
-uint64_t amno_steps_to(const amno_image *image, size_t row) {
-    size_t low = 0, high = image->tier_ends.count;
+uint64_t amno_steps_to(const amno_visited_set *visited, size_t row) {
+    size_t low = 0, high = visited->tier_ends.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (row < image->tier_ends.items[middle])
+        if (row < visited->tier_ends.items[middle])
             high = middle;
         else
             low = middle + 1;
@@ -67,140 +67,141 @@ static uint64_t key_of(netfmt_bytes row) {
 }
 
 // The key alone chooses the slot, so growing reads no row.
-static size_t home_of(const amno_image *image, uint64_t key) {
-    return (key & SHORT_ROW ? amno_mix(0, key) : (key & ~ROW_MASK) << 1) >> (64 - __builtin_ctzll(image->slot_count));
+static size_t home_of(const amno_visited_set *visited, uint64_t key) {
+    return (key & SHORT_ROW ? amno_mix(0, key) : (key & ~ROW_MASK) << 1) >> (64 - __builtin_ctzll(visited->slot_count));
 }
 
-static void grow_slots(amno_machine *machine, amno_image *image) {
-    uint64_t *old = image->slots;
-    const size_t old_count = image->slot_count;
+static void grow_slots(amno_machine *machine, amno_visited_set *visited) {
+    uint64_t *old = visited->slots;
+    const size_t old_count = visited->slot_count;
     const size_t count = old_count ? 2 * old_count : FIRST_SLOTS;
     // A table that the budget cannot pay for is put off while the old one can serve, which gives the job time to stop.
-    if (16 * image->row_ends.count < 15 * old_count && old_count >= LEAST_PUT_OFF &&
+    if (16 * visited->row_ends.count < 15 * old_count && old_count >= LEAST_PUT_OFF &&
         !amno_can_afford(machine, count * sizeof *old)) {
         machine->out_of_memory = true;
         amno_interrupt(machine);
         return;
     }
-    image->slots = netfmt_allocate(count, sizeof *old);
-    image->slot_count = count;
+    visited->slots = netfmt_allocate(count, sizeof *old);
+    visited->slot_count = count;
     for (size_t i = 0; i < old_count; i++) {
         if (i % CHECKED_SLOTS == CHECKED_SLOTS - 1) netfmt_check_in(0);
         if (!old[i]) continue;
-        size_t at = home_of(image, old[i]);
-        while (image->slots[at]) at = (at + 1) & (image->slot_count - 1);
-        image->slots[at] = old[i];
+        size_t at = home_of(visited, old[i]);
+        while (visited->slots[at]) at = (at + 1) & (visited->slot_count - 1);
+        visited->slots[at] = old[i];
     }
     free(old);
     amno_note_steps(machine, old_count);
 }
 
-static size_t end_of_offers(const amno_image *image) {
-    return image->offers.count ? image->offers.items[image->offers.count - 1].end
-                               : end_of_rows(image, image->row_ends.count);
+static size_t end_of_offers(const amno_visited_set *visited) {
+    return visited->offers.count ? visited->offers.items[visited->offers.count - 1].end
+                                 : end_of_rows(visited, visited->row_ends.count);
 }
 
-void amno_drop_row(amno_image *image) {
-    image->bytes.count = end_of_offers(image);
+void amno_drop_row(amno_visited_set *visited) {
+    visited->bytes.count = end_of_offers(visited);
 }
 
-netfmt_bytes amno_offer_row(amno_image *image) {
-    const netfmt_bytes row = bytes_between(image, end_of_offers(image), image->bytes.count);
-    const amno_offer offer = {image->bytes.count, key_of(row)};
-    NETFMT_PUSH(image->offers, offer);
-    if (image->slots) __builtin_prefetch(&image->slots[home_of(image, offer.key)]);
+netfmt_bytes amno_offer_row(amno_visited_set *visited) {
+    const netfmt_bytes row = bytes_between(visited, end_of_offers(visited), visited->bytes.count);
+    const amno_offer offer = {visited->bytes.count, key_of(row)};
+    NETFMT_PUSH(visited->offers, offer);
+    if (visited->slots) __builtin_prefetch(&visited->slots[home_of(visited, offer.key)]);
     return row;
 }
 
 // False if the row has a slot already.
-static bool claim_slot(amno_machine *machine, amno_image *image, uint64_t key, netfmt_bytes row) {
-    if (3 * image->row_ends.count > 2 * image->slot_count) grow_slots(machine, image);
-    size_t at = home_of(image, key);
-    for (; image->slots[at]; at = (at + 1) & (image->slot_count - 1)) {
-        const uint64_t slot = image->slots[at];
+static bool claim_slot(amno_machine *machine, amno_visited_set *visited, uint64_t key, netfmt_bytes row) {
+    if (3 * visited->row_ends.count > 2 * visited->slot_count) grow_slots(machine, visited);
+    size_t at = home_of(visited, key);
+    for (; visited->slots[at]; at = (at + 1) & (visited->slot_count - 1)) {
+        const uint64_t slot = visited->slots[at];
         if (key & SHORT_ROW
                 ? slot == key
-                : (slot & ~ROW_MASK) == key && netfmt_compare_bytes(amno_row_of(image, slot & ROW_MASK), row) == 0)
+                : (slot & ~ROW_MASK) == key && netfmt_compare_bytes(amno_row_of(visited, slot & ROW_MASK), row) == 0)
             return false;
     }
-    image->slots[at] = key & SHORT_ROW ? key : key | image->row_ends.count;
+    visited->slots[at] = key & SHORT_ROW ? key : key | visited->row_ends.count;
     return true;
 }
 
-void amno_add_rows(amno_machine *machine, amno_image *image) {
-    size_t kept = end_of_rows(image, image->row_ends.count);
-    if (image->bytes.count - kept > FREE_BYTES)
-        amno_note_steps(machine, STEPS_FOR_A_BYTE * (image->bytes.count - kept));
-    for (size_t i = 0, from = kept; i < image->offers.count; from = image->offers.items[i++].end) {
-        const netfmt_bytes row = bytes_between(image, from, image->offers.items[i].end);
-        if (image->row_ends.count > 0 && !claim_slot(machine, image, image->offers.items[i].key, row)) continue;
-        if (kept != from) memmove(image->bytes.items + kept, row.data, row.length);
+void amno_add_rows(amno_machine *machine, amno_visited_set *visited) {
+    size_t kept = end_of_rows(visited, visited->row_ends.count);
+    if (visited->bytes.count - kept > FREE_BYTES)
+        amno_note_steps(machine, STEPS_FOR_A_BYTE * (visited->bytes.count - kept));
+    for (size_t i = 0, from = kept; i < visited->offers.count; from = visited->offers.items[i++].end) {
+        const netfmt_bytes row = bytes_between(visited, from, visited->offers.items[i].end);
+        if (visited->row_ends.count > 0 && !claim_slot(machine, visited, visited->offers.items[i].key, row)) continue;
+        if (kept != from) memmove(visited->bytes.items + kept, row.data, row.length);
         kept += row.length;
-        NETFMT_PUSH(image->row_ends, kept);
+        NETFMT_PUSH(visited->row_ends, kept);
     }
-    image->bytes.count = kept;
-    image->offers.count = 0;
-    const size_t bytes = image->bytes.capacity +
-                         (image->row_ends.capacity + image->tier_ends.capacity + image->slot_count) * sizeof(uint64_t);
-    if (bytes == image->charged) return;
-    amno_charge(machine, (int64_t)(bytes - image->charged));
-    image->charged = bytes;
+    visited->bytes.count = kept;
+    visited->offers.count = 0;
+    const size_t bytes =
+        visited->bytes.capacity +
+        (visited->row_ends.capacity + visited->tier_ends.capacity + visited->slot_count) * sizeof(uint64_t);
+    if (bytes == visited->charged) return;
+    amno_charge(machine, (int64_t)(bytes - visited->charged));
+    visited->charged = bytes;
 }
 
-void amno_put_image_head(const amno_image *image, netfmt_buffer *out) {
-    const uint64_t numbers[] = {image->operation - AMNO_FIRST_RELATION,
-                                image->expanded,
-                                image->given,
-                                image->most_steps,
-                                image->patience,
-                                image->finished,
-                                image->undecided != AMNO_ABSENT};
+void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *out) {
+    const uint64_t numbers[] = {visited->operation - AMNO_FIRST_RELATION,
+                                visited->expanded,
+                                visited->given,
+                                visited->most_steps,
+                                visited->patience,
+                                visited->finished,
+                                visited->undecided != AMNO_ABSENT};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
-    if (image->undecided != AMNO_ABSENT) {
-        const netfmt_position position = amno_unpack_position(image->undecided);
+    if (visited->undecided != AMNO_ABSENT) {
+        const netfmt_position position = amno_unpack_position(visited->undecided);
         netfmt_put_unsigned(out, position.source);
         netfmt_put_unsigned(out, position.line);
         netfmt_put_unsigned(out, position.column);
     }
-    netfmt_put_unsigned(out, image->seeks_row);
-    netfmt_put_bytes(out, netfmt_bytes_of(&image->sought));
-    netfmt_put_unsigned(out, image->tier_ends.count);
-    for (size_t i = 0; i < image->tier_ends.count; i++) netfmt_put_unsigned(out, image->tier_ends.items[i]);
-    netfmt_put_unsigned(out, image->row_ends.count);
+    netfmt_put_unsigned(out, visited->seeks_row);
+    netfmt_put_bytes(out, netfmt_bytes_of(&visited->sought));
+    netfmt_put_unsigned(out, visited->tier_ends.count);
+    for (size_t i = 0; i < visited->tier_ends.count; i++) netfmt_put_unsigned(out, visited->tier_ends.items[i]);
+    netfmt_put_unsigned(out, visited->row_ends.count);
 }
 
-amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),
-                          void *context) {
+amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),
+                                void *context) {
     const netfmt_grammar *grammar = machine->program->grammar;
     const uint32_t relation = (uint32_t)netfmt_get_below(reader, grammar->relations.count);
-    const amno_value box = amno_new_image(machine, AMNO_FIRST_RELATION + relation);
-    amno_image *image = amno_image_in(amno_box_of(box));
-    image->expanded = netfmt_get_unsigned(reader);
-    image->given = netfmt_get_unsigned(reader);
-    image->most_steps = netfmt_get_unsigned(reader);
-    image->patience = netfmt_get_unsigned(reader);
-    image->finished = netfmt_get_below(reader, 2);
+    const amno_value box = amno_new_visited_set(machine, AMNO_FIRST_RELATION + relation);
+    amno_visited_set *visited = amno_visited_set_in(amno_box_of(box));
+    visited->expanded = netfmt_get_unsigned(reader);
+    visited->given = netfmt_get_unsigned(reader);
+    visited->most_steps = netfmt_get_unsigned(reader);
+    visited->patience = netfmt_get_unsigned(reader);
+    visited->finished = netfmt_get_below(reader, 2);
     if (netfmt_get_below(reader, 2)) {
         netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, grammar->sources.count)};
         position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
         position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-        image->undecided = amno_pack_position(position);
+        visited->undecided = amno_pack_position(position);
     }
-    image->seeks_row = netfmt_get_below(reader, 2);
+    visited->seeks_row = netfmt_get_below(reader, 2);
     const netfmt_bytes sought = netfmt_get_bytes(reader);
-    netfmt_put(&image->sought, sought.data, sought.length);
+    netfmt_put(&visited->sought, sought.data, sought.length);
     for (uint64_t tiers = netfmt_get_below(reader, netfmt_remaining(reader)); tiers; tiers--)
-        NETFMT_PUSH(image->tier_ends, netfmt_get_unsigned(reader));
+        NETFMT_PUSH(visited->tier_ends, netfmt_get_unsigned(reader));
     for (uint64_t rows = netfmt_get_below(reader, netfmt_remaining(reader)); rows; rows--) {
         const netfmt_bytes row = netfmt_get_bytes(reader);
-        netfmt_put(&image->bytes, row.data, row.length);
-        amno_offer_row(image);
-        amno_add_rows(machine, image);
+        netfmt_put(&visited->bytes, row.data, row.length);
+        amno_offer_row(visited);
+        amno_add_rows(machine, visited);
         if (progress) progress(context);
     }
     const netfmt_relation_kind kind = grammar->relations.items[relation].kind;
-    if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || image->tier_ends.count == 0 ||
-        image->given > image->row_ends.count || image->expanded + !image->finished > image->row_ends.count)
+    if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || visited->tier_ends.count == 0 ||
+        visited->given > visited->row_ends.count || visited->expanded + !visited->finished > visited->row_ends.count)
         netfmt_reader_fail(reader);
     return box;
 }

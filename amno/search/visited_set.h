@@ -12,7 +12,7 @@ typedef struct {
     uint64_t key;
 } amno_offer;
 
-typedef struct amno_image {
+typedef struct amno_visited_set {
     uint32_t operation;
     netfmt_buffer bytes;
     NETFMT_VECTOR(size_t) row_ends;
@@ -29,28 +29,29 @@ typedef struct amno_image {
     bool finished;
     uint64_t quiet_since, patience; // substitutions when it last gave results, and how many it may make before more
     size_t charged;
-} amno_image;
+} amno_visited_set;
 
-static inline amno_image *amno_image_in(amno_box *box) {
-    return (amno_image *)box->data;
+static inline amno_visited_set *amno_visited_set_in(amno_box *box) {
+    return (amno_visited_set *)box->data;
 }
 
-// A box with an image that has no rows.
-amno_value amno_new_image(amno_machine *machine, uint32_t operation);
+// A box with a visited set that has no rows.
+amno_value amno_new_visited_set(amno_machine *machine, uint32_t operation);
 // Frees what it holds, and leaves it finished.
-void amno_free_image(amno_machine *machine, amno_image *image);
+void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited);
 
 // The bytes after the last row or offer will be a row, unless they are one already. Returns them.
-netfmt_bytes amno_offer_row(amno_image *image);
+netfmt_bytes amno_offer_row(amno_visited_set *visited);
 // Forgets those bytes instead.
-void amno_drop_row(amno_image *image);
+void amno_drop_row(amno_visited_set *visited);
 // Decides on all offers, in their order.
-void amno_add_rows(amno_machine *machine, amno_image *image);
-netfmt_bytes amno_row_of(const amno_image *image, size_t row);
-uint64_t amno_steps_to(const amno_image *image, size_t row);
+void amno_add_rows(amno_machine *machine, amno_visited_set *visited);
+netfmt_bytes amno_row_of(const amno_visited_set *visited, size_t row);
+uint64_t amno_steps_to(const amno_visited_set *visited, size_t row);
 
 // The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; whether it is undecided, with a
 // source, line and column if so; whether it seeks a row, and that row; the tiers; and how many rows follow.
-void amno_put_image_head(const amno_image *image, netfmt_buffer *out);
+void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *out);
 // Reads the rows too, each as bytes, and calls `progress` after each unless that is NULL.
-amno_value amno_get_image(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context), void *context);
+amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),
+                                void *context);

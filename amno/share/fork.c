@@ -30,7 +30,7 @@ static void put_off_counting(amno_machine *machine, uint64_t cost) {
 static bool can_look(const amno_machine *machine) {
     return machine->next == AMNO_PROCEED && machine->searches.count == 0 && !machine->out_of_memory &&
            !machine->program->options.trace && amno_may_park(machine) &&
-           !(machine->errand.is_on && machine->errand.goes_home);
+           !(machine->fork_task.is_on && machine->fork_task.goes_home);
 }
 
 // A parked machine's net stays as it is until a fork returns.
@@ -74,11 +74,12 @@ static void read_results(amno_machine *machine) {
     for (*rest = *amno_fork_notes(machine); *rest != AMNO_NIL; *rest = amno_tail(*rest)) {
         const amno_fork_entry *entry = amno_entry_in(machine, amno_head(*rest));
         if (!entry || entry->id || amno_children(amno_head(*rest))[AMNO_NOTE_VALUES] != AMNO_NIL) continue;
-        const amno_parcel parcel = amno_read_parcel(netfmt_bytes_of(&entry->parcel));
-        if (parcel.state != AMNO_FINISHED) continue;
-        amno_reserve(machine, amno_cells_for_result(parcel.bundle));
+        const amno_fork_message fork_message = amno_read_fork_message(netfmt_bytes_of(&entry->fork_message));
+        if (fork_message.state != AMNO_FINISHED) continue;
+        amno_reserve(machine, amno_cells_for_result(fork_message.bundle));
         amno_value *note = amno_children(amno_head(*rest));
-        amno_store(machine, note + AMNO_NOTE_VALUES, amno_unpack_outputs(machine, parcel.bundle, note[AMNO_NOTE_GOAL]));
+        amno_store(machine, note + AMNO_NOTE_VALUES,
+                   amno_unpack_outputs(machine, fork_message.bundle, note[AMNO_NOTE_GOAL]));
     }
     amno_reserve(machine, 0);
 }
@@ -90,7 +91,9 @@ static uint64_t assume_results(amno_machine *machine) {
     for (amno_value rest = *amno_fork_notes(machine); rest != AMNO_NIL; rest = amno_tail(rest), steps++) {
         const amno_fork_entry *entry = amno_entry_in(machine, amno_head(rest));
         const amno_value *note = amno_children(amno_head(rest)), goal = note[AMNO_NOTE_GOAL];
-        if (entry && !entry->id && amno_read_parcel(netfmt_bytes_of(&entry->parcel)).state == AMNO_UNFINISHED) continue;
+        if (entry && !entry->id &&
+            amno_read_fork_message(netfmt_bytes_of(&entry->fork_message)).state == AMNO_UNFINISHED)
+            continue;
         amno_store(machine, amno_cells(goal) + AMNO_GOAL_SPAN, amno_span(1, 1));
         if (!entry || note[AMNO_NOTE_VALUES] == AMNO_NIL) continue;
         const amno_value *outputs = amno_goal_points(goal) + amno_relation_of(machine, goal)->inputs;
@@ -214,25 +217,25 @@ static amno_value open_parent(amno_machine *machine, amno_value child) {
 static void send(amno_machine *machine, uint64_t id, const look *found, netfmt_buffer *out) {
     amno_value goals = open_parent(machine, found->child);
     for (uint32_t i = 0; i < found->place; i++) goals = amno_tail(goals);
-    amno_parcel parcel = {.bound = found->bound, .bundle = netfmt_bytes_of(&found->bundle)};
+    amno_fork_message fork_message = {.bound = found->bound, .bundle = netfmt_bytes_of(&found->bundle)};
     amno_fork_entry *entry = amno_entry_of_goal(machine, amno_head(goals));
     if (entry)
-        parcel = amno_read_parcel(netfmt_bytes_of(&entry->parcel));
+        fork_message = amno_read_fork_message(netfmt_bytes_of(&entry->fork_message));
     else
         entry = amno_note_fork(machine, amno_head(goals));
     entry->id = id;
-    entry->bound = parcel.bound;
+    entry->bound = fork_message.bound;
     entry->cost = FORK_COST + found->steps;
     machine->forks.away++;
     amno_spend_on_forks(&machine->forks, FORK_COST);
-    parcel.depth = machine->errand.is_on ? machine->errand.depth + 1 : 1;
+    fork_message.depth = machine->fork_task.is_on ? machine->fork_task.depth + 1 : 1;
     // If each took half, n forks side by side would need a credit of 2^n.
-    parcel.credit = credit_of(machine) > 0 ? (uint64_t)credit_of(machine) / (1 + machine->forks.away) : 0;
-    parcel.work = 0;
-    entry->lent = parcel.credit;
-    machine->forks.credit -= (int64_t)parcel.credit;
-    amno_put_parcel(&parcel, out);
-    amno_drop_parcel(machine, entry);
+    fork_message.credit = credit_of(machine) > 0 ? (uint64_t)credit_of(machine) / (1 + machine->forks.away) : 0;
+    fork_message.work = 0;
+    entry->lent = fork_message.credit;
+    machine->forks.credit -= (int64_t)fork_message.credit;
+    amno_put_fork_message(&fork_message, out);
+    amno_drop_fork_message(machine, entry);
 }
 
 bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buffer *out) {
@@ -244,9 +247,9 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
     bool has_found = find(machine, &found);
     // A try that runs out of bytes is not repeated until twice as many may be spent.
     forks->least_credit = found.is_too_long && credit > 0 ? 2 * credit : 0;
-    if (has_found && machine->errand.is_on &&
-        machine->errand.depth > 2 + (uint64_t)DEPTH_FOR_A_WORKER * machine->program->options.workers) {
-        machine->errand.goes_home = machine->errand.is_too_deep = true;
+    if (has_found && machine->fork_task.is_on &&
+        machine->fork_task.depth > 2 + (uint64_t)DEPTH_FOR_A_WORKER * machine->program->options.workers) {
+        machine->fork_task.goes_home = machine->fork_task.is_too_deep = true;
         has_found = false;
     }
     if (has_found) send(machine, id, &found, out);

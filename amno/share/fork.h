@@ -1,7 +1,7 @@
 // Forks: a determinate element with known inputs is done on another machine, ahead of its turn.
 //
 // The element stays in its owner's net, so a fork that is lost, declined or left behind by a split costs only time.
-// fork.c finds one, errand.c does it, and join.c keeps the owner's books and puts the result in the element's place.
+// fork.c finds one, fork_task.c does it, and join.c keeps the owner's books and puts the result in the element's place.
 #pragma once
 
 #include "amno/core/machine.h"
@@ -12,23 +12,23 @@ typedef enum {
     AMNO_FINISHED,
     AMNO_DECLINED,
     AMNO_TOO_DEEP,
-    AMNO_PARCEL_STATE_COUNT
-} amno_parcel_state;
+    AMNO_FORK_MESSAGE_STATE_COUNT
+} amno_fork_message_state;
 
 // A fork as it travels, out or home. Its fields are written in this order, as numbers and then bytes.
 typedef struct {
-    amno_parcel_state state;
+    amno_fork_message_state state;
     uint64_t depth;        // the forks that wait for it
     uint64_t credit;       // see amno_forks
     uint64_t work;         // substitutions of its last journey, without those of its own forks
     uint64_t bound;        // amno_bound_outputs, when it first left
     netfmt_bytes warnings; // each a packed position and a message. They count only if the owner gets that far
     netfmt_bytes bundle;   // what remains of the element; empty if it failed
-} amno_parcel;
+} amno_fork_message;
 
-void amno_put_parcel(const amno_parcel *parcel, netfmt_buffer *out);
+void amno_put_fork_message(const amno_fork_message *fork_message, netfmt_buffer *out);
 // One that is malformed reads as declined.
-amno_parcel amno_read_parcel(netfmt_bytes bytes);
+amno_fork_message amno_read_fork_message(netfmt_bytes bytes);
 
 // Costs are in substitutions, and forks may spend one in this many.
 enum { AMNO_FORK_SHARE = 64, AMNO_FORK_BYTE_COST = 2, AMNO_FORK_FREE_BYTES = 4096 };
@@ -50,7 +50,7 @@ static inline amno_value *amno_fork_notes(const amno_machine *machine) {
 
 // In a fair search, other nets must not wait for a fork that may never end.
 static inline bool amno_may_park(const amno_machine *machine) {
-    return machine->program->options.search == AMNO_DEPTH || machine->errand.is_on ||
+    return machine->program->options.search == AMNO_DEPTH || machine->fork_task.is_on ||
            amno_choice_count(machine) + machine->pool.count == 0;
 }
 
@@ -65,8 +65,8 @@ amno_fork_entry *amno_note_fork(amno_machine *machine, amno_value goal);
 // NULL if the note is stale.
 amno_fork_entry *amno_entry_in(const amno_machine *machine, amno_value note);
 amno_fork_entry *amno_entry_of_goal(const amno_machine *machine, amno_value goal);
-void amno_keep_parcel(amno_machine *machine, amno_fork_entry *entry, netfmt_bytes parcel);
-void amno_drop_parcel(amno_machine *machine, amno_fork_entry *entry);
+void amno_keep_fork_message(amno_machine *machine, amno_fork_entry *entry, netfmt_bytes fork_message);
+void amno_drop_fork_message(amno_machine *machine, amno_fork_entry *entry);
 
 // An element that knows more of its outputs may end sooner, so a fork stands in only for one that knows no more than it
 // did. This gives a bit for each output that is atomic; all bits unless each other one is a point of its own that no
@@ -77,4 +77,4 @@ uint64_t amno_bound_outputs(amno_machine *machine, amno_value goal);
 bool amno_meet_fork(amno_machine *machine, amno_value goal);
 
 // amno_run, for a machine that is doing a fork.
-amno_event amno_run_errand(amno_machine *machine);
+amno_event amno_run_fork_task(amno_machine *machine);

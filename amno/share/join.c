@@ -9,37 +9,39 @@
 
 // A fork that did this many times its cost has paid for itself. One that was declined is paid for this many times.
 enum { PROFITABLE = 4, WASTE_FACTOR = 32 };
-enum { NUMBER_BITS = 56 }; // in a parcel
+enum { NUMBER_BITS = 56 }; // in a fork message
 
-void amno_put_parcel(const amno_parcel *parcel, netfmt_buffer *out) {
-    const uint64_t numbers[] = {parcel->state, parcel->depth, parcel->credit, parcel->work, parcel->bound};
+void amno_put_fork_message(const amno_fork_message *fork_message, netfmt_buffer *out) {
+    const uint64_t numbers[] = {fork_message->state, fork_message->depth, fork_message->credit, fork_message->work,
+                                fork_message->bound};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
-    netfmt_put_bytes(out, parcel->warnings);
-    netfmt_put_bytes(out, parcel->bundle);
+    netfmt_put_bytes(out, fork_message->warnings);
+    netfmt_put_bytes(out, fork_message->bundle);
 }
 
-amno_parcel amno_read_parcel(netfmt_bytes bytes) {
+amno_fork_message amno_read_fork_message(netfmt_bytes bytes) {
     const uint64_t too_much = UINT64_C(1) << NUMBER_BITS;
     netfmt_reader reader = netfmt_reader_of(bytes);
-    amno_parcel parcel = {.state = (amno_parcel_state)netfmt_get_below(&reader, AMNO_PARCEL_STATE_COUNT)};
-    parcel.depth = netfmt_get_below(&reader, too_much);
-    parcel.credit = netfmt_get_below(&reader, too_much);
-    parcel.work = netfmt_get_below(&reader, too_much);
-    parcel.bound = netfmt_get_below(&reader, too_much);
-    parcel.warnings = netfmt_get_bytes(&reader);
-    parcel.bundle = netfmt_get_bytes(&reader);
-    return reader.failed ? (amno_parcel){.state = AMNO_DECLINED} : parcel;
+    amno_fork_message fork_message = {
+        .state = (amno_fork_message_state)netfmt_get_below(&reader, AMNO_FORK_MESSAGE_STATE_COUNT)};
+    fork_message.depth = netfmt_get_below(&reader, too_much);
+    fork_message.credit = netfmt_get_below(&reader, too_much);
+    fork_message.work = netfmt_get_below(&reader, too_much);
+    fork_message.bound = netfmt_get_below(&reader, too_much);
+    fork_message.warnings = netfmt_get_bytes(&reader);
+    fork_message.bundle = netfmt_get_bytes(&reader);
+    return reader.failed ? (amno_fork_message){.state = AMNO_DECLINED} : fork_message;
 }
 
-void amno_keep_parcel(amno_machine *machine, amno_fork_entry *entry, netfmt_bytes parcel) {
-    netfmt_put(&entry->parcel, parcel.data, parcel.length);
-    amno_charge(machine, (int64_t)parcel.length);
+void amno_keep_fork_message(amno_machine *machine, amno_fork_entry *entry, netfmt_bytes fork_message) {
+    netfmt_put(&entry->fork_message, fork_message.data, fork_message.length);
+    amno_charge(machine, (int64_t)fork_message.length);
 }
 
-void amno_drop_parcel(amno_machine *machine, amno_fork_entry *entry) {
-    amno_charge(machine, -(int64_t)entry->parcel.count);
-    free(entry->parcel.items);
-    entry->parcel = (netfmt_buffer){0};
+void amno_drop_fork_message(amno_machine *machine, amno_fork_entry *entry) {
+    amno_charge(machine, -(int64_t)entry->fork_message.count);
+    free(entry->fork_message.items);
+    entry->fork_message = (netfmt_buffer){0};
 }
 
 static void release(amno_machine *machine, amno_fork_entry *entry) {
@@ -47,7 +49,7 @@ static void release(amno_machine *machine, amno_fork_entry *entry) {
         NETFMT_PUSH(machine->forks.abandoned, entry->id);
         machine->forks.away--;
     }
-    amno_drop_parcel(machine, entry);
+    amno_drop_fork_message(machine, entry);
     *entry = (amno_fork_entry){0};
     if (--machine->forks.live == 0) machine->forks.entries.count = 0;
 }
@@ -125,16 +127,18 @@ amno_fork_entry *amno_entry_of_goal(const amno_machine *machine, amno_value goal
 
 // A fork that paid for itself also pays for the looks and small forks that came before it, and for one more like
 // itself. So the number that may be away at once doubles with each round of them.
-static void settle(amno_forks *forks, const amno_fork_entry *entry, const amno_parcel *parcel) {
-    const uint64_t due = entry->lent + parcel->work, return_cost = AMNO_FORK_BYTE_COST * entry->parcel.count;
+static void settle(amno_forks *forks, const amno_fork_entry *entry, const amno_fork_message *fork_message) {
+    const uint64_t due = entry->lent + fork_message->work,
+                   return_cost = AMNO_FORK_BYTE_COST * entry->fork_message.count;
     const uint64_t cost = entry->cost + return_cost;
     amno_spend_on_forks(forks, return_cost);
-    forks->credit += (int64_t)parcel->credit;
-    if (due > parcel->credit) forks->outlay += (due - parcel->credit) / AMNO_FORK_SHARE; // spent on forks of its own
-    if (parcel->state == AMNO_DECLINED) {
-        forks->credit -= WASTE_FACTOR * (int64_t)parcel->work;
-    } else if (parcel->work >= PROFITABLE * cost) {
-        const uint64_t most = parcel->work / PROFITABLE, wanted = forks->outlay + cost;
+    forks->credit += (int64_t)fork_message->credit;
+    if (due > fork_message->credit)
+        forks->outlay += (due - fork_message->credit) / AMNO_FORK_SHARE; // spent on forks of its own
+    if (fork_message->state == AMNO_DECLINED) {
+        forks->credit -= WASTE_FACTOR * (int64_t)fork_message->work;
+    } else if (fork_message->work >= PROFITABLE * cost) {
+        const uint64_t most = fork_message->work / PROFITABLE, wanted = forks->outlay + cost;
         const uint64_t paid = wanted < most ? wanted : most;
         forks->outlay -= paid < forks->outlay ? paid : forks->outlay;
         forks->credit += AMNO_FORK_SHARE * (int64_t)paid;
@@ -148,9 +152,9 @@ void amno_join(amno_machine *machine, uint64_t id, netfmt_bytes bytes) {
         if (entry->id != id) continue;
         entry->id = 0;
         forks->away--;
-        amno_keep_parcel(machine, entry, bytes);
-        const amno_parcel parcel = amno_read_parcel(bytes);
-        settle(forks, entry, &parcel);
+        amno_keep_fork_message(machine, entry, bytes);
+        const amno_fork_message fork_message = amno_read_fork_message(bytes);
+        settle(forks, entry, &fork_message);
         forks->next_count = 0; // others may have waited for this result
         forks->is_barren = false;
         machine->is_parked = false;
@@ -195,15 +199,15 @@ static void give_warnings(amno_machine *machine, netfmt_bytes warnings) {
     }
 }
 
-static void take_result(amno_machine *machine, amno_value goal, const amno_parcel *parcel) {
-    give_warnings(machine, parcel->warnings);
+static void take_result(amno_machine *machine, amno_value goal, const amno_fork_message *fork_message) {
+    give_warnings(machine, fork_message->warnings);
     machine->roots[AMNO_ROOT_GOAL] = goal;
-    amno_reserve(machine, amno_cells_for_result(parcel->bundle));
+    amno_reserve(machine, amno_cells_for_result(fork_message->bundle));
     goal = machine->roots[AMNO_ROOT_GOAL];
     machine->roots[AMNO_ROOT_GOAL] = AMNO_NIL;
     // The result's nets are the newest choices now.
     machine->next = AMNO_FAIL;
-    if (parcel->bundle.length) amno_unpack_result(machine, parcel->bundle, goal);
+    if (fork_message->bundle.length) amno_unpack_result(machine, fork_message->bundle, goal);
 }
 
 bool amno_meet_fork(amno_machine *machine, amno_value goal) {
@@ -219,16 +223,17 @@ bool amno_meet_fork(amno_machine *machine, amno_value goal) {
     }
     amno_store(machine, link, amno_tail(*link));
     if (!entry) return false;
-    const netfmt_buffer bytes = entry->parcel;
-    entry->parcel = (netfmt_buffer){0};
+    const netfmt_buffer bytes = entry->fork_message;
+    entry->fork_message = (netfmt_buffer){0};
     amno_charge(machine, -(int64_t)bytes.count);
     release(machine, entry);
-    const amno_parcel parcel = amno_read_parcel(netfmt_bytes_of(&bytes));
-    const bool stands_in = bound & ~parcel.bound ? parcel.state == AMNO_FINISHED && parcel.warnings.length == 0
-                                                 : parcel.state != AMNO_DECLINED;
-    if (stands_in) take_result(machine, goal, &parcel);
-    if (parcel.state == AMNO_TOO_DEEP && machine->errand.is_on) {
-        machine->errand.goes_home = machine->errand.is_too_deep = true;
+    const amno_fork_message fork_message = amno_read_fork_message(netfmt_bytes_of(&bytes));
+    const bool stands_in = bound & ~fork_message.bound
+                               ? fork_message.state == AMNO_FINISHED && fork_message.warnings.length == 0
+                               : fork_message.state != AMNO_DECLINED;
+    if (stands_in) take_result(machine, goal, &fork_message);
+    if (fork_message.state == AMNO_TOO_DEEP && machine->fork_task.is_on) {
+        machine->fork_task.goes_home = machine->fork_task.is_too_deep = true;
     }
     free(bytes.items);
     return stands_in;

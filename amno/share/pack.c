@@ -43,13 +43,13 @@ static uint64_t estimate_size(const amno_machine *machine, uint32_t operation, a
     return (rule ? rule->element_count : 0) + (uint64_t)(32 - __builtin_clz(amno_span_to(span) - amno_span_from(span)));
 }
 
-static void put_parcels(amno_packer *pack) {
-    for (size_t i = 0; pack->parcels.count && i < pack->goals.count; i++) {
-        const amno_fork_entry *entry = amno_address(amno_hash_get(&pack->parcels, pack->goals.items[i]), 0);
+static void put_fork_messages(amno_packer *pack) {
+    for (size_t i = 0; pack->fork_messages.count && i < pack->goals.count; i++) {
+        const amno_fork_entry *entry = amno_address(amno_hash_get(&pack->fork_messages, pack->goals.items[i]), 0);
         if (!entry) continue;
-        netfmt_put_unsigned(&pack->records, AMNO_RECORD_PARCEL);
+        netfmt_put_unsigned(&pack->records, AMNO_RECORD_FORK_MESSAGE);
         netfmt_put_unsigned(&pack->records, i);
-        netfmt_put_bytes(&pack->records, netfmt_bytes_of(&entry->parcel));
+        netfmt_put_bytes(&pack->records, netfmt_bytes_of(&entry->fork_message));
         pack->too_long |= pack->records.count > pack->encoder.most_bytes;
     }
 }
@@ -58,11 +58,11 @@ static inline void put_parent(amno_packer *pack, uint64_t parent) {
     netfmt_put_unsigned(&pack->records, pack->large ? 0 : parent);
 }
 
-static void put_image(amno_packer *pack, const amno_image *image) {
-    pack->image_bytes += image->charged;
-    amno_put_image_head(image, &pack->records);
-    for (size_t row = 0; row < image->row_ends.count; row++) {
-        netfmt_put_bytes(&pack->records, amno_row_of(image, row));
+static void put_visited_set(amno_packer *pack, const amno_visited_set *visited) {
+    pack->visited_set_bytes += visited->charged;
+    amno_put_visited_set_head(visited, &pack->records);
+    for (size_t row = 0; row < visited->row_ends.count; row++) {
+        netfmt_put_bytes(&pack->records, amno_row_of(visited, row));
         amno_drain_if_full(pack);
     }
 }
@@ -72,8 +72,9 @@ void amno_pack_element(amno_packer *pack, amno_value goal) {
     const uint32_t operation = amno_goal_operation(goal), count = amno_goal_count(goal);
     amno_put_element_head(&pack->records,
                           (amno_element_head){operation, amno_goal_position(goal), amno_goal_span(goal)});
-    if (operation == AMNO_RESUME_IMAGE) put_image(pack, amno_image_in(amno_box_of(points[0])));
-    for (uint32_t point = operation == AMNO_RESUME_IMAGE; point < count; point++) amno_pack_value(pack, points[point]);
+    if (operation == AMNO_RESUME_VISITED_SET) put_visited_set(pack, amno_visited_set_in(amno_box_of(points[0])));
+    for (uint32_t point = operation == AMNO_RESUME_VISITED_SET; point < count; point++)
+        amno_pack_value(pack, points[point]);
     pack->cells += AMNO_GOAL_POINTS + count + 2;
     amno_drain_if_full(pack);
 }
@@ -89,7 +90,7 @@ static uint64_t put_group(amno_packer *pack, uint64_t parent, const amno_value *
         amno_pack_element(pack, goal);
         size += estimate_size(pack->machine, amno_goal_operation(goal), amno_goal_span(goal));
     }
-    put_parcels(pack);
+    put_fork_messages(pack);
     pack->goals.count = 0;
     NETFMT_PUSH(pack->groups, (amno_group){.received = received, size, received_count});
     return pack->groups.count;
@@ -152,26 +153,26 @@ static uint64_t put_results(amno_packer *pack, uint64_t parent, const amno_value
     return parent;
 }
 
-static const amno_known_pattern *put_pattern_once(amno_packer *pack, const amno_net *map) {
-    amno_patterns *patterns = &pack->machine->patterns;
-    const uint32_t number = amno_pattern_of(pack->machine, map);
-    amno_known_pattern *pattern = &patterns->known.items[number];
-    if (pattern->bundle == patterns->bundles) return pattern;
-    pattern->bundle = patterns->bundles;
-    pattern->number = pack->pattern_count++;
-    pattern->size = 0;
+static const amno_known_template *put_template_once(amno_packer *pack, const amno_net *map) {
+    amno_templates *templates = &pack->machine->templates;
+    const uint32_t number = amno_template_of(pack->machine, map);
+    amno_known_template *frame_template = &templates->known.items[number];
+    if (frame_template->bundle == templates->bundles) return frame_template;
+    frame_template->bundle = templates->bundles;
+    frame_template->number = pack->template_count++;
+    frame_template->size = 0;
     for (uint32_t i = 0; i < map->element_count; i++)
-        pattern->size += estimate_size(pack->machine, map->elements[i].operation, 0);
-    netfmt_put_unsigned(&pack->records, AMNO_RECORD_PATTERN);
-    netfmt_put_bytes(&pack->records, patterns->numbers.keys.items[number]);
-    return pattern;
+        frame_template->size += estimate_size(pack->machine, map->elements[i].operation, 0);
+    netfmt_put_unsigned(&pack->records, AMNO_RECORD_TEMPLATE);
+    netfmt_put_bytes(&pack->records, templates->numbers.keys.items[number]);
+    return frame_template;
 }
 
-uint64_t amno_pack_by_pattern(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
-    const amno_known_pattern *pattern = put_pattern_once(pack, map);
+uint64_t amno_pack_by_template(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
+    const amno_known_template *frame_template = put_template_once(pack, map);
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
     put_parent(pack, parent);
-    netfmt_put_unsigned(&pack->records, pattern->number);
+    netfmt_put_unsigned(&pack->records, frame_template->number);
     for (const amno_point *point = map->points; point < map->points + map->point_count; point++) {
         if (!amno_is_given(point)) continue;
         const amno_value value = point->kind == AMNO_SLOT ? slots[point->word] : point->word;
@@ -181,7 +182,7 @@ uint64_t amno_pack_by_pattern(amno_packer *pack, const amno_net *map, const amno
             amno_pack_value(pack, value);
     }
     pack->too_long |= pack->records.count > pack->encoder.most_bytes;
-    const uint64_t size = pack->groups.items[parent - 1].size + pattern->size;
+    const uint64_t size = pack->groups.items[parent - 1].size + frame_template->size;
     NETFMT_PUSH(pack->groups, (amno_group){.size = size, .is_frame = true});
     return pack->groups.count;
 }
@@ -192,8 +193,9 @@ static uint64_t put_compiled_frame(amno_packer *pack, amno_value frame, uint64_t
     const amno_value *slots = amno_frame_slots(frame);
     const amno_value span =
         code[1].opcode == AMNO_OP_NEXT_ROW ? slots[code->site->callee->parameter_count] : code->site->span;
-    if (!span && map->words <= AMNO_MOST_PATTERN_WORDS && (!map->head_count || pack->groups.items[parent - 1].is_frame))
-        return amno_pack_by_pattern(pack, map, slots, parent);
+    if (!span && map->words <= AMNO_MOST_TEMPLATE_WORDS &&
+        (!map->head_count || pack->groups.items[parent - 1].is_frame))
+        return amno_pack_by_template(pack, map, slots, parent);
 
     amno_value *top = netfmt_arena_allocate(&pack->scratch, map->words + map->received_count, sizeof(amno_value));
     const amno_value goals = amno_instantiate_map(pack->machine, map, slots, span, &top);
@@ -219,7 +221,7 @@ uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
         return pack->groups.count;
     }
     if (code == &amno_agenda_code) {
-        if (pack->parcels.count == 0 && is_long(contents)) return put_long_agenda(pack, frame, parent);
+        if (pack->fork_messages.count == 0 && is_long(contents)) return put_long_agenda(pack, frame, parent);
         gather_goals(pack, contents);
         return put_group(pack, parent, NULL, 0);
     }
@@ -303,12 +305,13 @@ static bool has_waiters(const amno_machine *machine) {
 }
 
 // As of the net that is being written: an older one may share a forked goal, and yet give it other inputs.
-static void list_parcels(amno_packer *pack) {
-    amno_hash_clear(&pack->parcels);
+static void list_fork_messages(amno_packer *pack) {
+    amno_hash_clear(&pack->fork_messages);
     for (amno_value rest = *amno_fork_notes(pack->machine); rest != AMNO_NIL; rest = amno_tail(rest)) {
         const amno_fork_entry *entry = amno_entry_in(pack->machine, amno_head(rest));
-        if (entry && entry->parcel.count)
-            *amno_hash_slot(&pack->parcels, amno_children(amno_head(rest))[AMNO_NOTE_GOAL]) = amno_tagged(entry, 0);
+        if (entry && entry->fork_message.count)
+            *amno_hash_slot(&pack->fork_messages, amno_children(amno_head(rest))[AMNO_NOTE_GOAL]) =
+                amno_tagged(entry, 0);
     }
 }
 
@@ -324,14 +327,14 @@ void amno_begin_packing(amno_packer *pack, amno_machine *machine, size_t most_by
     *pack = (amno_packer){.machine = machine,
                           .encoder = {.shares = true, .most_bytes = most_bytes, .boxes = &pack->boxes},
                           .drain_at = SIZE_MAX};
-    machine->patterns.bundles++;
+    machine->templates.bundles++;
 }
 
 void amno_end_packing(amno_packer *pack) {
     amno_clear_encoder(&pack->encoder);
     amno_hash_clear(&pack->boxes);
     amno_hash_clear(&pack->frames);
-    amno_hash_clear(&pack->parcels);
+    amno_hash_clear(&pack->fork_messages);
     netfmt_arena_free(&pack->scratch);
     free(pack->records.items);
     free(pack->groups.items);
@@ -348,7 +351,7 @@ amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
     while (summary.nets < nets.count) {
         const amno_choice net = amno_net_at(nets, summary.nets);
         put_changes(pack, time, net.trail);
-        if (machine->forks.live) list_parcels(pack);
+        if (machine->forks.live) list_fork_messages(pack);
         time = net.trail;
         if (has_waiters(machine)) {
             amno_pack_waiters(pack);
@@ -406,7 +409,7 @@ bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out)
 void amno_stream_all(amno_machine *machine, amno_sink sink) {
     const amno_net_list nets = all_nets(machine);
     if (nets.count == 0) return;
-    // Boxes and images are off the heap.
+    // Boxes and visited sets are off the heap.
     if (amno_is_large(machine) || machine->taken + (int64_t)machine->heap.young_box_bytes > LARGE_MACHINE_BYTES) {
         amno_pack_large(machine, nets, sink);
         return;

@@ -2,7 +2,7 @@
 //
 // A bundle is its summary and then records, each led by an amno_record. Its nets go from the oldest to the newest, and
 // each says only how it differs from the one before, so a deep stack of alternatives packs in linear space. Values are
-// the tokens of netfmt/token.h; points, compounds and patterns are numbered through the whole bundle, and groups
+// the tokens of netfmt/token.h; points, compounds and templates are numbered through the whole bundle, and groups
 // from 1. A group returns as many values as the one that follows it receives.
 //
 // A waiting element is in every net from its AMNO_RECORD_WAIT to its AMNO_RECORD_RETIRE, and is named by how many have
@@ -19,22 +19,23 @@
 #include "amno/codec/coder.h"
 
 typedef enum {
-    AMNO_RECORD_QUERY,   // a group: the query's points, which make an answer when all else is done
-    AMNO_RECORD_GROUP,   // the group that follows this one, a count, and the elements that remain of one rule, in order
-    AMNO_RECORD_BIND,    // a point's number, and the value that it has in the nets from here on
-    AMNO_RECORD_NET,     // the group that it starts with
-    AMNO_RECORD_FORK,    // a group, in place of the query's: a count, and the outputs of a forked element
-    AMNO_RECORD_PARCEL,  // the place of an element in the last group, and as bytes how far its fork got; see fork.h
-    AMNO_RECORD_PATTERN, // as bytes; see pattern.h
-    AMNO_RECORD_FRAME,   // a group: the one that follows it, a pattern, and that pattern's values
-    AMNO_RECORD_YIELD,   // a group: the frame that follows it, and the values that that receives
-    AMNO_RECORD_WAIT,    // an element, a count, and the terms that it waits for, as in amno_restore_waiter
-    AMNO_RECORD_RETIRE,  // a waiting element
-    AMNO_RECORD_WAKE,    // the same, but the next net has to normalize it
-    AMNO_RECORD_BLOCK,   // about the cells, trail entries and other bytes that it unpacks to; see term_block.h
-    AMNO_RECORD_BIND_CELL, // a point of the block, and its value from here on
-    AMNO_RECORD_BACK,      // how many groups to go back, each time to the one that follows
-    AMNO_RECORD_FORGET,    // points and compounds are numbered from 0 again
+    AMNO_RECORD_QUERY, // a group: the query's points, which make an answer when all else is done
+    AMNO_RECORD_GROUP, // the group that follows this one, a count, and the elements that remain of one rule, in order
+    AMNO_RECORD_BIND,  // a point's number, and the value that it has in the nets from here on
+    AMNO_RECORD_NET,   // the group that it starts with
+    AMNO_RECORD_FORK,  // a group, in place of the query's: a count, and the outputs of a forked element
+    AMNO_RECORD_FORK_MESSAGE, // the place of an element in the last group, and as bytes how far its fork got; see
+                              // fork.h
+    AMNO_RECORD_TEMPLATE,     // as bytes; see frame_template.h
+    AMNO_RECORD_FRAME,        // a group: the one that follows it, a template, and that template's values
+    AMNO_RECORD_YIELD,        // a group: the frame that follows it, and the values that that receives
+    AMNO_RECORD_WAIT,         // an element, a count, and the terms that it waits for, as in amno_restore_waiter
+    AMNO_RECORD_RETIRE,       // a waiting element
+    AMNO_RECORD_WAKE,         // the same, but the next net has to normalize it
+    AMNO_RECORD_BLOCK,        // about the cells, trail entries and other bytes that it unpacks to; see term_block.h
+    AMNO_RECORD_BIND_CELL,    // a point of the block, and its value from here on
+    AMNO_RECORD_BACK,         // how many groups to go back, each time to the one that follows
+    AMNO_RECORD_FORGET,       // points and compounds are numbered from 0 again
     // As AMNO_RECORD_GROUP, and then 0; or 1 plus a place in the last of these, whose elements from there on it has
     // too.
     AMNO_RECORD_LONG_GROUP,
@@ -47,10 +48,11 @@ typedef enum {
     AMNO_PACKED_DIFFERENCE,
     AMNO_PACKED_EQUALITY,
     AMNO_PACKED_EACH,
-    AMNO_PACKED_IMAGE, // its first point is written as image.h says
+    AMNO_PACKED_VISITED_SET, // its first point is written as visited_set.h says
     AMNO_PACKED_KIND_COUNT,
 } amno_packed_kind;
-_Static_assert(AMNO_PACKED_IMAGE - AMNO_PACKED_DIFFERENCE == AMNO_RESUME_IMAGE - AMNO_DIFFERENCE, "in the same order");
+_Static_assert(AMNO_PACKED_VISITED_SET - AMNO_PACKED_DIFFERENCE == AMNO_RESUME_VISITED_SET - AMNO_DIFFERENCE,
+               "in the same order");
 
 typedef struct {
     uint32_t operation;

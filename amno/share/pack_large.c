@@ -14,7 +14,7 @@ enum {
     LARGE_CELLS = 1 << 17,
     PIECE_BYTES = 1 << 16,
     MOST_SCRATCH_CELLS = 1 << 13,
-    MOST_RECEIVED = AMNO_MOST_PATTERN_WORDS / 10, // each takes two points and an equality
+    MOST_RECEIVED = AMNO_MOST_TEMPLATE_WORDS / 10, // each takes two points and an equality
 };
 
 // What stands for a frame: the newest of its groups, and how many there are.
@@ -27,7 +27,7 @@ struct amno_large_packer {
     amno_sink sink;        // with no function in the first pass
     amno_value last_frame; // the newest of the chain
     uint64_t depth, back;  // the groups of the chain, and those beyond it that the reader still has
-    // Has the first cell of each frame of the chain, and the second if its group has a pattern. That says all about a
+    // Has the first cell of each frame of the chain, and the second if its group has a template. That says all about a
     // frame with one group that receives no points; the packer's table of frames has the others.
     uint64_t *in_chain;
     NETFMT_VECTOR(frame_groups) others;
@@ -81,10 +81,10 @@ static void retreat_to(amno_packer *pack, amno_value shared) {
 }
 
 // A map that makes each result equal to a slot.
-static const amno_net *receiving_map(amno_patterns *patterns, uint32_t count) {
-    uint64_t *known = amno_hash_slot(&patterns->by_map, amno_small(count) | 1);
+static const amno_net *receiving_map(amno_templates *templates, uint32_t count) {
+    uint64_t *known = amno_hash_slot(&templates->by_map, amno_small(count) | 1);
     if (*known) return amno_address(*known, 0);
-    netfmt_arena *arena = &patterns->arena;
+    netfmt_arena *arena = &templates->arena;
     amno_point *points = netfmt_arena_allocate(arena, 2 * (size_t)count, sizeof *points);
     amno_element *elements = netfmt_arena_allocate(arena, count, sizeof *elements);
     uint32_t *numbers = netfmt_arena_allocate(arena, 3 * (size_t)count, sizeof *numbers), *pair = numbers + count;
@@ -108,10 +108,10 @@ static frame_groups put_frame(amno_packer *pack, amno_value frame, amno_group pa
     const amno_site *site = amno_frame_code(frame)->site;
     if (site && !group.is_frame) pack->large->scratch_cells += site->map->words;
     pack->cells += (pack->groups.count - 1) * AMNO_FRAME_SLOTS + amno_frame_code(frame)->count;
-    // Only a pattern can follow a pattern, so without this a whole recursion would have to go as elements.
+    // Only a template can follow a template, so without this a whole recursion would have to go as elements.
     if (group.received_count > 0 && group.received_count <= MOST_RECEIVED) {
-        const amno_net *map = receiving_map(&pack->machine->patterns, group.received_count);
-        number = amno_pack_by_pattern(pack, map, group.received, number);
+        const amno_net *map = receiving_map(&pack->machine->templates, group.received_count);
+        number = amno_pack_by_template(pack, map, group.received, number);
     }
     amno_drain_if_full(pack);
     return (frame_groups){pack->groups.items[number - 1], pack->groups.count - 1};
@@ -184,7 +184,7 @@ void amno_pack_large(amno_machine *machine, amno_net_list nets, amno_sink sink) 
     begin_pass(&pack, machine, &block, (amno_sink){0});
     amno_rewind(machine, time);
     const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
-    const uint64_t cells = pack.cells, other_bytes = pack.image_bytes + pack.waiters.count * sizeof(amno_value);
+    const uint64_t cells = pack.cells, other_bytes = pack.visited_set_bytes + pack.waiters.count * sizeof(amno_value);
     end_pass(&pack);
 
     amno_rewind(machine, time);

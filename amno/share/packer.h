@@ -7,7 +7,7 @@ typedef struct {
     const amno_value *received; // the points that stand for what the group before it returns
     uint64_t size;              // its elements, and those of the groups after it
     uint32_t received_count;
-    bool is_frame; // it has a pattern, and no such points: the values are yielded to it
+    bool is_frame; // it has a template, and no such points: the values are yielded to it
 } amno_group;
 
 typedef struct amno_large_packer amno_large_packer;
@@ -18,11 +18,11 @@ typedef struct {
     amno_encoder encoder;
     amno_hash_map boxes;
     netfmt_buffer records;
-    size_t drain_at;       // this many bytes of a large bundle go to its sink
-    netfmt_arena scratch;  // instances of maps
-    amno_hash_map frames;  // to the number of the group
-    amno_hash_map parcels; // from a goal whose fork is back, to its entry
-    uint64_t pattern_count;
+    size_t drain_at;             // this many bytes of a large bundle go to its sink
+    netfmt_arena scratch;        // instances of maps
+    amno_hash_map frames;        // to the number of the group
+    amno_hash_map fork_messages; // from a goal whose fork is back, to its entry
+    uint64_t template_count;
     NETFMT_VECTOR(amno_group) groups;
     amno_values chain, goals;
     // The waiters written so far, in the order of their cells: each one's place in its page of the heap, and for each
@@ -32,7 +32,7 @@ typedef struct {
     amno_value last_waiter;
     uint64_t waiting; // how many of them still wait
     uint64_t cells;   // about what unpacking the elements will take
-    uint64_t image_bytes;
+    uint64_t visited_set_bytes;
     amno_value long_agenda; // the last that was written as a long group
     uint64_t long_size;     // of its elements
     bool too_long;
@@ -49,7 +49,7 @@ static inline void amno_pack_value(amno_packer *pack, amno_value value) {
 void amno_pack_element(amno_packer *pack, amno_value goal);
 // These return the number of the group that stands for the frame.
 uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent);
-uint64_t amno_pack_by_pattern(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent);
+uint64_t amno_pack_by_template(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent);
 
 // Takes the heap back to the time of a net. amno_pack_nets brings it to the present again.
 void amno_rewind(amno_machine *machine, size_t trail);

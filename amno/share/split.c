@@ -31,10 +31,10 @@ size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
 }
 
 // A Closure's visited set is large, and would be no easier to extend elsewhere.
-static bool extends_image(amno_value frame) {
+static bool extends_visited_set(amno_value frame) {
     if (amno_frame_code(frame) != &amno_agenda_code) return false;
     const amno_value goals = amno_frame_slots(frame)[0];
-    return goals != AMNO_NIL && amno_goal_operation(amno_head(goals)) == AMNO_RESUME_IMAGE;
+    return goals != AMNO_NIL && amno_goal_operation(amno_head(goals)) == AMNO_RESUME_VISITED_SET;
 }
 
 // A slot of a frame, and what it holds in each half of the frame's alternatives.
@@ -77,7 +77,7 @@ static uint64_t more_in(const amno_machine *machine, size_t place) {
 // Only the oldest choice is looked into, which keeps this cheap; that is where a search has its long range.
 uint64_t amno_spare(const amno_machine *machine) {
     const size_t choices = outer_choices(machine), all = choices + has_current_net(machine) + machine->pool.count;
-    if (all == 0 || machine->next == AMNO_STOPPED || machine->errand.is_on) return 0;
+    if (all == 0 || machine->next == AMNO_STOPPED || machine->fork_task.is_on) return 0;
     return all - 1 + (choices ? more_in(machine, 1) : 0);
 }
 
@@ -115,7 +115,7 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
     amno_choice *nets = netfmt_reallocate(NULL, wanted, sizeof *nets);
     size_t count = 0, given = 0;
     for (size_t place = 1; place <= available && count < wanted; place++) {
-        if (extends_image(machine->choices[place].frame)) continue;
+        if (extends_visited_set(machine->choices[place].frame)) continue;
         nets[count] = machine->choices[place];
         // Half of a short range takes as many bytes as all of it, and the choices between are left anyway.
         const bool is_halved = count == 0 || more_in(machine, place) >= available;

@@ -21,7 +21,7 @@ typedef struct {
     amno_machine *machine;
     amno_decoder decoder;
     amno_values groups;
-    NETFMT_VECTOR(const amno_instruction *) patterns;
+    NETFMT_VECTOR(const amno_instruction *) templates;
     amno_values bound;   // what points were bound to, if that may close a cycle
     amno_value joined;   // the goal whose fork this is, or zero
     amno_value unforked; // the goals of the last group, from `place` on
@@ -92,9 +92,9 @@ static amno_value get_goal(unpacker *unpack) {
     const amno_value goal = amno_new_goal(&machine->top, operation, relation->count, head.position);
     amno_value *points = amno_goal_points(goal);
     amno_cells(goal)[AMNO_GOAL_SPAN] = head.span;
-    if (operation == AMNO_RESUME_IMAGE)
-        points[0] = amno_get_image(machine, &unpack->decoder.reader, release_read_bytes, unpack);
-    for (uint32_t i = operation == AMNO_RESUME_IMAGE; i < relation->count; i++)
+    if (operation == AMNO_RESUME_VISITED_SET)
+        points[0] = amno_get_visited_set(machine, &unpack->decoder.reader, release_read_bytes, unpack);
+    for (uint32_t i = operation == AMNO_RESUME_VISITED_SET; i < relation->count; i++)
         points[i] = amno_decode(machine, &unpack->decoder);
     return goal;
 }
@@ -136,7 +136,7 @@ static void add_frame(unpacker *unpack, const amno_instruction *code, amno_value
 
 static void get_query(unpacker *unpack) {
     const amno_program *program = unpack->machine->program;
-    if (unpack->joined || unpack->machine->errand.is_on) netfmt_reader_fail(&unpack->decoder.reader);
+    if (unpack->joined || unpack->machine->fork_task.is_on) netfmt_reader_fail(&unpack->decoder.reader);
     add_frame(unpack, &amno_answer_code, 0,
               get_record(unpack, program->relations[amno_query_operation(program)].count));
 }
@@ -144,7 +144,7 @@ static void get_query(unpacker *unpack) {
 static amno_value get_outputs(unpacker *unpack) {
     const uint32_t count = get_below(unpack, NETFMT_ARITY_LIMIT + 1);
     const amno_relation *relation = unpack->joined ? amno_relation_of(unpack->machine, unpack->joined) : NULL;
-    if (relation ? count != relation->count - relation->inputs : !unpack->machine->errand.is_on)
+    if (relation ? count != relation->count - relation->inputs : !unpack->machine->fork_task.is_on)
         netfmt_reader_fail(&unpack->decoder.reader);
     return get_record(unpack, count);
 }
@@ -168,16 +168,16 @@ static void get_fork(unpacker *unpack) {
     add_group(unpack, amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED));
 }
 
-static void get_parcel(unpacker *unpack) {
+static void get_fork_message(unpacker *unpack) {
     const uint64_t place = netfmt_get_unsigned(&unpack->decoder.reader);
-    const netfmt_bytes parcel = netfmt_get_bytes(&unpack->decoder.reader);
+    const netfmt_bytes fork_message = netfmt_get_bytes(&unpack->decoder.reader);
     for (; unpack->unforked != AMNO_NIL && unpack->place < place; unpack->place++)
         unpack->unforked = amno_tail(unpack->unforked);
     if (unpack->unforked == AMNO_NIL || unpack->place != place) {
         netfmt_reader_fail(&unpack->decoder.reader);
         return;
     }
-    amno_keep_parcel(unpack->machine, amno_note_fork(unpack->machine, amno_head(unpack->unforked)), parcel);
+    amno_keep_fork_message(unpack->machine, amno_note_fork(unpack->machine, amno_head(unpack->unforked)), fork_message);
 }
 
 static amno_value get_shared_goals(unpacker *unpack) {
@@ -206,19 +206,19 @@ static void get_group(unpacker *unpack, bool is_long) {
     add_group(unpack, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
 }
 
-static void get_pattern(unpacker *unpack) {
-    const amno_instruction *code = amno_pattern_code(unpack->machine, netfmt_get_bytes(&unpack->decoder.reader));
+static void get_template(unpacker *unpack) {
+    const amno_instruction *code = amno_template_code(unpack->machine, netfmt_get_bytes(&unpack->decoder.reader));
     if (code)
-        NETFMT_PUSH(unpack->patterns, code);
+        NETFMT_PUSH(unpack->templates, code);
     else
         netfmt_reader_fail(&unpack->decoder.reader);
 }
 
 static void get_frame(unpacker *unpack) {
     const amno_value parent = get_group_frame(unpack);
-    const uint32_t pattern = get_below(unpack, unpack->patterns.count);
+    const uint32_t frame_template = get_below(unpack, unpack->templates.count);
     if (unpack->decoder.reader.failed) return;
-    const amno_instruction *code = unpack->patterns.items[pattern];
+    const amno_instruction *code = unpack->templates.items[frame_template];
     expect_to_receive(unpack, parent, code->site->map->head_count);
     if (!has_bytes_for(unpack, code->count)) return;
     const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
@@ -272,7 +272,7 @@ static void get_waiter(unpacker *unpack) {
     for (uint32_t i = 0; i < count; i++) terms[i] = amno_decode(unpack->machine, &unpack->decoder);
     if (unpack->decoder.reader.failed) return;
     const bool is_edge = amno_goal_operation(goal) == AMNO_DIFFERENCE;
-    if (amno_goal_operation(goal) == AMNO_RESUME_IMAGE ||
+    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET ||
         (count ? count != (is_edge ? 2 : 1) : amno_goal_count(goal) > MOST_OWN_POINTS)) {
         netfmt_reader_fail(&unpack->decoder.reader);
         return;
@@ -312,8 +312,8 @@ static void get_record_of_kind(unpacker *unpack, amno_record record) {
     case AMNO_RECORD_BIND: get_binding(unpack); break;
     case AMNO_RECORD_NET: get_net(unpack); break;
     case AMNO_RECORD_FORK: get_fork(unpack); break;
-    case AMNO_RECORD_PARCEL: get_parcel(unpack); break;
-    case AMNO_RECORD_PATTERN: get_pattern(unpack); break;
+    case AMNO_RECORD_FORK_MESSAGE: get_fork_message(unpack); break;
+    case AMNO_RECORD_TEMPLATE: get_template(unpack); break;
     case AMNO_RECORD_FRAME: get_frame(unpack); break;
     case AMNO_RECORD_YIELD: get_yield(unpack); break;
     case AMNO_RECORD_WAIT: get_waiter(unpack); break;
@@ -386,7 +386,7 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     if (!reader->failed && has_cycle(&unpack)) netfmt_reader_fail(reader);
     amno_clear_decoder(&unpack.decoder);
     free(unpack.groups.items);
-    free((void *)unpack.patterns.items);
+    free((void *)unpack.templates.items);
     free(unpack.bound.items);
     if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
     machine->choice = machine->choices + before;

@@ -100,7 +100,7 @@ amno_value amno_copy_box(amno_machine *machine, const amno_box *box) {
 }
 
 void amno_free_box(amno_machine *machine, amno_box *box) {
-    if (box->kind == AMNO_IMAGE) amno_free_image(machine, amno_image_in(box));
+    if (box->kind == AMNO_VISITED_SET) amno_free_visited_set(machine, amno_visited_set_in(box));
     free(box);
 }
 

@@ -20,7 +20,7 @@ static void put_box(amno_value value, netfmt_buffer *out) {
         start.length = netfmt_utf8_prefix(start);
         netfmt_put_quoted(out, start);
         netfmt_put_text(out, "…");
-    } else if (box->kind != AMNO_IMAGE && box->length <= LONGEST_TERM) {
+    } else if (box->kind != AMNO_VISITED_SET && box->length <= LONGEST_TERM) {
         amno_number_view view;
         netfmt_put_number(out, amno_view_number(&view, value), NETFMT_EXACTLY);
     } else {

@@ -50,7 +50,7 @@ void engine_remove_target(const char *path) {
     free(target);
 }
 
-// A draft is locked for as long as it is written. Where there are no locks, none is known to be left over.
+// A replacement is locked for as long as it is written. Where there are no locks, none is known to be left over.
 static void remove_leftovers(const char *path, const char *prefix) {
     DIR *folder = opendir(path);
     if (!folder) return;
@@ -64,7 +64,8 @@ static void remove_leftovers(const char *path, const char *prefix) {
     closedir(folder);
 }
 
-// Only root may give a file away, and some file systems have no modes. What is refused leaves the draft more private.
+// Only root may give a file away, and some file systems have no modes. What is refused leaves the replacement more
+// private.
 static void copy_access(int descriptor, const char *target, const struct stat *former) {
     const bool has_group =
         fchown(descriptor, former->st_uid, former->st_gid) == 0 || fchown(descriptor, (uid_t)-1, former->st_gid) == 0;
@@ -77,53 +78,53 @@ static void copy_access(int descriptor, const char *target, const struct stat *f
 }
 
 // The name holds a hash of the target's, which may itself be as long as a name can be.
-static int choose_name(engine_draft *draft) {
-    const size_t length = folder_length(draft->target);
-    const char *name = draft->target + length;
+static int choose_name(engine_replacement *replacement) {
+    const size_t length = folder_length(replacement->target);
+    const char *name = replacement->target + length;
     netfmt_buffer path = {0};
-    netfmt_put(&path, draft->target, length);
+    netfmt_put(&path, replacement->target, length);
     netfmt_put_format(&path, "amno-%016" PRIx64 "-", (uint64_t)XXH3_64bits(name, strlen(name)));
-    remove_leftovers(draft->folder, finish_text(&path) + length);
+    remove_leftovers(replacement->folder, finish_text(&path) + length);
     path.count--;
     uint64_t number = 0;
     const int error = getentropy(&number, sizeof number) == 0 ? 0 : errno;
     netfmt_put_format(&path, "%016" PRIx64 ".saving", number);
-    draft->path = finish_text(&path);
+    replacement->path = finish_text(&path);
     return error;
 }
 
-int engine_draft_open(engine_draft *draft, const char *path) {
-    *draft = (engine_draft){.target = engine_follow_links(path)};
+int engine_replacement_open(engine_replacement *replacement, const char *path) {
+    *replacement = (engine_replacement){.target = engine_follow_links(path)};
     netfmt_buffer folder = {0};
-    netfmt_put(&folder, draft->target, folder_length(draft->target));
+    netfmt_put(&folder, replacement->target, folder_length(replacement->target));
     NETFMT_PUSH(folder, '.');
-    draft->folder = finish_text(&folder);
-    const int error = choose_name(draft);
+    replacement->folder = finish_text(&folder);
+    const int error = choose_name(replacement);
     if (error) return error;
     struct stat former;
-    const bool exists = stat(draft->target, &former) == 0;
+    const bool exists = stat(replacement->target, &former) == 0;
     if (!exists && errno != ENOENT) return errno;
     const mode_t mode = exists ? S_IRUSR | S_IWUSR : DEFFILEMODE;
-    const int descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    const int descriptor = open(replacement->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0) return errno;
     flock(descriptor, LOCK_EX | LOCK_NB);
-    if (exists) copy_access(descriptor, draft->target, &former);
-    draft->file = fdopen(descriptor, "wb");
-    if (!draft->file) netfmt_out_of_memory();
+    if (exists) copy_access(descriptor, replacement->target, &former);
+    replacement->file = fdopen(descriptor, "wb");
+    if (!replacement->file) netfmt_out_of_memory();
     return 0;
 }
 
-static void free_draft(engine_draft *draft) {
-    if (draft->file) fclose(draft->file);
-    free(draft->target);
-    free(draft->folder);
-    free(draft->path);
-    *draft = (engine_draft){0};
+static void free_replacement(engine_replacement *replacement) {
+    if (replacement->file) fclose(replacement->file);
+    free(replacement->target);
+    free(replacement->folder);
+    free(replacement->path);
+    *replacement = (engine_replacement){0};
 }
 
-void engine_draft_abandon(engine_draft *draft) {
-    if (draft->file) unlink(draft->path);
-    free_draft(draft);
+void engine_replacement_abandon(engine_replacement *replacement) {
+    if (replacement->file) unlink(replacement->path);
+    free_replacement(replacement);
 }
 
 // Makes the new name last through a power cut. The former file is whole too, so a refusal is no failure.
@@ -134,15 +135,15 @@ static void sync_folder(const char *folder) {
     close(descriptor);
 }
 
-int engine_draft_commit(engine_draft *draft) {
+int engine_replacement_commit(engine_replacement *replacement) {
     errno = EIO; // if an earlier write has failed
-    if (ferror(draft->file) || fflush(draft->file) != 0 || fsync(fileno(draft->file)) != 0 ||
-        rename(draft->path, draft->target) != 0) {
+    if (ferror(replacement->file) || fflush(replacement->file) != 0 || fsync(fileno(replacement->file)) != 0 ||
+        rename(replacement->path, replacement->target) != 0) {
         const int error = errno;
-        engine_draft_abandon(draft);
+        engine_replacement_abandon(replacement);
         return error;
     }
-    sync_folder(draft->folder);
-    free_draft(draft);
+    sync_folder(replacement->folder);
+    free_replacement(replacement);
     return 0;
 }

@@ -14,7 +14,7 @@ typedef struct {
     engine_channel channel;
     netfmt_buffer content;
     size_t pieces; // still under way
-} parcel;
+} outgoing;
 
 typedef struct {
     MPI_Request request; // of the piece that is coming, or MPI_REQUEST_NULL
@@ -23,10 +23,10 @@ typedef struct {
     netfmt_buffer content;
 } arrival;
 
-struct engine_post {
+struct engine_transport {
     engine_world world;
     NETFMT_VECTOR(MPI_Request) requests;
-    NETFMT_VECTOR(parcel *) parcels; // one for each request
+    NETFMT_VECTOR(outgoing *) outgoings; // one for each request
     NETFMT_VECTOR(int) ended;
     arrival arrivals[ENGINE_CHANNEL_COUNT];
     NETFMT_VECTOR(netfmt_buffer) to_itself;
@@ -37,25 +37,25 @@ struct engine_post {
     bool is_peer[];
 };
 
-engine_post *engine_post_open(const engine_world *world) {
-    engine_post *post = netfmt_allocate(1, sizeof *post + world->size * sizeof *post->is_peer);
-    post->world = *world;
+engine_transport *engine_transport_open(const engine_world *world) {
+    engine_transport *transport = netfmt_allocate(1, sizeof *transport + world->size * sizeof *transport->is_peer);
+    transport->world = *world;
     for (int channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        post->arrivals[channel] = (arrival){.request = MPI_REQUEST_NULL, .from = MPI_ANY_SOURCE};
+        transport->arrivals[channel] = (arrival){.request = MPI_REQUEST_NULL, .from = MPI_ANY_SOURCE};
     }
-    return post;
+    return transport;
 }
 
-static void note_peer(engine_post *post, engine_channel channel, uint32_t peer) {
-    if (channel != ENGINE_CONTROL || post->is_peer[peer]) return;
-    post->is_peer[peer] = true;
-    post->peer_count++;
+static void note_peer(engine_transport *transport, engine_channel channel, uint32_t peer) {
+    if (channel != ENGINE_CONTROL || transport->is_peer[peer]) return;
+    transport->is_peer[peer] = true;
+    transport->peer_count++;
 }
 
-static void send_piece(engine_post *post, uint32_t to, parcel *sent, size_t start, size_t length) {
-    NETFMT_PUSH(post->parcels, sent);
-    NETFMT_PUSH(post->requests, MPI_REQUEST_NULL);
-    MPI_Request *request = &post->requests.items[post->requests.count - 1];
+static void send_piece(engine_transport *transport, uint32_t to, outgoing *sent, size_t start, size_t length) {
+    NETFMT_PUSH(transport->outgoings, sent);
+    NETFMT_PUSH(transport->requests, MPI_REQUEST_NULL);
+    MPI_Request *request = &transport->requests.items[transport->requests.count - 1];
     const uint8_t *data = sent->content.items + start;
     if (sent->channel >= ENGINE_CANDIDATES) {
         MPI_Issend(data, (int)length, MPI_BYTE, (int)to, (int)sent->channel, MPI_COMM_WORLD, request);
@@ -64,56 +64,56 @@ static void send_piece(engine_post *post, uint32_t to, parcel *sent, size_t star
     }
 }
 
-void engine_post_send(engine_post *post, uint32_t to, engine_channel channel, netfmt_buffer *content) {
-    assert(content->count > 0 && (to != post->world.rank || channel == ENGINE_CONTROL));
+void engine_transport_send(engine_transport *transport, uint32_t to, engine_channel channel, netfmt_buffer *content) {
+    assert(content->count > 0 && (to != transport->world.rank || channel == ENGINE_CONTROL));
     const netfmt_buffer taken = *content;
     *content = (netfmt_buffer){0};
-    if (to == post->world.rank) {
-        NETFMT_PUSH(post->to_itself, taken);
+    if (to == transport->world.rank) {
+        NETFMT_PUSH(transport->to_itself, taken);
         return;
     }
-    engine_traffic *traffic = &post->traffic[channel];
+    engine_traffic *traffic = &transport->traffic[channel];
     traffic->sent++;
     traffic->pending++;
     traffic->bytes_sent += taken.count;
     traffic->pending_bytes += taken.count;
-    note_peer(post, channel, to);
-    post->has_moved |= channel != ENGINE_CONTROL;
-    parcel *sent = netfmt_allocate(1, sizeof *sent);
-    *sent = (parcel){channel, taken, taken.count / PIECE + 1};
+    note_peer(transport, channel, to);
+    transport->has_moved |= channel != ENGINE_CONTROL;
+    outgoing *sent = netfmt_allocate(1, sizeof *sent);
+    *sent = (outgoing){channel, taken, taken.count / PIECE + 1};
     size_t start = 0;
-    for (; taken.count - start >= PIECE; start += PIECE) send_piece(post, to, sent, start, PIECE);
-    send_piece(post, to, sent, start, taken.count - start);
+    for (; taken.count - start >= PIECE; start += PIECE) send_piece(transport, to, sent, start, PIECE);
+    send_piece(transport, to, sent, start, taken.count - start);
 }
 
-static void end_piece(engine_post *post, parcel *sent) {
-    post->has_moved |= sent->channel != ENGINE_CONTROL;
+static void end_piece(engine_transport *transport, outgoing *sent) {
+    transport->has_moved |= sent->channel != ENGINE_CONTROL;
     if (--sent->pieces > 0) return;
-    post->traffic[sent->channel].pending--;
-    post->traffic[sent->channel].pending_bytes -= sent->content.count;
+    transport->traffic[sent->channel].pending--;
+    transport->traffic[sent->channel].pending_bytes -= sent->content.count;
     free(sent->content.items);
     free(sent);
 }
 
-bool engine_post_advance(engine_post *post) {
-    if (post->requests.count > 0) {
+bool engine_transport_advance(engine_transport *transport) {
+    if (transport->requests.count > 0) {
         int ended_count = 0;
-        NETFMT_RESERVE(post->ended, post->requests.count);
-        MPI_Testsome((int)post->requests.count, post->requests.items, &ended_count, post->ended.items,
+        NETFMT_RESERVE(transport->ended, transport->requests.count);
+        MPI_Testsome((int)transport->requests.count, transport->requests.items, &ended_count, transport->ended.items,
                      MPI_STATUSES_IGNORE);
         size_t kept = 0;
-        for (size_t i = 0; i < post->requests.count; i++) {
-            if (post->requests.items[i] == MPI_REQUEST_NULL) {
-                end_piece(post, post->parcels.items[i]);
+        for (size_t i = 0; i < transport->requests.count; i++) {
+            if (transport->requests.items[i] == MPI_REQUEST_NULL) {
+                end_piece(transport, transport->outgoings.items[i]);
                 continue;
             }
-            post->requests.items[kept] = post->requests.items[i];
-            post->parcels.items[kept++] = post->parcels.items[i];
+            transport->requests.items[kept] = transport->requests.items[i];
+            transport->outgoings.items[kept++] = transport->outgoings.items[i];
         }
-        post->requests.count = post->parcels.count = kept;
+        transport->requests.count = transport->outgoings.count = kept;
     }
-    const bool has_moved = post->has_moved;
-    post->has_moved = false;
+    const bool has_moved = transport->has_moved;
+    transport->has_moved = false;
     return has_moved;
 }
 
@@ -135,8 +135,8 @@ static void begin_piece(arrival *coming, MPI_Status *status) {
 }
 
 // Goes on with a message that has begun to arrive.
-static bool finish_arrival(engine_post *post, engine_channel channel, engine_letter *letter) {
-    arrival *coming = &post->arrivals[channel];
+static bool finish_arrival(engine_transport *transport, engine_channel channel, engine_letter *letter) {
+    arrival *coming = &transport->arrivals[channel];
     for (MPI_Status status;; begin_piece(coming, &status)) {
         int is_done = 1;
         if (coming->request != MPI_REQUEST_NULL) MPI_Test(&coming->request, &is_done, MPI_STATUS_IGNORE);
@@ -146,9 +146,9 @@ static bool finish_arrival(engine_post *post, engine_channel channel, engine_let
     }
     *letter = (engine_letter){channel, (uint32_t)coming->from, coming->content};
     *coming = (arrival){.request = MPI_REQUEST_NULL, .from = MPI_ANY_SOURCE};
-    post->traffic[channel].received++;
-    post->has_moved |= channel != ENGINE_CONTROL;
-    note_peer(post, channel, letter->from);
+    transport->traffic[channel].received++;
+    transport->has_moved |= channel != ENGINE_CONTROL;
+    note_peer(transport, channel, letter->from);
     return true;
 }
 
@@ -164,55 +164,57 @@ static bool find_new(uint32_t wanted, MPI_Status *status) {
     return false;
 }
 
-bool engine_post_receive(engine_post *post, uint32_t open, engine_letter *letter) {
-    if (post->next_to_itself < post->to_itself.count) {
-        *letter = (engine_letter){ENGINE_CONTROL, post->world.rank, post->to_itself.items[post->next_to_itself++]};
-        if (post->next_to_itself == post->to_itself.count) post->next_to_itself = post->to_itself.count = 0;
+bool engine_transport_receive(engine_transport *transport, uint32_t open, engine_letter *letter) {
+    if (transport->next_to_itself < transport->to_itself.count) {
+        *letter = (engine_letter){ENGINE_CONTROL, transport->world.rank,
+                                  transport->to_itself.items[transport->next_to_itself++]};
+        if (transport->next_to_itself == transport->to_itself.count)
+            transport->next_to_itself = transport->to_itself.count = 0;
         return true;
     }
-    if (post->world.size == 1) return false;
+    if (transport->world.size == 1) return false;
     for (engine_channel channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        if (post->arrivals[channel].from == MPI_ANY_SOURCE) continue;
-        if (finish_arrival(post, channel, letter)) return true;
+        if (transport->arrivals[channel].from == MPI_ANY_SOURCE) continue;
+        if (finish_arrival(transport, channel, letter)) return true;
         open &= ~(1U << channel);
     }
     for (MPI_Status status; find_new(open, &status);) {
         const engine_channel channel = (engine_channel)status.MPI_TAG;
-        begin_piece(&post->arrivals[channel], &status);
-        if (finish_arrival(post, channel, letter)) return true;
+        begin_piece(&transport->arrivals[channel], &status);
+        if (finish_arrival(transport, channel, letter)) return true;
         open &= ~(1U << channel);
     }
     return false;
 }
 
-bool engine_post_is_arriving(const engine_post *post) {
+bool engine_transport_is_arriving(const engine_transport *transport) {
     for (int channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        if (post->arrivals[channel].from != MPI_ANY_SOURCE) return true;
+        if (transport->arrivals[channel].from != MPI_ANY_SOURCE) return true;
     }
     return false;
 }
 
-bool engine_post_has_own_mail(const engine_post *post) {
-    return post->to_itself.count > 0;
+bool engine_transport_has_own_mail(const engine_transport *transport) {
+    return transport->to_itself.count > 0;
 }
 
-const engine_traffic *engine_post_traffic(const engine_post *post, engine_channel channel) {
-    return &post->traffic[channel];
+const engine_traffic *engine_transport_traffic(const engine_transport *transport, engine_channel channel) {
+    return &transport->traffic[channel];
 }
 
-uint32_t engine_post_control_peers(const engine_post *post) {
-    return post->peer_count;
+uint32_t engine_transport_control_peers(const engine_transport *transport) {
+    return transport->peer_count;
 }
 
-static void discard_arrivals(engine_post *post) {
-    for (engine_letter letter; engine_post_receive(post, ALL_CHANNELS, &letter);) free(letter.content.items);
-    engine_post_advance(post);
+static void discard_arrivals(engine_transport *transport) {
+    for (engine_letter letter; engine_transport_receive(transport, ALL_CHANNELS, &letter);) free(letter.content.items);
+    engine_transport_advance(transport);
 }
 
-static void await_discarding(engine_post *post, MPI_Request *request) {
+static void await_discarding(engine_transport *transport, MPI_Request *request) {
     const double start = engine_now();
     for (int is_done = 0;;) {
-        discard_arrivals(post);
+        discard_arrivals(transport);
         MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
         if (is_done) return;
         engine_nap(engine_rest_after(engine_now() - start));
@@ -220,32 +222,32 @@ static void await_discarding(engine_post *post, MPI_Request *request) {
 }
 
 // No rank sends any more, so the sum can only fall. SimGrid's MPI_Iallreduce has every rank write to every other.
-static bool is_anything_in_flight(engine_post *post) {
+static bool is_anything_in_flight(engine_transport *transport) {
     int64_t own = 0, sum = 0;
     for (int channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        own += (int64_t)post->traffic[channel].sent - (int64_t)post->traffic[channel].received;
+        own += (int64_t)transport->traffic[channel].sent - (int64_t)transport->traffic[channel].received;
     }
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ireduce(&own, &sum, 1, MPI_INT64_T, MPI_SUM, 0, MPI_COMM_WORLD, &request);
-    await_discarding(post, &request);
+    await_discarding(transport, &request);
     MPI_Ibcast(&sum, 1, MPI_INT64_T, 0, MPI_COMM_WORLD, &request);
-    await_discarding(post, &request);
+    await_discarding(transport, &request);
     return sum != 0;
 }
 
-void engine_post_drain(engine_post *post) {
-    do discard_arrivals(post);
-    while (post->world.size > 1 && is_anything_in_flight(post));
-    while (post->requests.count > 0) {
+void engine_transport_drain(engine_transport *transport) {
+    do discard_arrivals(transport);
+    while (transport->world.size > 1 && is_anything_in_flight(transport));
+    while (transport->requests.count > 0) {
         engine_nap(engine_rest_after(0));
-        engine_post_advance(post);
+        engine_transport_advance(transport);
     }
 }
 
-void engine_post_close(engine_post *post) {
-    free(post->requests.items);
-    free(post->parcels.items);
-    free(post->ended.items);
-    free(post->to_itself.items);
-    free(post);
+void engine_transport_close(engine_transport *transport) {
+    free(transport->requests.items);
+    free(transport->outgoings.items);
+    free(transport->ended.items);
+    free(transport->to_itself.items);
+    free(transport);
 }

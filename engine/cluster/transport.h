@@ -4,7 +4,7 @@
 #include "engine/cluster/world.h"
 
 typedef enum {
-    ENGINE_CONTROL, // the scheduler's; the census counts the messages of all other channels
+    ENGINE_CONTROL, // the scheduler's; the termination counts the messages of all other channels
     ENGINE_NETS,
     ENGINE_NOTES,
     ENGINE_FORKS, // letters between workers
@@ -27,23 +27,23 @@ typedef struct {
     uint64_t pending, pending_bytes;
 } engine_traffic;
 
-typedef struct engine_post engine_post;
+typedef struct engine_transport engine_transport;
 
-engine_post *engine_post_open(const engine_world *world);
+engine_transport *engine_transport_open(const engine_world *world);
 // All ranks together, after their last send: discards what is still on its way, as MPI requires.
-void engine_post_drain(engine_post *post);
-void engine_post_close(engine_post *post);
+void engine_transport_drain(engine_transport *transport);
+void engine_transport_close(engine_transport *transport);
 
 // Takes the content, and leaves the buffer empty. A rank may send control messages to itself.
-void engine_post_send(engine_post *post, uint32_t to, engine_channel channel, netfmt_buffer *content);
+void engine_transport_send(engine_transport *transport, uint32_t to, engine_channel channel, netfmt_buffer *content);
 // `open` has the bit of each channel on which the caller has room. False if no whole message has come.
-bool engine_post_receive(engine_post *post, uint32_t open, engine_letter *letter);
+bool engine_transport_receive(engine_transport *transport, uint32_t open, engine_letter *letter);
 // Notes the sends that have ended. True if anything but control moved since the last call.
-bool engine_post_advance(engine_post *post);
+bool engine_transport_advance(engine_transport *transport);
 
 // Whether a message to itself waits; whether one from another rank has partly arrived.
-bool engine_post_has_own_mail(const engine_post *post);
-bool engine_post_is_arriving(const engine_post *post);
-const engine_traffic *engine_post_traffic(const engine_post *post, engine_channel channel);
+bool engine_transport_has_own_mail(const engine_transport *transport);
+bool engine_transport_is_arriving(const engine_transport *transport);
+const engine_traffic *engine_transport_traffic(const engine_transport *transport, engine_channel channel);
 // The other ranks with which it has exchanged control messages.
-uint32_t engine_post_control_peers(const engine_post *post);
+uint32_t engine_transport_control_peers(const engine_transport *transport);

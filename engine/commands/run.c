@@ -29,7 +29,7 @@ typedef struct {
     engine_placement placement;
     amno_program *program;
     engine_rank rank;
-    engine_keeper keeper;
+    engine_coordinator coordinator;
     netfmt_buffer recalled;
 } run_state;
 
@@ -109,7 +109,7 @@ static void start_rank(run_state *run) {
         &run->placement,
         job,
         run->program,
-        is_top ? &run->keeper : NULL,
+        is_top ? &run->coordinator : NULL,
         {number_in("AMNO_TEST_SPLIT_EVERY"), number_in("AMNO_TEST_FORK_EVERY"), number_in("AMNO_TEST_STOP_AFTER"),
          number_in("AMNO_TEST_PAUSE_EVERY")},
         number_in("AMNO_TEST_POLL"),
@@ -119,15 +119,15 @@ static void start_rank(run_state *run) {
     engine_rank_init(&run->rank, &setup);
     if (!is_top) return;
     warn_of_binding(run);
-    engine_keeper_init(&run->keeper, options, job, &run->rank.crew, run->started);
-    run->keeper.job_workers = run->placement.job_workers;
+    engine_coordinator_init(&run->coordinator, options, job, &run->rank.pool, run->started);
+    run->coordinator.job_workers = run->placement.job_workers;
 }
 
 // Every rank sees every answer of the dump, and keeps its own share. False at the empty batch that ends them.
 static bool share_recalled(run_state *run) {
     engine_broadcast(run->world, &run->recalled);
     const bool has_answers = run->recalled.count > 0;
-    engine_sieve_recall(&run->rank.relay.sieve, netfmt_bytes_of(&run->recalled));
+    engine_answer_filter_recall(&run->rank.relay.filter, netfmt_bytes_of(&run->recalled));
     run->recalled.count = 0;
     return has_answers;
 }
@@ -141,9 +141,9 @@ static void recall(void *context, netfmt_bytes answer) {
 static engine_status open_files(run_state *run) {
     const bool recalls = run->options->resume && run->rank.set;
     engine_status status = ENGINE_SUCCESS;
-    if (run->world->rank == 0) status = engine_keeper_open(&run->keeper, recalls ? recall : NULL, run);
+    if (run->world->rank == 0) status = engine_coordinator_open(&run->coordinator, recalls ? recall : NULL, run);
     while (recalls && share_recalled(run)) continue;
-    engine_crew_deliver(&run->rank.crew, &run->rank.relay.sieve); // they may have filled the memory
+    engine_worker_pool_deliver(&run->rank.pool, &run->rank.relay.filter); // they may have filled the memory
     free(run->recalled.items);
     free(run->job.bundles.items);
     run->job.bundles = (netfmt_buffer){0};
@@ -152,9 +152,10 @@ static engine_status open_files(run_state *run) {
 
 static engine_status conclude(run_state *run, engine_summary *summary) {
     const engine_options *options = run->options;
-    const sched_counts totals = sched_census_totals(run->rank.census);
-    engine_ending ending = engine_keeper_close(&run->keeper, sched_census_stop_reason(run->rank.census), &totals);
-    if (run->job.settings.first) ending.ledger.answers = run->keeper.sink.sorted_count;
+    const sched_counts totals = sched_termination_totals(run->rank.termination);
+    engine_ending ending =
+        engine_coordinator_close(&run->coordinator, sched_termination_stop_reason(run->rank.termination), &totals);
+    if (run->job.settings.first) ending.run_totals.answers = run->coordinator.sink.sorted_count;
     engine_status status = engine_status_of(ending.outcome);
     summary->wall_seconds = engine_now() - run->started;
     netfmt_buffer text = {0};
@@ -164,7 +165,7 @@ static engine_status conclude(run_state *run, engine_summary *summary) {
         engine_write_summary(options->stats_json, options->force, summary, &run->job, &ending) != ENGINE_SUCCESS) {
         status = ENGINE_FAILURE;
     }
-    free(ending.ledger.best.items);
+    free(ending.run_totals.best.items);
     return status;
 }
 
@@ -175,7 +176,7 @@ static engine_status search(run_state *run) {
     engine_counters counters = engine_rank_counters(&run->rank);
     counters.polling = (uint64_t)(1e6 * polling);
     counters.peak_memory = engine_peak_memory();
-    engine_post_drain(run->rank.post);
+    engine_transport_drain(run->rank.transport);
 
     engine_summary summary;
     engine_summary_gather(&summary, run->world, &counters);

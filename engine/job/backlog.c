@@ -146,7 +146,7 @@ engine_item_size engine_backlog_next(const engine_backlog *backlog) {
     return (engine_item_size){saved->length, unpacked > saved->length ? unpacked : saved->length};
 }
 
-void engine_backlog_feed(engine_backlog *backlog, engine_crew *crew) {
+void engine_backlog_feed(engine_backlog *backlog, engine_worker_pool *pool) {
     const item saved = backlog->items.items[--backlog->items.count];
     if (saved.is_cut) {
         netfmt_buffer bundle = {0};
@@ -155,13 +155,13 @@ void engine_backlog_feed(engine_backlog *backlog, engine_crew *crew) {
             netfmt_put(&bundle, saved.parts.items[part].data, saved.parts.items[part].length);
             engine_backlog_release(backlog, saved.parts.items[part]);
         }
-        engine_crew_put_buffer(crew, bundle);
+        engine_worker_pool_put_buffer(pool, bundle);
     } else {
         for (netfmt_reader reader = netfmt_reader_of(saved.parts.items[0]); netfmt_remaining(&reader);)
-            engine_crew_put(crew, netfmt_get_bytes(&reader));
+            engine_worker_pool_put(pool, netfmt_get_bytes(&reader));
         engine_backlog_release(backlog, saved.parts.items[0]);
     }
     free(saved.parts.items);
     if (backlog->items.count == 0) close_file(backlog);
-    atomic_store(&crew->has_backlog, backlog->items.count > 0);
+    atomic_store(&pool->has_backlog, backlog->items.count > 0);
 }

@@ -31,5 +31,5 @@ typedef struct {
 } engine_item_size;
 
 engine_item_size engine_backlog_next(const engine_backlog *backlog);
-// Moves that item to the crew's pool.
-void engine_backlog_feed(engine_backlog *backlog, engine_crew *crew);
+// Moves that item to the pool's pool.
+void engine_backlog_feed(engine_backlog *backlog, engine_worker_pool *pool);

@@ -15,7 +15,7 @@ enum { HASHED_AT_ONCE = 1 << 18, MOST_FIRST_BYTES = 1 << 18 };
 
 struct engine_checkpoint_writer {
     const char *path;
-    engine_draft draft;
+    engine_replacement replacement;
     XXH3_state_t *checksum;
     int error; // the first errno
 };
@@ -40,7 +40,7 @@ static void check(engine_checkpoint_writer *writer, bool is_done) {
 static void write_bytes(engine_checkpoint_writer *writer, netfmt_bytes bytes) {
     if (writer->error || bytes.length == 0) return;
     XXH3_64bits_update(writer->checksum, bytes.data, bytes.length);
-    check(writer, fwrite(bytes.data, bytes.length, 1, writer->draft.file) == 1);
+    check(writer, fwrite(bytes.data, bytes.length, 1, writer->replacement.file) == 1);
 }
 
 static void write_number(engine_checkpoint_writer *writer, uint64_t number) {
@@ -60,7 +60,7 @@ static void write_record(engine_checkpoint_writer *writer, engine_record_tag tag
 static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_path, netfmt_buffer *out) {
     char *dump = realpath(dump_path, NULL);
     check(writer, dump);
-    char *folder = realpath(writer->draft.folder, NULL);
+    char *folder = realpath(writer->replacement.folder, NULL);
     check(writer, folder);
     if (dump && folder) {
         const size_t length = folder_length(dump);
@@ -83,7 +83,7 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     engine_checkpoint_writer *writer = netfmt_allocate(1, sizeof *writer);
     writer->path = path;
     writer->checksum = new_checksum();
-    writer->error = engine_draft_open(&writer->draft, path);
+    writer->error = engine_replacement_open(&writer->replacement, path);
     write_bytes(writer, (netfmt_bytes){MAGIC, sizeof MAGIC});
     write_number(writer, ENGINE_CHECKPOINT_VERSION);
 
@@ -104,24 +104,24 @@ void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes record
 }
 
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
-    engine_draft_abandon(&writer->draft);
+    engine_replacement_abandon(&writer->replacement);
     XXH3_freeState(writer->checksum);
     free(writer);
 }
 
-bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_ledger *ledger, netfmt_dump_mark mark,
-                              netfmt_buffer *error) {
+bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run_totals *run_totals,
+                              netfmt_dump_mark mark, netfmt_buffer *error) {
     netfmt_buffer content = {0};
-    engine_put_ledger(&content, ledger);
+    engine_put_run_totals(&content, run_totals);
     const uint64_t numbers[] = {mark.run_id, mark.answers, mark.length, mark.checksum};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(&content, numbers[i]);
-    write_record(writer, ENGINE_RECORD_LEDGER, netfmt_bytes_of(&content));
+    write_record(writer, ENGINE_RECORD_RUN_TOTALS, netfmt_bytes_of(&content));
     free(content.items);
 
     XXH64_canonical_t checksum;
     XXH64_canonicalFromHash(&checksum, XXH3_64bits_digest(writer->checksum));
     write_bytes(writer, (netfmt_bytes){checksum.digest, sizeof checksum});
-    const int failure = writer->error ? writer->error : engine_draft_commit(&writer->draft);
+    const int failure = writer->error ? writer->error : engine_replacement_commit(&writer->replacement);
     if (failure) netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(failure));
     engine_checkpoint_abandon(writer);
     return !failure;
@@ -160,8 +160,8 @@ static bool read_work(netfmt_reader *record, uint64_t tag, engine_job *job) {
     return true;
 }
 
-static bool read_ledger(netfmt_reader *record, engine_job *job) {
-    engine_get_ledger(record, &job->before);
+static bool read_run_totals(netfmt_reader *record, engine_job *job) {
+    engine_get_run_totals(record, &job->before);
     uint64_t *const numbers[] = {&job->mark.run_id, &job->mark.answers, &job->mark.length, &job->mark.checksum};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) *numbers[i] = netfmt_get_unsigned(record);
     return !record->failed;
@@ -197,7 +197,7 @@ static bool read_records(netfmt_reader *reader, const char *path, engine_job *jo
          record = next_record(reader, &tag)) {
         if (!read_work(&record, tag, job)) return false;
     }
-    return tag == ENGINE_RECORD_LEDGER && read_ledger(&record, job) && netfmt_remaining(reader) == 0 &&
+    return tag == ENGINE_RECORD_RUN_TOTALS && read_run_totals(&record, job) && netfmt_remaining(reader) == 0 &&
            makes_sense(job);
 }
 

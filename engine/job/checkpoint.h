@@ -13,8 +13,8 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job);
 // Any number of whole records from a saver.
 void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records);
 // Each of these frees the writer.
-bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_ledger *ledger, netfmt_dump_mark mark,
-                              netfmt_buffer *error);
+bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run_totals *run_totals,
+                              netfmt_dump_mark mark, netfmt_buffer *error);
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer);
 
 // Fills an empty job, but for its `checkpoint_path`. Free the job in either case.

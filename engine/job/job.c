@@ -26,23 +26,23 @@ void engine_get_settings(netfmt_reader *reader, engine_settings *settings) {
     settings->has_checkpoint = netfmt_get_below(reader, 2);
 }
 
-void engine_put_ledger(netfmt_buffer *out, const engine_ledger *ledger) {
-    netfmt_put_unsigned(out, ledger->answers);
-    netfmt_put_unsigned(out, ledger->substitutions);
-    netfmt_put_unsigned(out, ledger->milliseconds);
-    netfmt_put_unsigned(out, ledger->is_undecided);
-    netfmt_put_unsigned(out, ledger->has_best);
-    netfmt_put_bytes(out, netfmt_bytes_of(&ledger->best));
+void engine_put_run_totals(netfmt_buffer *out, const engine_run_totals *run_totals) {
+    netfmt_put_unsigned(out, run_totals->answers);
+    netfmt_put_unsigned(out, run_totals->substitutions);
+    netfmt_put_unsigned(out, run_totals->milliseconds);
+    netfmt_put_unsigned(out, run_totals->is_undecided);
+    netfmt_put_unsigned(out, run_totals->has_best);
+    netfmt_put_bytes(out, netfmt_bytes_of(&run_totals->best));
 }
 
-void engine_get_ledger(netfmt_reader *reader, engine_ledger *ledger) {
-    ledger->answers = netfmt_get_unsigned(reader);
-    ledger->substitutions = netfmt_get_unsigned(reader);
-    ledger->milliseconds = netfmt_get_unsigned(reader);
-    ledger->is_undecided = netfmt_get_below(reader, 2);
-    ledger->has_best = netfmt_get_below(reader, 2);
+void engine_get_run_totals(netfmt_reader *reader, engine_run_totals *run_totals) {
+    run_totals->answers = netfmt_get_unsigned(reader);
+    run_totals->substitutions = netfmt_get_unsigned(reader);
+    run_totals->milliseconds = netfmt_get_unsigned(reader);
+    run_totals->is_undecided = netfmt_get_below(reader, 2);
+    run_totals->has_best = netfmt_get_below(reader, 2);
     const netfmt_bytes best = netfmt_get_bytes(reader);
-    netfmt_put(&ledger->best, best.data, best.length);
+    netfmt_put(&run_totals->best, best.data, best.length);
 }
 
 amno_options engine_machine_options(const engine_settings *settings) {
@@ -129,7 +129,7 @@ void engine_job_share(engine_job *job, const engine_world *world) {
     if (world->rank == 0) {
         engine_put_settings(&encoded, &job->settings);
         netfmt_put_unsigned(&encoded, job->settings.first);
-        engine_put_ledger(&encoded, &job->before);
+        engine_put_run_totals(&encoded, &job->before);
         netfmt_grammar_encode(job->grammar, &encoded);
     }
     engine_broadcast(world, &encoded);
@@ -137,7 +137,7 @@ void engine_job_share(engine_job *job, const engine_world *world) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&encoded));
         engine_get_settings(&reader, &job->settings);
         job->settings.first = netfmt_get_unsigned(&reader);
-        engine_get_ledger(&reader, &job->before);
+        engine_get_run_totals(&reader, &job->before);
         job->grammar = netfmt_grammar_decode(&reader);
         assert(job->grammar);
     }

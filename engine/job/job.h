@@ -35,12 +35,12 @@ typedef struct {
     uint64_t answers, substitutions, milliseconds;
     bool is_undecided, has_best;
     netfmt_buffer best;
-} engine_ledger;
+} engine_run_totals;
 
 typedef struct {
     engine_settings settings;
     netfmt_grammar *grammar;
-    engine_ledger before; // this leg
+    engine_run_totals before; // this leg
 
     // At rank 0 alone.
     netfmt_buffer table_paths; // each with a final zero
@@ -84,5 +84,5 @@ amno_options engine_machine_options(const engine_settings *settings);
 // A reader that meets a value out of range fails.
 void engine_put_settings(netfmt_buffer *out, const engine_settings *settings);
 void engine_get_settings(netfmt_reader *reader, engine_settings *settings);
-void engine_put_ledger(netfmt_buffer *out, const engine_ledger *ledger);
-void engine_get_ledger(netfmt_reader *reader, engine_ledger *ledger);
+void engine_put_run_totals(netfmt_buffer *out, const engine_run_totals *run_totals);
+void engine_get_run_totals(netfmt_reader *reader, engine_run_totals *run_totals);

@@ -48,19 +48,19 @@ engine_status engine_check_writable(const char *path) {
     return is_writable ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
 }
 
-// In a sticky folder, such as /tmp, anyone can make a draft, but only an owner can rename it over a file.
-static bool is_guarded_by_folder(const engine_draft *draft) {
+// In a sticky folder, such as /tmp, anyone can make a replacement, but only an owner can rename it over a file.
+static bool is_guarded_by_folder(const engine_replacement *replacement) {
     struct stat file, folder;
     const uid_t user = geteuid();
-    return stat(draft->target, &file) == 0 && stat(draft->folder, &folder) == 0 && folder.st_mode & S_ISVTX &&
-           user != 0 && user != file.st_uid && user != folder.st_uid;
+    return stat(replacement->target, &file) == 0 && stat(replacement->folder, &folder) == 0 &&
+           folder.st_mode & S_ISVTX && user != 0 && user != file.st_uid && user != folder.st_uid;
 }
 
 static engine_status check_saving(const char *path, const engine_options *options) {
-    engine_draft draft;
-    int error = engine_draft_open(&draft, path);
-    if (!error && is_guarded_by_folder(&draft)) error = EPERM;
-    engine_draft_abandon(&draft);
+    engine_replacement replacement;
+    int error = engine_replacement_open(&replacement, path);
+    if (!error && is_guarded_by_folder(&replacement)) error = EPERM;
+    engine_replacement_abandon(&replacement);
     if (!error) return ENGINE_SUCCESS;
     return engine_fail(ENGINE_FAILURE, "cannot write the checkpoint %s: %s%s", path, strerror(error),
                        options->checkpoint ? "" : "; --checkpoint FILE saves it elsewhere");

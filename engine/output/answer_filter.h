@@ -1,5 +1,5 @@
 // What becomes of answers where they are found: repeats are dropped, and the rest are put in the form that rank 0
-// writes. A sieve belongs to one thread, so the work of hashing and printing is spread over all workers.
+// writes. A filter belongs to one thread, so the work of hashing and printing is spread over all workers.
 //
 // A batch is any number of items, each through netfmt_put_bytes, so batches may be joined end to end.
 #pragma once
@@ -23,13 +23,14 @@ typedef struct {
     netfmt_buffer candidates; // for other ranks: the number of the rank, then the answer through netfmt_put_bytes
     uint64_t new_count;
     bool lacks_memory;
-} engine_sieve;
+} engine_answer_filter;
 
-void engine_sieve_init(engine_sieve *sieve, const engine_job *job, const engine_world *world, engine_answer_set *set);
-void engine_sieve_free(engine_sieve *sieve);
+void engine_answer_filter_init(engine_answer_filter *filter, const engine_job *job, const engine_world *world,
+                               engine_answer_set *set);
+void engine_answer_filter_free(engine_answer_filter *filter);
 
-void engine_sieve_pass(engine_sieve *sieve, netfmt_bytes batch);
+void engine_answer_filter_pass(engine_answer_filter *filter, netfmt_bytes batch);
 // Remembers this rank's share of answers that an earlier leg has delivered.
-void engine_sieve_recall(engine_sieve *sieve, netfmt_bytes batch);
+void engine_answer_filter_recall(engine_answer_filter *filter, netfmt_bytes batch);
 // Puts an answer in `results`, with no test for a repeat.
-void engine_sieve_deliver(engine_sieve *sieve, netfmt_bytes answer);
+void engine_answer_filter_deliver(engine_answer_filter *filter, netfmt_bytes answer);

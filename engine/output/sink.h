@@ -21,7 +21,7 @@ typedef struct {
     netfmt_buffer error;
 } engine_sink;
 
-// Takes a batch from a sieve.
+// Takes a batch from a filter.
 void engine_sink_take(engine_sink *sink, netfmt_bytes batch);
 // From time to time: lets readers see the dump so far, and notices a closed pipe while there is nothing to write.
 void engine_sink_tend(engine_sink *sink);

@@ -11,7 +11,7 @@
 typedef struct {
     const engine_options *options;
     const engine_job *job;
-    engine_crew *crew;
+    engine_worker_pool *pool;
     double started; // the process
     uint64_t job_workers;
     engine_sink sink;
@@ -20,34 +20,34 @@ typedef struct {
     engine_cadence cadence;
     double held_since; // for a save that is under way; otherwise negative
 
-    engine_checkpoint_writer *draft;
+    engine_checkpoint_writer *replacement;
     uint64_t given_sum, saved_sum; // of engine_hash_of_saved
     bool has_failed, is_undecided;
     uint64_t warning_count;
     netfmt_buffer memory_message;
-} engine_keeper;
+} engine_coordinator;
 
 // All that it is given must outlive it. It prints its own messages.
-void engine_keeper_init(engine_keeper *keeper, const engine_options *options, const engine_job *job, engine_crew *crew,
-                        double started);
-// Makes or reopens the run's files, and gives the crew its first work. `recall` gets each answer that an earlier leg
-// put in the dump, unless it is NULL. After a failure the keeper needs no more calls.
-engine_status engine_keeper_open(engine_keeper *keeper, netfmt_answer_visitor *recall, void *context);
+void engine_coordinator_init(engine_coordinator *coordinator, const engine_options *options, const engine_job *job,
+                             engine_worker_pool *pool, double started);
+// Makes or reopens the run's files, and gives the pool its first work. `recall` gets each answer that an earlier leg
+// put in the dump, unless it is NULL. After a failure the coordinator needs no more calls.
+engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_answer_visitor *recall, void *context);
 
-void engine_keeper_take_results(engine_keeper *keeper, netfmt_bytes batch);
-void engine_keeper_take_note(engine_keeper *keeper, const engine_note *note);
+void engine_coordinator_take_results(engine_coordinator *coordinator, netfmt_bytes batch);
+void engine_coordinator_take_note(engine_coordinator *coordinator, const engine_note *note);
 // Whole records from savers.
-void engine_keeper_take_saved(engine_keeper *keeper, netfmt_bytes records);
+void engine_coordinator_take_saved(engine_coordinator *coordinator, netfmt_bytes records);
 // In each communication step.
-void engine_keeper_tend(engine_keeper *keeper, sched_census *census, double now);
+void engine_coordinator_tend(engine_coordinator *coordinator, sched_termination *termination, double now);
 
 typedef struct {
     netfmt_outcome outcome;
-    engine_ledger ledger; // the caller frees `best`
-    bool has_advanced;    // false if another leg like this one would bring the end no nearer
+    engine_run_totals run_totals; // the caller frees `best`
+    bool has_advanced;            // false if another leg like this one would bring the end no nearer
     double output_seconds;
 } engine_ending;
 
 // After the job has ended: writes what is left, and says how to go on.
-engine_ending engine_keeper_close(engine_keeper *keeper, sched_stop stop, const sched_counts *totals);
+engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals);
 engine_status engine_status_of(netfmt_outcome outcome);

@@ -62,7 +62,7 @@ static double thread_seconds(void) {
 
 static double drive_with_threads(engine_rank *rank) {
     const double used = thread_seconds();
-    const uint32_t count = rank->crew.size;
+    const uint32_t count = rank->pool.size;
     worker_thread *threads = netfmt_allocate(count, sizeof *threads);
     uint32_t started = 0;
     for (; started < count; started++) {
@@ -73,7 +73,7 @@ static double drive_with_threads(engine_rank *rank) {
         break;
     }
     for (double rest = 0; engine_rank_step(rank, &rest);) {
-        if (rest > 0) engine_crew_await_bell(&rank->crew, timespec_of(engine_now() + rest));
+        if (rest > 0) engine_worker_pool_await_bell(&rank->pool, timespec_of(engine_now() + rest));
     }
     for (uint32_t i = 0; i < started; i++) pthread_join(threads[i].thread, NULL);
     free(threads);
@@ -100,10 +100,10 @@ static double drive_in_turns(engine_rank *rank) {
         const double deadline = now + rest;
         do {
             engine_worker_allow(rank->workers[0], deadline - now);
-            const bool is_idle = !engine_worker_step(rank->workers[0]) && !rank->crew.has_rung;
+            const bool is_idle = !engine_worker_step(rank->workers[0]) && !rank->pool.has_rung;
             if (is_idle && deadline - now >= ENGINE_SHORTEST_NAP) engine_nap(deadline - now);
             now = engine_now();
-        } while (deadline - now > ENGINE_TURN_SLACK * rest && !rank->crew.has_rung);
+        } while (deadline - now > ENGINE_TURN_SLACK * rest && !rank->pool.has_rung);
     }
     return polling;
 }

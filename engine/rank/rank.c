@@ -59,7 +59,7 @@ static void send_control(void *context, uint32_t to, const sched_message *messag
     SCHED_COUNTS(X)
 #undef X
     put_ticket(&encoded, message->ticket);
-    engine_post_send(rank->post, to, ENGINE_CONTROL, &encoded);
+    engine_transport_send(rank->transport, to, ENGINE_CONTROL, &encoded);
     rank->is_active |= is_activity(message);
 }
 
@@ -74,7 +74,7 @@ static void receive_control(engine_rank *rank, uint32_t from, netfmt_reader *rea
     message.ticket = get_ticket(reader);
     rank->is_active |= is_activity(&message);
     if (message.kind >= SCHED_WAVE) {
-        sched_census_receive(rank->census, from, &message);
+        sched_termination_receive(rank->termination, from, &message);
     } else {
         sched_balancer_receive(rank->balancer, from, &message);
     }
@@ -90,9 +90,9 @@ static void join_scheduler(engine_rank *rank, const engine_rank_setup *setup) {
     const sched_outlet outlet = {send_control, rank};
     rank->balancer = sched_balancer_new(&rank->position, outlet);
     const double interval = settings->limit ? LIMIT_REPORT_INTERVAL : REPORT_INTERVAL;
-    rank->census =
-        sched_census_new(&rank->position, outlet, settings->has_checkpoint, setup->reports_always ? 0 : interval);
-    if (!rank->balancer || !rank->census) netfmt_out_of_memory();
+    rank->termination =
+        sched_termination_new(&rank->position, outlet, settings->has_checkpoint, setup->reports_always ? 0 : interval);
+    if (!rank->balancer || !rank->termination) netfmt_out_of_memory();
 }
 
 static int64_t memory_limit(const engine_rank_setup *setup) {
@@ -121,35 +121,35 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     }
     const bool has_limit = job->settings.limit && !engine_goal_output(&job->settings);
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
-    engine_crew_init(&rank->crew, setup->world->rank, count, setup->program, &rank->budget, wanted);
+    engine_worker_pool_init(&rank->pool, setup->world->rank, count, setup->program, &rank->budget, wanted);
     const double time_limit = setup->options->time_limit,
                  deadline = time_limit > 0 ? setup->started + time_limit : HUGE_VAL;
-    engine_guard_init(&rank->guard, &rank->crew, memory_limit(setup), deadline, job->settings.has_checkpoint);
-    rank->crew.has_backlog = engine_backlog_count(rank->backlog) > 0;
-    if (job->before.has_best) engine_crew_offer_best(&rank->crew, netfmt_bytes_of(&job->before.best));
+    engine_guard_init(&rank->guard, &rank->pool, memory_limit(setup), deadline, job->settings.has_checkpoint);
+    rank->pool.has_backlog = engine_backlog_count(rank->backlog) > 0;
+    if (job->before.has_best) engine_worker_pool_offer_best(&rank->pool, netfmt_bytes_of(&job->before.best));
 
     const engine_worker_setup hiring = {
-        &rank->crew, job, setup->world, setup->program, rank->set, setup->forcing, rank->takes_turns, &rank->guard};
+        &rank->pool, job, setup->world, setup->program, rank->set, setup->forcing, rank->takes_turns, &rank->guard};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 
-    rank->post = engine_post_open(setup->world);
+    rank->transport = engine_transport_open(setup->world);
     join_scheduler(rank, setup);
-    rank->relay = (engine_relay){.post = rank->post, &rank->position, &rank->crew, setup->keeper};
-    engine_sieve_init(&rank->relay.sieve, job, setup->world, rank->set);
-    rank->relay.sieve.guard = &rank->guard;
+    rank->relay = (engine_relay){.transport = rank->transport, &rank->position, &rank->pool, setup->coordinator};
+    engine_answer_filter_init(&rank->relay.filter, job, setup->world, rank->set);
+    rank->relay.filter.guard = &rank->guard;
     engine_relay_init(&rank->relay);
 }
 
 void engine_rank_free(engine_rank *rank) {
-    engine_post_close(rank->post);
+    engine_transport_close(rank->transport);
     engine_relay_free(&rank->relay);
-    sched_census_free(rank->census);
+    sched_termination_free(rank->termination);
     sched_balancer_free(rank->balancer);
     sched_position_free(&rank->position);
-    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_free(rank->workers[i]);
+    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_free(rank->workers[i]);
     free(rank->workers);
-    engine_crew_free(&rank->crew);
+    engine_worker_pool_free(&rank->pool);
     engine_answer_set_free(rank->set);
 }
 
@@ -157,7 +157,7 @@ void engine_rank_free(engine_rank *rank) {
 static bool receive_letters(engine_rank *rank) {
     engine_letter letter;
     for (uint32_t count = 0; count < MOST_LETTERS_IN_A_STEP; count++) {
-        if (!engine_post_receive(rank->post, engine_relay_open_channels(&rank->relay), &letter)) {
+        if (!engine_transport_receive(rank->transport, engine_relay_open_channels(&rank->relay), &letter)) {
             return rank->relay.intake > 0;
         }
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&letter.content));
@@ -168,8 +168,8 @@ static bool receive_letters(engine_rank *rank) {
             // A bundle may be large, so it is not copied.
             const size_t length = netfmt_remaining(&reader);
             memmove(letter.content.items, reader.at, length);
-            engine_crew_put_buffer(&rank->crew,
-                                   (netfmt_buffer){netfmt_reallocate(letter.content.items, length, 1), length, length});
+            engine_worker_pool_put_buffer(
+                &rank->pool, (netfmt_buffer){netfmt_reallocate(letter.content.items, length, 1), length, length});
             continue;
         } else {
             engine_relay_receive(&rank->relay, &letter);
@@ -181,55 +181,56 @@ static bool receive_letters(engine_rank *rank) {
 
 // The order to save comes only when every worker of the job has paused.
 static void obey(engine_rank *rank) {
-    const sched_order order = sched_census_order(rank->census);
+    const sched_order order = sched_termination_order(rank->termination);
     if (order == rank->order) return;
     rank->order = order;
     rank->has_saved = order == SCHED_SAVE;
-    engine_crew_hold(&rank->crew, order != SCHED_RUN);
-    if (order == SCHED_END) engine_crew_end(&rank->crew);
+    engine_worker_pool_hold(&rank->pool, order != SCHED_RUN);
+    if (order == SCHED_END) engine_worker_pool_end(&rank->pool);
     if (order != SCHED_SAVE) return;
-    engine_saver saver = {.rank = rank->crew.rank, engine_relay_save, &rank->relay};
+    engine_saver saver = {.rank = rank->pool.rank, engine_relay_save, &rank->relay};
     engine_backlog_save(rank->backlog, &saver);
-    engine_crew_save(&rank->crew, engine_saver_sink(&saver));
-    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_save(rank->workers[i], engine_saver_sink(&saver));
+    engine_worker_pool_save(&rank->pool, engine_saver_sink(&saver));
+    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_save(rank->workers[i], engine_saver_sink(&saver));
     engine_saver_finish(&saver);
 }
 
 // Saved work is read while it takes little of the memory, and otherwise only when someone waits for it.
 static void read_backlog(engine_rank *rank) {
     while (engine_backlog_count(rank->backlog) > 0) {
-        const engine_crew_state crew = engine_crew_look(&rank->crew);
-        if (crew.stop != SCHED_NO_STOP) return;
+        const engine_worker_pool_state pool = engine_worker_pool_look(&rank->pool);
+        if (pool.stop != SCHED_NO_STOP) return;
         const engine_item_size size = engine_backlog_next(rank->backlog);
-        const int64_t leaving = (int64_t)engine_post_traffic(rank->post, ENGINE_NETS)->pending_bytes;
+        const int64_t leaving = (int64_t)engine_transport_traffic(rank->transport, ENGINE_NETS)->pending_bytes;
         const int64_t remaining = atomic_load(&rank->budget.remaining) - leaving;
-        const bool is_idle = crew.holding + crew.pooled == 0 && leaving == 0;
-        const bool is_for_a_worker = crew.holding < rank->crew.size;
-        const bool is_wanted = crew.pooled == 0 && (is_for_a_worker || sched_balancer_owes(rank->balancer));
+        const bool is_idle = pool.holding + pool.pooled == 0 && leaving == 0;
+        const bool is_for_a_worker = pool.holding < rank->pool.size;
+        const bool is_wanted = pool.pooled == 0 && (is_for_a_worker || sched_balancer_owes(rank->balancer));
         const int64_t needed = (int64_t)(is_for_a_worker ? size.unpacked : size.packed);
         if (is_idle && needed > remaining) {
             const engine_note note =
                 engine_plain_note(ENGINE_NO_MEMORY, "the saved search needs more memory than is left");
-            engine_crew_tell(&rank->crew, &note);
+            engine_worker_pool_tell(&rank->pool, &note);
             return;
         }
         if (!is_idle && (int64_t)size.unpacked > remaining / SMALL_SHARE && !(is_wanted && needed <= remaining)) return;
-        engine_backlog_feed(rank->backlog, &rank->crew);
+        engine_backlog_feed(rank->backlog, &rank->pool);
     }
 }
 
 // A job that holds calls its forks home, so that their progress is in their owners' nets. False if it cannot yet.
 static bool recall_forks(engine_rank *rank) {
-    if (!engine_crew_is_still(&rank->crew)) return false;
-    while (engine_recall_pooled(&rank->crew)) continue;
-    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_recall(rank->workers[i]);
+    if (!engine_worker_pool_is_still(&rank->pool)) return false;
+    while (engine_recall_pooled(&rank->pool)) continue;
+    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_recall(rank->workers[i]);
     return true;
 }
 
 // True if a bundle has left.
 static bool pay_debt(engine_rank *rank, bool may_trade) {
     netfmt_buffer bundle = {0}, message = {0};
-    if (!engine_crew_export(&rank->crew, may_trade && sched_balancer_owes(rank->balancer), &bundle)) return false;
+    if (!engine_worker_pool_export(&rank->pool, may_trade && sched_balancer_owes(rank->balancer), &bundle))
+        return false;
     const sched_ticket ticket = sched_balancer_pay(rank->balancer);
     put_ticket(&message, ticket);
     NETFMT_RESERVE(bundle, message.count);
@@ -237,40 +238,42 @@ static bool pay_debt(engine_rank *rank, bool may_trade) {
     memcpy(bundle.items, message.items, message.count);
     bundle.count += message.count;
     free(message.items);
-    engine_post_send(rank->post, ticket.rank, ENGINE_NETS, &bundle);
+    engine_transport_send(rank->transport, ticket.rank, ENGINE_NETS, &bundle);
     return true;
 }
 
-static void balance(engine_rank *rank, double now, const engine_crew_state *crew, const engine_worker_gauges *gauges) {
-    const bool may_trade = rank->order == SCHED_RUN && crew->stop == SCHED_NO_STOP;
-    const size_t idle = rank->crew.size - crew->holding;
-    size_t pooled = crew->pooled + engine_backlog_count(rank->backlog);
+static void balance(engine_rank *rank, double now, const engine_worker_pool_state *pool,
+                    const engine_worker_gauges *gauges) {
+    const bool may_trade = rank->order == SCHED_RUN && pool->stop == SCHED_NO_STOP;
+    const size_t idle = rank->pool.size - pool->holding;
+    size_t pooled = pool->pooled + engine_backlog_count(rank->backlog);
     if (pay_debt(rank, may_trade) && pooled > 0) pooled--;
     const uint64_t spare = gauges->spare + (pooled > idle ? pooled - idle : 0) * SPARE_IN_A_BUNDLE;
     const sched_work_state state = {
         .spent = gauges->fuel,
         .spare = may_trade ? spare : 0,
-        .holds_work = crew->holding + pooled > 0,
+        .holds_work = pool->holding + pooled > 0,
         .is_hungry = may_trade && idle > pooled && spare == 0,
     };
     sched_balancer_update(rank->balancer, now, &state);
     pay_debt(rank, may_trade); // the update may have made a debt, or ended one
 }
 
-static sched_rank_state state_of(const engine_rank *rank, const engine_crew_state *crew, uint64_t substitutions) {
+static sched_rank_state state_of(const engine_rank *rank, const engine_worker_pool_state *pool,
+                                 uint64_t substitutions) {
     sched_rank_state state = {
-        .counts = {.holders = crew->holding + crew->pooled + engine_backlog_count(rank->backlog) > 0 ||
+        .counts = {.holders = pool->holding + pool->pooled + engine_backlog_count(rank->backlog) > 0 ||
                               atomic_load(&rank->guard.has_given_up),
-                   .answers = atomic_load(&rank->crew.answers),
+                   .answers = atomic_load(&rank->pool.answers),
                    .substitutions = substitutions,
-                   .busy_workers = crew->running},
+                   .busy_workers = pool->running},
         .is_drained =
-            crew->running == 0 && !crew->has_answers && !crew->has_mail && engine_relay_is_empty(&rank->relay),
+            pool->running == 0 && !pool->has_answers && !pool->has_mail && engine_relay_is_empty(&rank->relay),
         .has_saved = rank->has_saved,
     };
     for (engine_channel channel = ENGINE_NETS; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        state.counts.sent += engine_post_traffic(rank->post, channel)->sent;
-        state.counts.received += engine_post_traffic(rank->post, channel)->received;
+        state.counts.sent += engine_transport_traffic(rank->transport, channel)->sent;
+        state.counts.received += engine_transport_traffic(rank->transport, channel)->received;
     }
     return state;
 }
@@ -279,31 +282,32 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     const double now = engine_now();
     rank->is_active = rank->polls++ == 0 || rank->polls_always;
     bool is_urgent = receive_letters(rank);
-    if (engine_is_signalled()) engine_crew_stop(&rank->crew, SCHED_SIGNAL);
-    if (rank->relay.keeper) engine_keeper_tend(rank->relay.keeper, rank->census, now);
+    if (engine_is_signalled()) engine_worker_pool_stop(&rank->pool, SCHED_SIGNAL);
+    if (rank->relay.coordinator) engine_coordinator_tend(rank->relay.coordinator, rank->termination, now);
     obey(rank);
     if (rank->order == SCHED_END) return false;
     if (rank->order == SCHED_RUN) read_backlog(rank);
 
     const bool is_holding = rank->order == SCHED_HOLD, owes_recall = is_holding && !recall_forks(rank);
-    // From here on nothing is received, so a rank that is settled in this state still is when the census looks.
-    const engine_crew_state crew = engine_relay_send(&rank->relay, now);
+    // From here on nothing is received, so a rank that is settled in this state still is when the termination looks.
+    const engine_worker_pool_state pool = engine_relay_send(&rank->relay, now);
     engine_worker_gauges gauges = {0};
-    for (uint32_t i = 0; i < rank->crew.size; i++) engine_worker_read(rank->workers[i], &gauges);
-    if (!rank->is_alone) balance(rank, now, &crew, &gauges);
-    const bool has_moved = engine_post_advance(rank->post);
-    sched_census_stop(rank->census, crew.stop);
-    engine_guard_note_stop(&rank->guard, sched_census_stop_reason(rank->census));
-    sched_rank_state state = state_of(rank, &crew, gauges.substitutions);
+    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_read(rank->workers[i], &gauges);
+    if (!rank->is_alone) balance(rank, now, &pool, &gauges);
+    const bool has_moved = engine_transport_advance(rank->transport);
+    sched_termination_stop(rank->termination, pool.stop);
+    engine_guard_note_stop(&rank->guard, sched_termination_stop_reason(rank->termination));
+    sched_rank_state state = state_of(rank, &pool, gauges.substitutions);
     state.is_drained &= !owes_recall;
-    is_urgent |= is_holding && crew.running == 0 && (owes_recall || crew.has_mail);
-    is_urgent |= sched_census_update(rank->census, now, &state);
-    is_urgent |= sched_census_order(rank->census) != rank->order || engine_post_has_own_mail(rank->post);
+    is_urgent |= is_holding && pool.running == 0 && (owes_recall || pool.has_mail);
+    is_urgent |= sched_termination_update(rank->termination, now, &state);
+    is_urgent |=
+        sched_termination_order(rank->termination) != rank->order || engine_transport_has_own_mail(rank->transport);
 
     if (rank->is_active || has_moved) rank->last_activity = now;
     const double quiet = rank->is_alone ? LONE_QUIET : now - rank->last_activity;
     *rest = rank->takes_turns ? engine_turn_after(quiet, state.counts.holders > 0) : engine_rest_after(quiet);
-    if (engine_post_is_arriving(rank->post)) *rest = fmin(*rest, TRANSFER_REST);
+    if (engine_transport_is_arriving(rank->transport)) *rest = fmin(*rest, TRANSFER_REST);
     if (engine_backlog_count(rank->backlog) > 0) *rest = fmin(*rest, BACKLOG_REST);
     if (is_urgent) *rest = 0;
     return true;
@@ -312,26 +316,26 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
 void engine_rank_fail(engine_rank *rank, const char *message, int error) {
     netfmt_buffer text = {0};
     netfmt_put_format(&text, "%s: %s", message, strerror(error));
-    engine_crew_tell(&rank->crew, &(engine_note){ENGINE_ERROR, {.source = NETFMT_NONE}, netfmt_bytes_of(&text)});
+    engine_worker_pool_tell(&rank->pool, &(engine_note){ENGINE_ERROR, {.source = NETFMT_NONE}, netfmt_bytes_of(&text)});
     free(text.items);
 }
 
 engine_counters engine_rank_counters(const engine_rank *rank) {
     engine_counters counters = {
         .root = rank->position.root,
-        .workers = rank->crew.size,
-        .nets_sent = engine_post_traffic(rank->post, ENGINE_NETS)->sent,
-        .nets_received = engine_post_traffic(rank->post, ENGINE_NETS)->received,
-        .control_messages = engine_post_traffic(rank->post, ENGINE_CONTROL)->sent,
-        .control_peers = engine_post_control_peers(rank->post),
+        .workers = rank->pool.size,
+        .nets_sent = engine_transport_traffic(rank->transport, ENGINE_NETS)->sent,
+        .nets_received = engine_transport_traffic(rank->transport, ENGINE_NETS)->received,
+        .control_messages = engine_transport_traffic(rank->transport, ENGINE_CONTROL)->sent,
+        .control_peers = engine_transport_control_peers(rank->transport),
         .polls = rank->polls,
         .host_cores = rank->placement->share.host_cores,
         .bound_cores = rank->placement->share.bound_cores,
     };
     for (engine_channel channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        counters.bytes_sent += engine_post_traffic(rank->post, channel)->bytes_sent;
+        counters.bytes_sent += engine_transport_traffic(rank->transport, channel)->bytes_sent;
     }
-    for (uint32_t i = 0; i < rank->crew.size; i++)
+    for (uint32_t i = 0; i < rank->pool.size; i++)
         engine_add_counters(&counters, engine_worker_counters(rank->workers[i]));
     return counters;
 }

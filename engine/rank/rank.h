@@ -1,4 +1,5 @@
-// One rank during the search: its workers, and the communication step that joins them to the scheduler and the post.
+// One rank during the search: its workers, and the communication step that joins them to the scheduler and the
+// transport.
 #pragma once
 
 #include "engine/cluster/placement.h"
@@ -13,17 +14,17 @@ typedef struct engine_rank {
     bool takes_turns; // one thread should call both the communication step and the only worker's
     amno_budget budget;
     engine_answer_set *set; // NULL unless answers must be distinct
-    engine_crew crew;
+    engine_worker_pool pool;
     engine_guard guard;
     engine_worker **workers;
 
     engine_backlog *backlog; // NULL but at rank 0 of a resumed run
 
-    engine_post *post;
+    engine_transport *transport;
     engine_relay relay;
     sched_position position;
     sched_balancer *balancer;
-    sched_census *census;
+    sched_termination *termination;
     sched_order order; // as last obeyed
     bool has_saved;
     double last_activity;
@@ -37,7 +38,7 @@ typedef struct {
     const engine_placement *placement;
     const engine_job *job;
     amno_program *program;
-    engine_keeper *keeper; // NULL but at rank 0; it need not be ready before the first step
+    engine_coordinator *coordinator; // NULL but at rank 0; it need not be ready before the first step
     engine_forcing forcing;
     bool polls_always;   // for tests: as often as just after a message
     bool reports_always; // for tests: at every poll
@@ -49,7 +50,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup);
 void engine_rank_free(engine_rank *rank);
 
 // Waits for no other rank. False once the job has ended; otherwise call it again after `*rest` seconds, or sooner if
-// the crew's bell rings.
+// the pool's bell rings.
 bool engine_rank_step(engine_rank *rank, double *rest);
 
 // Ends the job with a message and an errno.

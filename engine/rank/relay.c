@@ -10,13 +10,13 @@ enum { ROOM = 1 << 19, CANDIDATE_MESSAGE = 1 << 16, CANDIDATE_ROOM = 1 << 22, MO
 static const double CANDIDATE_DELAY = 0.02;
 
 void engine_relay_init(engine_relay *relay) {
-    if (relay->sieve.set) relay->by_owner = netfmt_allocate(relay->sieve.world.size, sizeof *relay->by_owner);
+    if (relay->filter.set) relay->by_owner = netfmt_allocate(relay->filter.world.size, sizeof *relay->by_owner);
     relay->noted = engine_answer_set_new(1, NULL);
-    relay->best_version = atomic_load(&relay->crew->best_version); // every rank starts with the same
+    relay->best_version = atomic_load(&relay->pool->best_version); // every rank starts with the same
 }
 
 void engine_relay_free(engine_relay *relay) {
-    for (uint32_t i = 0; relay->by_owner && i < relay->sieve.world.size; i++) free(relay->by_owner[i].items);
+    for (uint32_t i = 0; relay->by_owner && i < relay->filter.world.size; i++) free(relay->by_owner[i].items);
     free(relay->by_owner);
     free(relay->results.items);
     free(relay->saved.items);
@@ -24,7 +24,7 @@ void engine_relay_free(engine_relay *relay) {
     free(relay->candidates.items);
     free(relay->outbox.items);
     engine_answer_set_free(relay->noted);
-    engine_sieve_free(&relay->sieve);
+    engine_answer_filter_free(&relay->filter);
 }
 
 // Whether candidates are taken depends on the results alone, so ranks cannot wait for each other in a ring.
@@ -43,7 +43,7 @@ static void hear_notes(engine_relay *relay, const engine_letter *letter) {
             engine_put_note(&relay->notes, &note);
             continue;
         }
-        const uint64_t version = engine_crew_offer_best(relay->crew, note.content);
+        const uint64_t version = engine_worker_pool_offer_best(relay->pool, note.content);
         if (version == 0) continue;
         relay->heard_version = version;
         relay->heard_from = letter->from;
@@ -56,11 +56,11 @@ void engine_relay_receive(engine_relay *relay, engine_letter *letter) {
         hear_notes(relay, letter);
     } else if (letter->channel == ENGINE_FORKS) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&letter->content));
-        const engine_address to = {relay->crew->rank, (uint32_t)netfmt_get_unsigned(&reader)};
-        engine_crew_post(relay->crew, to, netfmt_get_bytes(&reader));
+        const engine_address to = {relay->pool->rank, (uint32_t)netfmt_get_unsigned(&reader)};
+        engine_worker_pool_post(relay->pool, to, netfmt_get_bytes(&reader));
     } else if (letter->channel == ENGINE_CANDIDATES) {
-        engine_sieve_pass(&relay->sieve, netfmt_bytes_of(&letter->content));
-        engine_crew_deliver(relay->crew, &relay->sieve);
+        engine_answer_filter_pass(&relay->filter, netfmt_bytes_of(&letter->content));
+        engine_worker_pool_deliver(relay->pool, &relay->filter);
     } else {
         engine_move(letter->channel == ENGINE_RESULTS ? &relay->results : &relay->saved, &letter->content);
     }
@@ -82,14 +82,14 @@ static void send_notes(engine_relay *relay) {
     for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&relay->notes)); netfmt_remaining(&reader);) {
         const engine_note note = engine_get_note(&reader);
         if (!is_first_of_its_kind(relay, &note)) continue;
-        if (relay->keeper) {
-            engine_keeper_take_note(relay->keeper, &note);
+        if (relay->coordinator) {
+            engine_coordinator_take_note(relay->coordinator, &note);
         } else {
             engine_put_note(&upward, &note);
         }
     }
     relay->notes.count = 0;
-    if (upward.count > 0) engine_post_send(relay->post, relay->position->parent, ENGINE_NOTES, &upward);
+    if (upward.count > 0) engine_transport_send(relay->transport, relay->position->parent, ENGINE_NOTES, &upward);
 }
 
 static void send_letters(engine_relay *relay) {
@@ -98,7 +98,7 @@ static void send_letters(engine_relay *relay) {
         netfmt_buffer message = {0};
         netfmt_put_unsigned(&message, netfmt_get_unsigned(&reader));
         netfmt_put_bytes(&message, netfmt_get_bytes(&reader));
-        engine_post_send(relay->post, rank, ENGINE_FORKS, &message);
+        engine_transport_send(relay->transport, rank, ENGINE_FORKS, &message);
     }
     relay->outbox.count = 0;
 }
@@ -106,21 +106,21 @@ static void send_letters(engine_relay *relay) {
 static void spread_best(engine_relay *relay) {
     const sched_position *position = relay->position;
     netfmt_buffer best = {0};
-    relay->best_version = engine_crew_copy_best(relay->crew, &best);
+    relay->best_version = engine_worker_pool_copy_best(relay->pool, &best);
     const uint32_t source = relay->best_version == relay->heard_version ? relay->heard_from : SCHED_NOBODY;
     for (uint32_t i = 0; i <= position->child_count; i++) {
         const uint32_t to = i == 0 ? position->parent : position->children[i - 1];
         if (to == SCHED_NOBODY || to == source) continue;
         netfmt_buffer message = {0};
         engine_put_note(&message, &(engine_note){.kind = ENGINE_BOUND, .content = netfmt_bytes_of(&best)});
-        engine_post_send(relay->post, to, ENGINE_NOTES, &message);
+        engine_transport_send(relay->transport, to, ENGINE_NOTES, &message);
     }
     free(best.items);
 }
 
 static void send_to_owner(engine_relay *relay, uint32_t owner) {
     relay->candidate_bytes -= relay->by_owner[owner].count;
-    engine_post_send(relay->post, owner, ENGINE_CANDIDATES, &relay->by_owner[owner]);
+    engine_transport_send(relay->transport, owner, ENGINE_CANDIDATES, &relay->by_owner[owner]);
 }
 
 static void send_candidates(engine_relay *relay, double now, bool will_more_come) {
@@ -143,14 +143,14 @@ static void send_candidates(engine_relay *relay, double now, bool will_more_come
 // What cannot go now is joined by what comes later, so a busy link carries larger messages.
 static void send_upward(engine_relay *relay, engine_channel channel, netfmt_buffer *batch) {
     if (batch->count == 0) return;
-    if (!relay->keeper) {
-        if (engine_post_traffic(relay->post, channel)->pending >= MOST_PENDING_UPWARD) return;
-        engine_post_send(relay->post, relay->position->parent, channel, batch);
+    if (!relay->coordinator) {
+        if (engine_transport_traffic(relay->transport, channel)->pending >= MOST_PENDING_UPWARD) return;
+        engine_transport_send(relay->transport, relay->position->parent, channel, batch);
     } else if (channel == ENGINE_RESULTS) {
-        engine_keeper_take_results(relay->keeper, netfmt_bytes_of(batch));
+        engine_coordinator_take_results(relay->coordinator, netfmt_bytes_of(batch));
         batch->count = 0;
     } else {
-        engine_keeper_take_saved(relay->keeper, netfmt_bytes_of(batch));
+        engine_coordinator_take_saved(relay->coordinator, netfmt_bytes_of(batch));
         batch->count = 0;
     }
 }
@@ -161,31 +161,31 @@ void engine_relay_save(void *context, netfmt_bytes record) {
     const double start = engine_now();
     for (send_upward(relay, ENGINE_SAVED, &relay->saved); relay->saved.count > 0;
          send_upward(relay, ENGINE_SAVED, &relay->saved)) {
-        if (!engine_post_advance(relay->post)) engine_nap(engine_rest_after(engine_now() - start));
+        if (!engine_transport_advance(relay->transport)) engine_nap(engine_rest_after(engine_now() - start));
     }
 }
 
-engine_crew_state engine_relay_send(engine_relay *relay, double now) {
+engine_worker_pool_state engine_relay_send(engine_relay *relay, double now) {
     const size_t candidate_bytes =
-        relay->candidate_bytes + engine_post_traffic(relay->post, ENGINE_CANDIDATES)->pending_bytes;
+        relay->candidate_bytes + engine_transport_traffic(relay->transport, ENGINE_CANDIDATES)->pending_bytes;
     // What came in this step is left out, or busy members would keep their root's own answers waiting.
     const bool has_room = relay->results.count < ROOM + relay->intake;
-    const engine_crew_state crew =
-        engine_crew_collect(relay->crew, &relay->notes, &relay->outbox, has_room ? &relay->results : NULL,
-                            candidate_bytes < CANDIDATE_ROOM ? &relay->candidates : NULL);
+    const engine_worker_pool_state pool =
+        engine_worker_pool_collect(relay->pool, &relay->notes, &relay->outbox, has_room ? &relay->results : NULL,
+                                   candidate_bytes < CANDIDATE_ROOM ? &relay->candidates : NULL);
     relay->intake = 0;
     send_notes(relay);
     send_letters(relay);
-    if (crew.best_version != relay->best_version) spread_best(relay);
-    send_candidates(relay, now, crew.running > 0);
+    if (pool.best_version != relay->best_version) spread_best(relay);
+    send_candidates(relay, now, pool.running > 0);
     send_upward(relay, ENGINE_RESULTS, &relay->results);
     send_upward(relay, ENGINE_SAVED, &relay->saved);
-    return crew;
+    return pool;
 }
 
 bool engine_relay_is_empty(const engine_relay *relay) {
     for (engine_channel channel = ENGINE_CANDIDATES; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        if (engine_post_traffic(relay->post, channel)->pending > 0) return false;
+        if (engine_transport_traffic(relay->transport, channel)->pending > 0) return false;
     }
     return relay->results.count + relay->saved.count + relay->candidate_bytes == 0;
 }

@@ -1,20 +1,20 @@
 // Moves answers, notes, letters and saved bundles on from a rank: candidates and letters to their owners, a better
-// answer to all, and the rest up the tree of roots to the keeper. It takes more only while it has room.
+// answer to all, and the rest up the tree of roots to the coordinator. It takes more only while it has room.
 #pragma once
 
 #include "engine/cluster/transport.h"
 #include "engine/rank/coordinator.h"
 
 typedef struct {
-    engine_post *post;
+    engine_transport *transport;
     const sched_position *position;
-    engine_crew *crew;
-    engine_keeper *keeper; // NULL but at rank 0
-    engine_sieve sieve;    // for other ranks' candidates
+    engine_worker_pool *pool;
+    engine_coordinator *coordinator; // NULL but at rank 0
+    engine_answer_filter filter;     // for other ranks' candidates
 
     size_t intake;                       // bytes received in this step
     netfmt_buffer results, saved, notes; // to go on
-    netfmt_buffer candidates, outbox;    // as the crew gave them
+    netfmt_buffer candidates, outbox;    // as the pool gave them
     netfmt_buffer *by_owner;
     size_t candidate_bytes;
     double candidates_due;
@@ -28,12 +28,12 @@ typedef struct {
 void engine_relay_init(engine_relay *relay);
 void engine_relay_free(engine_relay *relay);
 
-// The channels on which it has room, for engine_post_receive.
+// The channels on which it has room, for engine_transport_receive.
 uint32_t engine_relay_open_channels(const engine_relay *relay);
 // A letter on any channel from ENGINE_NOTES on.
 void engine_relay_receive(engine_relay *relay, engine_letter *letter);
-// Ends a step: collects from the crew, and sends what it can. Returns the crew's state as of the collecting.
-engine_crew_state engine_relay_send(engine_relay *relay, double now);
+// Ends a step: collects from the pool, and sends what it can. Returns the pool's state as of the collecting.
+engine_worker_pool_state engine_relay_send(engine_relay *relay, double now);
 // For a saver. It blocks until the record is on its way, which never waits for a rank below this one.
 void engine_relay_save(void *context, netfmt_bytes record);
 // Whether it has nothing left to send, and all that it sent has been taken.

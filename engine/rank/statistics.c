@@ -66,11 +66,11 @@ static verdict verdict_on(const engine_summary *summary, const engine_ending *en
 }
 
 // The integer that the best answer has in the goal's output, as text that the caller frees; NULL if there is none.
-static char *bound_of(const engine_job *job, const engine_ledger *ledger) {
-    if (!ledger->has_best) return NULL;
+static char *bound_of(const engine_job *job, const engine_run_totals *run_totals) {
+    if (!run_totals->has_best) return NULL;
     const netfmt_signature signature = netfmt_signature_of(job->grammar);
     netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
-    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&ledger->best));
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&run_totals->best));
     netfmt_buffer text = {0};
     for (uint32_t i = 0; i < signature.inputs + engine_goal_output(&job->settings); i++) {
         text.count = 0;
@@ -97,8 +97,8 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
                         const engine_ending *ending) {
     const engine_counters *total = &summary->total;
     netfmt_put_format(out, "status         %s\n", netfmt_outcome_names[ending->outcome]);
-    netfmt_put_format(out, "answers        %" PRIu64 "\n", ending->ledger.answers);
-    char *bound = bound_of(job, &ending->ledger);
+    netfmt_put_format(out, "answers        %" PRIu64 "\n", ending->run_totals.answers);
+    char *bound = bound_of(job, &ending->run_totals);
     if (bound) netfmt_put_format(out, "bound          %s\n", bound);
     free(bound);
     netfmt_put_format(out, "substitutions  %" PRIu64 ", of which %" PRIu64 " general\n", total->substitutions,
@@ -128,10 +128,10 @@ static void set_counters(json_t *object, const engine_counters *counters, bool i
 
 static json_t *json_of(const engine_summary *summary, const engine_job *job, const engine_ending *ending) {
     json_t *all = json_pack("{ss sI sb sf sf ss}", "status", netfmt_outcome_names[ending->outcome], "answers",
-                            (json_int_t)ending->ledger.answers, "advanced", ending->has_advanced, "wall_seconds",
+                            (json_int_t)ending->run_totals.answers, "advanced", ending->has_advanced, "wall_seconds",
                             summary->wall_seconds, "search_seconds", summary->search_seconds, "limited_by",
                             verdict_on(summary, ending).word);
-    char *bound = bound_of(job, &ending->ledger);
+    char *bound = bound_of(job, &ending->run_totals);
     if (bound) json_object_set_new(all, "bound", json_string(bound));
     free(bound);
     set_counters(all, &summary->total, true);

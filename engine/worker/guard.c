@@ -49,8 +49,9 @@ int __lsan_is_turned_off(void) {
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
-void engine_guard_init(engine_guard *guard, engine_crew *crew, int64_t limit, double deadline, bool has_checkpoint) {
-    *guard = (engine_guard){.crew = crew, .limit = limit, .deadline = deadline, .may_give_up = !has_checkpoint};
+void engine_guard_init(engine_guard *guard, engine_worker_pool *pool, int64_t limit, double deadline,
+                       bool has_checkpoint) {
+    *guard = (engine_guard){.pool = pool, .limit = limit, .deadline = deadline, .may_give_up = !has_checkpoint};
     const int64_t mapped = limit / MAPPED_PART > LEAST_MAPPED ? limit / MAPPED_PART : LEAST_MAPPED;
     if (mapped >= MOST_MAPPED) return;
     mallopt(M_MMAP_THRESHOLD, (int)mapped);
@@ -80,25 +81,25 @@ static int64_t resident_within(int64_t most) {
 
 static void lack_memory(const engine_guard *guard, const char *excuse) {
     const engine_note note = engine_plain_note(ENGINE_NO_MEMORY, excuse);
-    engine_crew_tell(guard->crew, &note);
+    engine_worker_pool_tell(guard->pool, &note);
 }
 
 static void audit(engine_guard *guard) {
     if (atomic_exchange(&guard->is_auditing, true)) return;
-    _Atomic int64_t *remaining = &guard->crew->budget->remaining;
+    _Atomic int64_t *remaining = &guard->pool->budget->remaining;
     const int64_t most = guard->limit + guard->limit / AUDIT_MARGIN, before = atomic_load(&guard->unaccounted);
     const int64_t charged = guard->limit - atomic_load(remaining) - before, bytes = resident_within(most);
     const int64_t after = bytes > charged ? bytes - charged : 0;
     atomic_store(&guard->unaccounted, after);
     atomic_fetch_sub(remaining, after - before);
     // A machine that has just met the limit itself has more to say.
-    if (bytes > most && !(atomic_load(&guard->crew->flags) & ENGINE_HELD)) lack_memory(guard, "no memory is left");
+    if (bytes > most && !(atomic_load(&guard->pool->flags) & ENGINE_HELD)) lack_memory(guard, "no memory is left");
     atomic_store(&guard->is_auditing, false);
 }
 
 uint64_t engine_guard_audit(engine_guard *guard) {
     audit(guard);
-    const int64_t fuel = atomic_load(&guard->crew->budget->remaining) / BYTES_FOR_A_FUEL;
+    const int64_t fuel = atomic_load(&guard->pool->budget->remaining) / BYTES_FOR_A_FUEL;
     return fuel < LEAST_AUDIT_FUEL ? LEAST_AUDIT_FUEL : fuel > MOST_AUDIT_FUEL ? MOST_AUDIT_FUEL : (uint64_t)fuel;
 }
 
@@ -118,7 +119,7 @@ static bool holds_up_stop(engine_guard *guard) {
     if (now >= guard->deadline) engine_guard_note_stop(guard, SCHED_TIME);
     const sched_stop stop = atomic_load(&guard->stop);
     if (stop == SCHED_NO_STOP) return false;
-    engine_crew_stop(guard->crew, stop);
+    engine_worker_pool_stop(guard->pool, stop);
     return now >= atomic_load(&guard->stopped_at) + GRACE;
 }
 

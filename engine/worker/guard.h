@@ -9,7 +9,7 @@
 
 // Shared by the threads of a rank.
 typedef struct engine_guard {
-    engine_crew *crew;
+    engine_worker_pool *pool;
     int64_t limit;   // in bytes
     double deadline; // for a thread that is too busy to hear of the time limit
     bool may_give_up;
@@ -23,8 +23,9 @@ typedef struct engine_guard {
     atomic_bool has_left_task; // its machine takes that for a lack of memory
 } engine_guard;
 
-// The crew's budget must be what is left of `limit`.
-void engine_guard_init(engine_guard *guard, engine_crew *crew, int64_t limit, double deadline, bool has_checkpoint);
+// The pool's budget must be what is left of `limit`.
+void engine_guard_init(engine_guard *guard, engine_worker_pool *pool, int64_t limit, double deadline,
+                       bool has_checkpoint);
 
 // Tells it that the job is stopping for good, unless the reason is SCHED_NO_STOP.
 void engine_guard_note_stop(engine_guard *guard, sched_stop reason);

@@ -6,13 +6,13 @@
 // A bundle begins with its number of nets, so a fork is told from it by a zero. Then comes a letter from its owner.
 enum { FORK_MARK = 0, MOST_IDLE = 4, FUEL_FOR_A_BYTE = 4 };
 
-typedef enum { LETTER_TASK, LETTER_TAKEN, LETTER_PARCEL, LETTER_DROP, LETTER_KIND_COUNT } letter_kind;
+typedef enum { LETTER_TASK, LETTER_TAKEN, LETTER_FORK_MESSAGE, LETTER_DROP, LETTER_KIND_COUNT } letter_kind;
 
 typedef struct {
     letter_kind kind;
     engine_address from;
     uint64_t id; // of the owner's choosing
-    netfmt_bytes parcel;
+    netfmt_bytes fork_message;
 } letter;
 
 static void put_heading(netfmt_buffer *out, letter_kind kind, engine_address from, uint64_t id) {
@@ -26,20 +26,20 @@ static letter read_letter(netfmt_bytes bytes) {
     read.from.rank = (uint32_t)netfmt_get_unsigned(&reader);
     read.from.worker = (uint32_t)netfmt_get_unsigned(&reader);
     read.id = netfmt_get_unsigned(&reader);
-    read.parcel = (netfmt_bytes){reader.at, netfmt_remaining(&reader)};
+    read.fork_message = (netfmt_bytes){reader.at, netfmt_remaining(&reader)};
     return read;
 }
 
-static void post(engine_crew *crew, engine_address to, const letter *message) {
+static void post(engine_worker_pool *pool, engine_address to, const letter *message) {
     netfmt_buffer bytes = {0};
     put_heading(&bytes, message->kind, message->from, message->id);
-    netfmt_put(&bytes, message->parcel.data, message->parcel.length);
-    engine_crew_post(crew, to, netfmt_bytes_of(&bytes));
+    netfmt_put(&bytes, message->fork_message.data, message->fork_message.length);
+    engine_worker_pool_post(pool, to, netfmt_bytes_of(&bytes));
     free(bytes.items);
 }
 
-static void tell(engine_roster *roster, engine_address to, letter_kind kind, uint64_t id) {
-    post(roster->crew, to, &(letter){.kind = kind, .from = roster->address, .id = id});
+static void tell(engine_run_queue *queue, engine_address to, letter_kind kind, uint64_t id) {
+    post(queue->pool, to, &(letter){.kind = kind, .from = queue->address, .id = id});
 }
 
 bool engine_is_fork(netfmt_bytes work) {
@@ -56,239 +56,240 @@ static letter task_in(netfmt_bytes work) {
     return read_letter((netfmt_bytes){work.data + 1, work.length - 1});
 }
 
-void engine_roster_free(engine_roster *roster) {
-    for (size_t i = 0; i < roster->ready.count; i++) amno_machine_free(roster->ready.items[i].machine);
-    for (size_t i = 0; i < roster->parked.count; i++) amno_machine_free(roster->parked.items[i].machine);
-    for (size_t i = 0; i < roster->idle.count; i++) amno_machine_free(roster->idle.items[i]);
-    void *const blocks[] = {roster->ready.items, roster->parked.items, roster->idle.items, roster->absent.items,
-                            roster->mail.items};
+void engine_run_queue_free(engine_run_queue *queue) {
+    for (size_t i = 0; i < queue->ready.count; i++) amno_machine_free(queue->ready.items[i].machine);
+    for (size_t i = 0; i < queue->parked.count; i++) amno_machine_free(queue->parked.items[i].machine);
+    for (size_t i = 0; i < queue->idle.count; i++) amno_machine_free(queue->idle.items[i]);
+    void *const blocks[] = {queue->ready.items, queue->parked.items, queue->idle.items, queue->absent.items,
+                            queue->mail.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
 }
 
-static void make_ready(engine_roster *roster, engine_berth berth) {
-    NETFMT_PUSH(roster->ready, berth);
-    roster->changes++;
+static void make_ready(engine_run_queue *queue, engine_task task) {
+    NETFMT_PUSH(queue->ready, task);
+    queue->changes++;
 }
 
 // Keeps the order of the others.
-static engine_berth remove_berth(engine_berth *berths, size_t *count, size_t place) {
-    const engine_berth berth = berths[place];
-    memmove(berths + place, berths + place + 1, (--*count - place) * sizeof *berths);
-    return berth;
+static engine_task remove_task(engine_task *tasks, size_t *count, size_t place) {
+    const engine_task task = tasks[place];
+    memmove(tasks + place, tasks + place + 1, (--*count - place) * sizeof *tasks);
+    return task;
 }
 
-void engine_roster_take(engine_roster *roster, netfmt_buffer buffer, bool joins) {
+void engine_run_queue_take(engine_run_queue *queue, netfmt_buffer buffer, bool joins) {
     const netfmt_bytes work = netfmt_bytes_of(&buffer);
-    roster->counters->bytes_unpacked += work.length;
-    if (joins && !engine_is_fork(work) && !roster->ready.items[roster->ready.count - 1].fork) {
-        amno_give_buffer(engine_roster_current(roster), buffer);
+    queue->counters->bytes_unpacked += work.length;
+    if (joins && !engine_is_fork(work) && !queue->ready.items[queue->ready.count - 1].fork) {
+        amno_give_buffer(engine_run_queue_current(queue), buffer);
         return;
     }
     // Made here, so that its memory is near this thread's core, and a worker that is never needed costs none.
-    engine_berth berth = {.machine = roster->idle.count ? roster->idle.items[--roster->idle.count]
-                                                        : amno_machine_new(roster->program, roster->crew->budget)};
+    engine_task task = {.machine = queue->idle.count ? queue->idle.items[--queue->idle.count]
+                                                     : amno_machine_new(queue->program, queue->pool->budget)};
     if (engine_is_fork(work)) {
-        const letter task = task_in(work);
-        berth.fork = task.id;
-        berth.owner = task.from;
-        tell(roster, task.from, LETTER_TAKEN, task.id);
-        amno_take_fork(berth.machine, task.parcel);
+        const letter request = task_in(work);
+        task.fork = request.id;
+        task.owner = request.from;
+        tell(queue, request.from, LETTER_TAKEN, request.id);
+        amno_take_fork(task.machine, request.fork_message);
         free(buffer.items);
     } else {
-        amno_give_buffer(berth.machine, buffer);
+        amno_give_buffer(task.machine, buffer);
     }
-    make_ready(roster, berth);
+    make_ready(queue, task);
 }
 
-static engine_absent_fork *find_absent(const engine_roster *roster, uint64_t id) {
-    for (size_t i = 0; i < roster->absent.count; i++)
-        if (roster->absent.items[i].id == id) return &roster->absent.items[i];
+static engine_absent_fork *find_absent(const engine_run_queue *queue, uint64_t id) {
+    for (size_t i = 0; i < queue->absent.count; i++)
+        if (queue->absent.items[i].id == id) return &queue->absent.items[i];
     return NULL;
 }
 
-static void forget(engine_roster *roster, engine_absent_fork *fork) {
-    *fork = roster->absent.items[--roster->absent.count];
+static void forget(engine_run_queue *queue, engine_absent_fork *fork) {
+    *fork = queue->absent.items[--queue->absent.count];
 }
 
 // One that nobody has taken yet is dropped when somebody says that they have.
-static void drop_abandoned(engine_roster *roster, amno_machine *machine) {
+static void drop_abandoned(engine_run_queue *queue, amno_machine *machine) {
     for (uint64_t id; (id = amno_next_abandoned(machine));) {
-        engine_absent_fork *fork = find_absent(roster, id);
+        engine_absent_fork *fork = find_absent(queue, id);
         if (!fork) continue;
-        if (fork->is_taken) tell(roster, fork->holder, LETTER_DROP, id);
-        forget(roster, fork);
+        if (fork->is_taken) tell(queue, fork->holder, LETTER_DROP, id);
+        forget(queue, fork);
     }
 }
 
 // Only one idle machine may keep a large heap, and none while saved work waits for memory.
-static void retire(engine_roster *roster, amno_machine *machine) {
-    if (roster->idle.count == MOST_IDLE) {
+static void retire(engine_run_queue *queue, amno_machine *machine) {
+    if (queue->idle.count == MOST_IDLE) {
         amno_machine_free(machine);
         return;
     }
-    const bool is_alone = roster->idle.count + roster->ready.count + roster->parked.count == 0;
-    if (!is_alone || atomic_load(&roster->crew->has_backlog)) amno_clear(machine);
-    NETFMT_PUSH(roster->idle, machine);
+    const bool is_alone = queue->idle.count + queue->ready.count + queue->parked.count == 0;
+    if (!is_alone || atomic_load(&queue->pool->has_backlog)) amno_clear(machine);
+    NETFMT_PUSH(queue->idle, machine);
 }
 
-bool engine_roster_end_slice(engine_roster *roster, const amno_event *event) {
-    if (roster->absent.count) drop_abandoned(roster, engine_roster_current(roster));
+bool engine_run_queue_end_slice(engine_run_queue *queue, const amno_event *event) {
+    if (queue->absent.count) drop_abandoned(queue, engine_run_queue_current(queue));
     if (event->kind != AMNO_IDLE && event->kind != AMNO_PARKED && event->kind != AMNO_RETURNED) return false;
-    const engine_berth berth = roster->ready.items[--roster->ready.count];
-    roster->changes++;
+    const engine_task task = queue->ready.items[--queue->ready.count];
+    queue->changes++;
     if (event->kind == AMNO_PARKED) {
-        NETFMT_PUSH(roster->parked, berth);
+        NETFMT_PUSH(queue->parked, task);
         return true;
     }
     if (event->kind == AMNO_RETURNED) {
-        roster->counters->bytes_packed += event->bytes.length;
-        post(roster->crew, berth.owner, &(letter){LETTER_PARCEL, roster->address, berth.fork, event->bytes});
+        queue->counters->bytes_packed += event->bytes.length;
+        post(queue->pool, task.owner, &(letter){LETTER_FORK_MESSAGE, queue->address, task.fork, event->bytes});
     }
-    retire(roster, berth.machine);
+    retire(queue, task.machine);
     return true;
 }
 
-void engine_roster_rotate(engine_roster *roster) {
-    make_ready(roster, remove_berth(roster->ready.items, &roster->ready.count, 0));
+void engine_run_queue_rotate(engine_run_queue *queue) {
+    make_ready(queue, remove_task(queue->ready.items, &queue->ready.count, 0));
 }
 
 // The machine runs next, since others may be waiting for what it does with the result.
-static void take_parcel(engine_roster *roster, const letter *message) {
-    engine_absent_fork *fork = find_absent(roster, message->id);
+static void take_fork_message(engine_run_queue *queue, const letter *message) {
+    engine_absent_fork *fork = find_absent(queue, message->id);
     if (!fork) return;
     amno_machine *owner = fork->owner;
-    forget(roster, fork);
-    roster->counters->bytes_unpacked += message->parcel.length;
-    amno_join(owner, message->id, message->parcel);
-    for (size_t i = 0; i < roster->parked.count; i++)
-        if (roster->parked.items[i].machine == owner)
-            make_ready(roster, remove_berth(roster->parked.items, &roster->parked.count, i));
+    forget(queue, fork);
+    queue->counters->bytes_unpacked += message->fork_message.length;
+    amno_join(owner, message->id, message->fork_message);
+    for (size_t i = 0; i < queue->parked.count; i++)
+        if (queue->parked.items[i].machine == owner)
+            make_ready(queue, remove_task(queue->parked.items, &queue->parked.count, i));
 }
 
-static void drop_among(engine_roster *roster, engine_berth *berths, size_t *count, const letter *message) {
+static void drop_among(engine_run_queue *queue, engine_task *tasks, size_t *count, const letter *message) {
     for (size_t i = 0; i < *count; i++) {
-        if (berths[i].fork != message->id || berths[i].owner.rank != message->from.rank ||
-            berths[i].owner.worker != message->from.worker)
+        if (tasks[i].fork != message->id || tasks[i].owner.rank != message->from.rank ||
+            tasks[i].owner.worker != message->from.worker)
             continue;
-        amno_machine *machine = remove_berth(berths, count, i).machine;
-        roster->changes++;
+        amno_machine *machine = remove_task(tasks, count, i).machine;
+        queue->changes++;
         amno_clear(machine);
-        drop_abandoned(roster, machine);
-        retire(roster, machine);
+        drop_abandoned(queue, machine);
+        retire(queue, machine);
     }
 }
 
-static void note_holder(engine_roster *roster, const letter *message) {
-    engine_absent_fork *fork = find_absent(roster, message->id);
+static void note_holder(engine_run_queue *queue, const letter *message) {
+    engine_absent_fork *fork = find_absent(queue, message->id);
     if (!fork) {
-        tell(roster, message->from, LETTER_DROP, message->id);
+        tell(queue, message->from, LETTER_DROP, message->id);
         return;
     }
     fork->is_taken = true;
     fork->holder = message->from;
 }
 
-void engine_roster_read_mail(engine_roster *roster) {
-    while (engine_crew_fetch_mail(roster->crew, roster->address.worker, &roster->mail)) {
-        for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&roster->mail)); netfmt_remaining(&reader);) {
+void engine_run_queue_read_mail(engine_run_queue *queue) {
+    while (engine_worker_pool_fetch_mail(queue->pool, queue->address.worker, &queue->mail)) {
+        for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&queue->mail)); netfmt_remaining(&reader);) {
             const letter message = read_letter(netfmt_get_bytes(&reader));
-            if (message.kind == LETTER_TAKEN) note_holder(roster, &message);
-            if (message.kind == LETTER_PARCEL) take_parcel(roster, &message);
+            if (message.kind == LETTER_TAKEN) note_holder(queue, &message);
+            if (message.kind == LETTER_FORK_MESSAGE) take_fork_message(queue, &message);
             if (message.kind != LETTER_DROP) continue;
-            drop_among(roster, roster->ready.items, &roster->ready.count, &message);
-            drop_among(roster, roster->parked.items, &roster->parked.count, &message);
+            drop_among(queue, queue->ready.items, &queue->ready.count, &message);
+            drop_among(queue, queue->parked.items, &queue->parked.count, &message);
         }
-        roster->mail.count = 0;
+        queue->mail.count = 0;
     }
 }
 
 // Those that have been parked longest hold the largest work.
-static amno_machine *machine_at(const engine_roster *roster, size_t place) {
-    if (place < roster->parked.count) return roster->parked.items[place].machine;
-    place -= roster->parked.count;
-    return place < roster->ready.count ? roster->ready.items[place].machine : NULL;
+static amno_machine *machine_at(const engine_run_queue *queue, size_t place) {
+    if (place < queue->parked.count) return queue->parked.items[place].machine;
+    place -= queue->parked.count;
+    return place < queue->ready.count ? queue->ready.items[place].machine : NULL;
 }
 
-static uint64_t spare_forks(engine_roster *roster, amno_machine *machine) {
+static uint64_t spare_forks(engine_run_queue *queue, amno_machine *machine) {
     const uint64_t before = amno_statistics_of(machine)->look_bytes, count = amno_spare_forks(machine);
-    roster->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
+    queue->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
     return count;
 }
 
-static bool try_fork(engine_roster *roster, amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buffer *work) {
-    if (!at_any_cost && spare_forks(roster, machine) == 0) return false;
+static bool try_fork(engine_run_queue *queue, amno_machine *machine, uint64_t id, bool at_any_cost,
+                     netfmt_buffer *work) {
+    if (!at_any_cost && spare_forks(queue, machine) == 0) return false;
     const uint64_t before = amno_statistics_of(machine)->look_bytes;
     const bool has_forked = amno_fork(machine, id, at_any_cost, work);
-    roster->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
+    queue->counters->look_bytes += amno_statistics_of(machine)->look_bytes - before;
     return has_forked;
 }
 
-uint64_t engine_roster_spare(engine_roster *roster) {
+uint64_t engine_run_queue_spare(engine_run_queue *queue) {
     uint64_t sum = 0;
     amno_machine *machine;
-    for (size_t i = 0; (machine = machine_at(roster, i)); i++) {
+    for (size_t i = 0; (machine = machine_at(queue, i)); i++) {
         const uint64_t alternatives = amno_spare(machine);
-        sum += alternatives ? alternatives : spare_forks(roster, machine);
+        sum += alternatives ? alternatives : spare_forks(queue, machine);
     }
     return sum;
 }
 
-bool engine_roster_split(engine_roster *roster, bool at_any_cost, netfmt_buffer *work) {
+bool engine_run_queue_split(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work) {
     amno_machine *machine;
-    for (size_t i = 0; (machine = machine_at(roster, i)); i++) {
+    for (size_t i = 0; (machine = machine_at(queue, i)); i++) {
         if (!amno_split(machine, at_any_cost, work)) {
             work->count = 0;
             continue;
         }
-        roster->counters->splits++;
-        roster->counters->bytes_packed += work->count;
+        queue->counters->splits++;
+        queue->counters->bytes_packed += work->count;
         return true;
     }
     return false;
 }
 
-bool engine_roster_fork(engine_roster *roster, bool at_any_cost, netfmt_buffer *work) {
-    const uint64_t id = roster->last_id + 1;
+bool engine_run_queue_fork(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work) {
+    const uint64_t id = queue->last_id + 1;
     netfmt_put_unsigned(work, FORK_MARK);
-    put_heading(work, LETTER_TASK, roster->address, id);
+    put_heading(work, LETTER_TASK, queue->address, id);
     amno_machine *machine;
-    for (size_t i = 0; (machine = machine_at(roster, i)); i++) {
-        if (!try_fork(roster, machine, id, at_any_cost, work)) continue;
-        NETFMT_PUSH(roster->absent, (engine_absent_fork){.id = id, .owner = machine});
-        roster->last_id = id;
-        roster->counters->forks++;
-        roster->counters->bytes_packed += work->count;
+    for (size_t i = 0; (machine = machine_at(queue, i)); i++) {
+        if (!try_fork(queue, machine, id, at_any_cost, work)) continue;
+        NETFMT_PUSH(queue->absent, (engine_absent_fork){.id = id, .owner = machine});
+        queue->last_id = id;
+        queue->counters->forks++;
+        queue->counters->bytes_packed += work->count;
         return true;
     }
     work->count = 0;
     return false;
 }
 
-// A parked one is made ready by the last parcel that it waits for.
-void engine_roster_recall(engine_roster *roster) {
-    for (size_t i = roster->ready.count; i-- > 0;) {
-        if (!roster->ready.items[i].fork) continue;
-        make_ready(roster, remove_berth(roster->ready.items, &roster->ready.count, i));
-        amno_recall(engine_roster_current(roster));
-        const amno_event event = amno_run(engine_roster_current(roster), &(int64_t){0});
-        engine_roster_end_slice(roster, &event);
+// A parked one is made ready by the last fork message that it waits for.
+void engine_run_queue_recall(engine_run_queue *queue) {
+    for (size_t i = queue->ready.count; i-- > 0;) {
+        if (!queue->ready.items[i].fork) continue;
+        make_ready(queue, remove_task(queue->ready.items, &queue->ready.count, i));
+        amno_recall(engine_run_queue_current(queue));
+        const amno_event event = amno_run(engine_run_queue_current(queue), &(int64_t){0});
+        engine_run_queue_end_slice(queue, &event);
     }
 }
 
-bool engine_recall_pooled(engine_crew *crew) {
+bool engine_recall_pooled(engine_worker_pool *pool) {
     netfmt_buffer work = {0};
-    if (!engine_crew_take_such(crew, engine_is_fork, &work)) return false;
+    if (!engine_worker_pool_take_such(pool, engine_is_fork, &work)) return false;
     letter message = task_in(netfmt_bytes_of(&work));
-    message.kind = LETTER_PARCEL;
-    post(crew, message.from, &message);
+    message.kind = LETTER_FORK_MESSAGE;
+    post(pool, message.from, &message);
     free(work.items);
     return true;
 }
 
-void engine_roster_save(engine_roster *roster, amno_sink sink) {
-    assert(roster->parked.count == 0);
-    for (size_t i = 0; i < roster->ready.count; i++) {
-        assert(!roster->ready.items[i].fork);
-        amno_stream(roster->ready.items[i].machine, sink);
+void engine_run_queue_save(engine_run_queue *queue, amno_sink sink) {
+    assert(queue->parked.count == 0);
+    for (size_t i = 0; i < queue->ready.count; i++) {
+        assert(!queue->ready.items[i].fork);
+        amno_stream(queue->ready.items[i].machine, sink);
     }
 }

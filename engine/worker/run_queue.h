@@ -1,7 +1,8 @@
 // One worker's machines: which are ready, which are parked until a fork returns, and which do forks for others.
 //
 // A fork goes out as a bundle does, to whoever is idle, and then letters pass between the two workers: "I have it",
-// "here is its parcel" and "drop it". For the worker's own thread, or for the communication step while that is held.
+// "here is its fork message" and "drop it". For the worker's own thread, or for the communication step while that is
+// held.
 #pragma once
 
 #include "engine/base/counters.h"
@@ -11,7 +12,7 @@ typedef struct {
     amno_machine *machine;
     uint64_t fork; // the id of the fork that it does, or zero
     engine_address owner;
-} engine_berth;
+} engine_task;
 
 typedef struct {
     uint64_t id;
@@ -20,49 +21,49 @@ typedef struct {
     engine_address holder;
 } engine_absent_fork;
 
-// Zeroed but for its first four fields, a roster is empty.
+// Zeroed but for its first four fields, a run queue is empty.
 typedef struct {
-    engine_crew *crew;
+    engine_worker_pool *pool;
     amno_program *program;
     engine_counters *counters;
     engine_address address;
 
-    NETFMT_VECTOR(engine_berth) ready, parked; // the last that is ready runs
+    NETFMT_VECTOR(engine_task) ready, parked; // the last that is ready runs
     NETFMT_VECTOR(amno_machine *) idle;
     NETFMT_VECTOR(engine_absent_fork) absent;
     uint64_t last_id;
     uint64_t changes; // of the machine that runs
     netfmt_buffer mail;
-} engine_roster;
+} engine_run_queue;
 
 // Work is a bundle or a fork.
 bool engine_is_fork(netfmt_bytes work);
 // The fuel that moving each of a bundle's nets costs. Zero for a fork, whose owner keeps its own accounts.
 uint64_t engine_cost_of_a_net(netfmt_bytes work);
 
-void engine_roster_free(engine_roster *roster);
+void engine_run_queue_free(engine_run_queue *queue);
 
-static inline amno_machine *engine_roster_current(const engine_roster *roster) {
-    return roster->ready.items[roster->ready.count - 1].machine;
+static inline amno_machine *engine_run_queue_current(const engine_run_queue *queue) {
+    return queue->ready.items[queue->ready.count - 1].machine;
 }
 
 // Takes a bundle or a fork, and frees it. With `joins`, a bundle goes to the machine that runs if that can take it.
-void engine_roster_take(engine_roster *roster, netfmt_buffer buffer, bool joins);
+void engine_run_queue_take(engine_run_queue *queue, netfmt_buffer buffer, bool joins);
 // Acts on the event that ended the slice of the machine that runs. True if that is no longer ready.
-bool engine_roster_end_slice(engine_roster *roster, const amno_event *event);
+bool engine_run_queue_end_slice(engine_run_queue *queue, const amno_event *event);
 // Lets the next machine that is ready run.
-void engine_roster_rotate(engine_roster *roster);
-void engine_roster_read_mail(engine_roster *roster);
+void engine_run_queue_rotate(engine_run_queue *queue);
+void engine_run_queue_read_mail(engine_run_queue *queue);
 
 // How many alternatives and forks its machines might give away.
-uint64_t engine_roster_spare(engine_roster *roster);
-// These append work for engine_roster_take, if there is any to spare.
-bool engine_roster_split(engine_roster *roster, bool at_any_cost, netfmt_buffer *work);
-bool engine_roster_fork(engine_roster *roster, bool at_any_cost, netfmt_buffer *work);
+uint64_t engine_run_queue_spare(engine_run_queue *queue);
+// These append work for engine_run_queue_take, if there is any to spare.
+bool engine_run_queue_split(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work);
+bool engine_run_queue_fork(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work);
 
 // Sends home, as far as they got, the forks that wait for none of their own.
-void engine_roster_recall(engine_roster *roster);
-// Sends home the forks in the crew's pool. True if there were any.
-bool engine_recall_pooled(engine_crew *crew);
+void engine_run_queue_recall(engine_run_queue *queue);
+// Sends home the forks in the pool's pool. True if there were any.
+bool engine_recall_pooled(engine_worker_pool *pool);
 // Once all forks of the job are home.
-void engine_roster_save(engine_roster *roster, amno_sink sink);
+void engine_run_queue_save(engine_run_queue *queue, amno_sink sink);

@@ -30,8 +30,8 @@ struct engine_worker {
     int64_t slice, first_slice;
     bool is_shared, is_forced, is_depth_first, has_goal, counts_only;
 
-    engine_roster roster;
-    uint64_t changes_seen; // of the roster, as of the last slice
+    engine_run_queue queue;
+    uint64_t changes_seen; // of the run queue, as of the last slice
     bool is_running, is_stalled, was_refused, has_begun;
     bool has_given_up; // in the middle of a step, so its machines are of no more use
     double since;      // it last entered or left
@@ -41,7 +41,7 @@ struct engine_worker {
     netfmt_buffer batch;
     uint64_t batch_count, batch_room;
     double last_delivery;
-    engine_sieve sieve;
+    engine_answer_filter filter;
 
     netfmt_buffer best;
     bool has_found_best;
@@ -55,10 +55,10 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     const amno_options options = engine_machine_options(&setup->job->settings);
     engine_worker *worker = netfmt_allocate(1, sizeof *worker);
     worker->setup = *setup;
-    worker->roster =
-        (engine_roster){.crew = setup->crew, setup->program, &worker->counters, {setup->crew->rank, index}};
+    worker->queue =
+        (engine_run_queue){.pool = setup->pool, setup->program, &worker->counters, {setup->pool->rank, index}};
     const engine_forcing *forcing = &setup->forcing;
-    worker->is_shared = setup->crew->size > 1 || setup->world->size > 1 || forcing->pause_every;
+    worker->is_shared = setup->pool->size > 1 || setup->world->size > 1 || forcing->pause_every;
     worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
     if (forcing->pause_every) worker->slice = forcing->pause_every;
     if (forcing->split_every) worker->slice = forcing->split_every;
@@ -71,29 +71,29 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->counts_only = options.count_only;
     worker->last_delivery = -BATCH_SECONDS;
     worker->next_audit = (uint64_t)worker->slice;
-    engine_sieve_init(&worker->sieve, setup->job, setup->world, setup->set);
-    worker->sieve.guard = setup->guard;
+    engine_answer_filter_init(&worker->filter, setup->job, setup->world, setup->set);
+    worker->filter.guard = setup->guard;
     return worker;
 }
 
 void engine_worker_free(engine_worker *worker) {
-    if (!worker->has_given_up && !engine_guard_is_hurried(worker->setup.guard)) engine_roster_free(&worker->roster);
+    if (!worker->has_given_up && !engine_guard_is_hurried(worker->setup.guard)) engine_run_queue_free(&worker->queue);
     free(worker->batch.items);
     free(worker->best.items);
-    engine_sieve_free(&worker->sieve);
+    engine_answer_filter_free(&worker->filter);
     free(worker);
 }
 
 static amno_machine *current(const engine_worker *worker) {
-    return engine_roster_current(&worker->roster);
+    return engine_run_queue_current(&worker->queue);
 }
 
 static bool holds_work(const engine_worker *worker) {
-    return worker->roster.ready.count > 0;
+    return worker->queue.ready.count > 0;
 }
 
 static void give(engine_worker *worker, netfmt_buffer *work, bool joins) {
-    engine_roster_take(&worker->roster, *work, joins);
+    engine_run_queue_take(&worker->queue, *work, joins);
     worker->has_begun = false;
     worker->last_trade = worker->counters.fuel;
 }
@@ -118,7 +118,7 @@ static uint64_t microseconds_since_change(engine_worker *worker) {
 
 static bool enter(engine_worker *worker) {
     netfmt_buffer bundle = {0};
-    if (!engine_crew_enter(worker->setup.crew, worker->roster.address.worker, &bundle)) return false;
+    if (!engine_worker_pool_enter(worker->setup.pool, worker->queue.address.worker, &bundle)) return false;
     const uint64_t waited = microseconds_since_change(worker);
     if (worker->is_stalled) worker->counters.stalled += waited;
     worker->is_running = true;
@@ -131,8 +131,8 @@ static bool enter(engine_worker *worker) {
 static void deliver(engine_worker *worker) {
     if (worker->batch_count == 0) return;
     netfmt_watch *watch = netfmt_set_watch(NULL);
-    engine_sieve_pass(&worker->sieve, netfmt_bytes_of(&worker->batch));
-    engine_crew_deliver(worker->setup.crew, &worker->sieve);
+    engine_answer_filter_pass(&worker->filter, netfmt_bytes_of(&worker->batch));
+    engine_worker_pool_deliver(worker->setup.pool, &worker->filter);
     netfmt_set_watch(watch);
     worker->batch.count = 0;
     worker->batch_count = 0;
@@ -149,7 +149,7 @@ static void leave(engine_worker *worker, bool is_stalled) {
     worker->is_stalled = is_stalled;
     worker->counters.busy += microseconds_since_change(worker);
     atomic_store_explicit(&worker->spare, 0, memory_order_relaxed);
-    engine_crew_leave(worker->setup.crew, worker->roster.address.worker, holds_work(worker));
+    engine_worker_pool_leave(worker->setup.pool, worker->queue.address.worker, holds_work(worker));
 }
 
 // True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
@@ -164,10 +164,10 @@ static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
     }
     netfmt_put_bytes(&worker->batch, answer);
     if (worker->batch_count++ == 0) {
-        const engine_crew *crew = worker->setup.crew;
-        const uint64_t found = atomic_load_explicit(&crew->answers, memory_order_relaxed);
+        const engine_worker_pool *pool = worker->setup.pool;
+        const uint64_t found = atomic_load_explicit(&pool->answers, memory_order_relaxed);
         worker->batch_room =
-            is_delivery_due(worker) || found >= crew->answers_wanted ? 1 : crew->answers_wanted - found;
+            is_delivery_due(worker) || found >= pool->answers_wanted ? 1 : pool->answers_wanted - found;
     }
     return worker->batch.count >= BATCH_BYTES || worker->batch_count >= worker->batch_room;
 }
@@ -175,7 +175,7 @@ static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
 static void tell(const engine_worker *worker, engine_note_kind kind, const amno_event *event) {
     if (kind == ENGINE_NO_MEMORY && atomic_load(&worker->setup.guard->has_left_task)) return;
     netfmt_watch *watch = netfmt_set_watch(NULL);
-    engine_crew_tell(worker->setup.crew, &(engine_note){kind, event->position, event->bytes});
+    engine_worker_pool_tell(worker->setup.pool, &(engine_note){kind, event->position, event->bytes});
     netfmt_set_watch(watch);
 }
 
@@ -192,7 +192,7 @@ static bool handle(engine_worker *worker, const amno_event *event) {
     case AMNO_ERROR: tell(worker, ENGINE_ERROR, event); return false;
     case AMNO_TRACE:
         if (fwrite(event->bytes.data, 1, event->bytes.length, stderr) == event->bytes.length) return true;
-        engine_crew_stop(worker->setup.crew, SCHED_LIMIT); // its reader has gone
+        engine_worker_pool_stop(worker->setup.pool, SCHED_LIMIT); // its reader has gone
         return false;
     case AMNO_IDLE:
     case AMNO_PARKED:
@@ -203,9 +203,9 @@ static bool handle(engine_worker *worker, const amno_event *event) {
 }
 
 static void learn_best(engine_worker *worker) {
-    engine_crew *crew = worker->setup.crew;
-    if (atomic_load_explicit(&crew->best_version, memory_order_relaxed) == worker->best_version) return;
-    worker->best_version = engine_crew_copy_best(crew, &worker->best);
+    engine_worker_pool *pool = worker->setup.pool;
+    if (atomic_load_explicit(&pool->best_version, memory_order_relaxed) == worker->best_version) return;
+    worker->best_version = engine_worker_pool_copy_best(pool, &worker->best);
     amno_offer_bound(current(worker), netfmt_bytes_of(&worker->best));
 }
 
@@ -247,38 +247,38 @@ static amno_event run_slice(engine_worker *worker) {
     counters->collections += after->collections - before.collections;
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
-    if (worker->counts_only) engine_crew_count(worker->setup.crew, after->answers - before.answers);
+    if (worker->counts_only) engine_worker_pool_count(worker->setup.pool, after->answers - before.answers);
     if (counters->fuel >= worker->next_audit)
         worker->next_audit = counters->fuel + engine_guard_audit(worker->setup.guard);
     return state.last;
 }
 
 static bool is_rested(const engine_worker *worker) {
-    const engine_crew *crew = worker->setup.crew;
-    const uint32_t gifts = atomic_load_explicit(&crew->brief_gifts, memory_order_relaxed);
-    const uint32_t remainders = atomic_load_explicit(&crew->brief_remainders, memory_order_relaxed);
+    const engine_worker_pool *pool = worker->setup.pool;
+    const uint32_t gifts = atomic_load_explicit(&pool->brief_gifts, memory_order_relaxed);
+    const uint32_t remainders = atomic_load_explicit(&pool->brief_remainders, memory_order_relaxed);
     const uint64_t rest = sched_rest_after(gifts > remainders ? gifts : remainders);
     return worker->counters.fuel - worker->last_split >= rest * (1 + worker->remainder.cost / SHARED_SLICE);
 }
 
 static void publish_spare(engine_worker *worker) {
-    const uint64_t spare = !worker->was_refused && is_rested(worker) ? engine_roster_spare(&worker->roster) : 0;
+    const uint64_t spare = !worker->was_refused && is_rested(worker) ? engine_run_queue_spare(&worker->queue) : 0;
     atomic_store_explicit(&worker->spare, spare, memory_order_relaxed);
 }
 
 // True if it has given work away.
 static bool share_work(engine_worker *worker, uint32_t flags) {
-    engine_crew *crew = worker->setup.crew;
+    engine_worker_pool *pool = worker->setup.pool;
     worker->was_refused = false;
-    if (!(flags & ENGINE_WANTED) || !is_rested(worker) || engine_roster_spare(&worker->roster) == 0 ||
-        !engine_crew_claim(crew)) {
+    if (!(flags & ENGINE_WANTED) || !is_rested(worker) || engine_run_queue_spare(&worker->queue) == 0 ||
+        !engine_worker_pool_claim(pool)) {
         return false;
     }
     netfmt_buffer bundle = {0};
     const bool has_split =
-        engine_roster_split(&worker->roster, false, &bundle) || engine_roster_fork(&worker->roster, false, &bundle);
+        engine_run_queue_split(&worker->queue, false, &bundle) || engine_run_queue_fork(&worker->queue, false, &bundle);
     const uint64_t cost = engine_cost_of_a_net(netfmt_bytes_of(&bundle));
-    engine_crew_settle(crew, &bundle);
+    engine_worker_pool_settle(pool, &bundle);
     free(bundle.items);
     worker->was_refused = !has_split;
     if (!has_split) return false;
@@ -291,36 +291,36 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
 static void force_events(engine_worker *worker) {
     const engine_forcing *forcing = &worker->setup.forcing;
     if (forcing->stop_after && worker->counters.fuel >= (uint64_t)forcing->stop_after)
-        engine_crew_stop(worker->setup.crew, SCHED_TIME);
+        engine_worker_pool_stop(worker->setup.pool, SCHED_TIME);
     netfmt_buffer work = {0};
-    if (forcing->split_every && engine_roster_split(&worker->roster, true, &work))
-        engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
+    if (forcing->split_every && engine_run_queue_split(&worker->queue, true, &work))
+        engine_worker_pool_put(worker->setup.pool, netfmt_bytes_of(&work));
     work.count = 0;
-    if (forcing->fork_every && engine_roster_fork(&worker->roster, true, &work))
-        engine_crew_put(worker->setup.crew, netfmt_bytes_of(&work));
+    if (forcing->fork_every && engine_run_queue_fork(&worker->queue, true, &work))
+        engine_worker_pool_put(worker->setup.pool, netfmt_bytes_of(&work));
     free(work.items);
 }
 
 // No bundle may wait for ever: it could hold the answer that one worker would have reached first, while this worker
 // is in a branch that never ends. A fair search takes it in at once. Depth first, it gets a machine that takes turns.
 static void tend_surplus(engine_worker *worker, uint32_t flags) {
-    const size_t count = worker->roster.ready.count;
+    const size_t count = worker->queue.ready.count;
     worker->neglected = flags & ENGINE_SURPLUS ? worker->neglected + (uint64_t)worker->slice : 0;
     netfmt_buffer bundle = {0};
     if (worker->neglected > (worker->is_depth_first ? NEGLECT * count : 0) &&
-        engine_crew_take_surplus(worker->setup.crew, &bundle)) {
+        engine_worker_pool_take_surplus(worker->setup.pool, &bundle)) {
         worker->neglected = 0;
         give(worker, &bundle, !worker->is_depth_first);
     } else if (count > 1 && worker->counters.fuel >= worker->next_turn) {
-        engine_roster_rotate(&worker->roster);
+        engine_run_queue_rotate(&worker->queue);
     }
 }
 
 // A machine that is parked may have more to do than its current element.
 static bool find_more_work(engine_worker *worker) {
     netfmt_buffer work = {0};
-    if (engine_crew_take(worker->setup.crew, &work) || engine_roster_split(&worker->roster, false, &work) ||
-        engine_roster_fork(&worker->roster, false, &work)) {
+    if (engine_worker_pool_take(worker->setup.pool, &work) || engine_run_queue_split(&worker->queue, false, &work) ||
+        engine_run_queue_fork(&worker->queue, false, &work)) {
         give(worker, &work, false);
         return true;
     }
@@ -329,38 +329,38 @@ static bool find_more_work(engine_worker *worker) {
 }
 
 static void work_a_slice(engine_worker *worker) {
-    engine_crew *crew = worker->setup.crew;
-    if (worker->changes_seen != worker->roster.changes) {
-        worker->changes_seen = worker->roster.changes;
+    engine_worker_pool *pool = worker->setup.pool;
+    if (worker->changes_seen != worker->queue.changes) {
+        worker->changes_seen = worker->queue.changes;
         worker->best_version = 0;
         worker->next_turn = worker->counters.fuel + TURN;
     }
     if (worker->has_goal) learn_best(worker);
     const amno_event last = run_slice(worker);
-    const bool has_ended = worker->has_given_up || engine_roster_end_slice(&worker->roster, &last);
+    const bool has_ended = worker->has_given_up || engine_run_queue_end_slice(&worker->queue, &last);
     worker->has_begun = true;
-    if (worker->has_found_best) engine_crew_offer_best(crew, netfmt_bytes_of(&worker->best));
+    if (worker->has_found_best) engine_worker_pool_offer_best(pool, netfmt_bytes_of(&worker->best));
     worker->has_found_best = false;
-    judge(worker, &worker->gift, has_ended, &crew->brief_gifts);
-    judge(worker, &worker->remainder, has_ended, &crew->brief_remainders);
+    judge(worker, &worker->gift, has_ended, &pool->brief_gifts);
+    judge(worker, &worker->remainder, has_ended, &pool->brief_remainders);
     if (worker->batch_count > 0 && is_delivery_due(worker)) deliver(worker);
     if (!has_ended) force_events(worker);
 }
 
 bool engine_worker_step(engine_worker *worker) {
-    const engine_crew *crew = worker->setup.crew;
+    const engine_worker_pool *pool = worker->setup.pool;
     if (!worker->is_running && !enter(worker)) return false;
     // A bundle is begun before any of it is given on, or it could go round the ranks for ever.
-    if (worker->has_begun && share_work(worker, atomic_load_explicit(&crew->flags, memory_order_relaxed))) return true;
+    if (worker->has_begun && share_work(worker, atomic_load_explicit(&pool->flags, memory_order_relaxed))) return true;
     if (holds_work(worker)) work_a_slice(worker);
     if (worker->has_given_up) {
         leave(worker, false);
         return false;
     }
-    engine_roster_read_mail(&worker->roster);
+    engine_run_queue_read_mail(&worker->queue);
 
     const bool goes_on = holds_work(worker) || find_more_work(worker);
-    const uint32_t flags = atomic_load_explicit(&crew->flags, memory_order_relaxed);
+    const uint32_t flags = atomic_load_explicit(&pool->flags, memory_order_relaxed);
     if (!goes_on || flags & (ENGINE_HELD | ENGINE_CONGESTED)) {
         leave(worker, goes_on && !(flags & ENGINE_HELD));
         return false;
@@ -379,7 +379,7 @@ void engine_worker_allow(engine_worker *worker, double seconds) {
 }
 
 bool engine_worker_wait(engine_worker *worker) {
-    return engine_crew_wait(worker->setup.crew, worker->roster.address.worker);
+    return engine_worker_pool_wait(worker->setup.pool, worker->queue.address.worker);
 }
 
 void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) {
@@ -390,16 +390,16 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) 
 
 void engine_worker_recall(engine_worker *worker) {
     if (worker->has_given_up) {
-        engine_crew_fetch_mail(worker->setup.crew, worker->roster.address.worker, &worker->roster.mail);
+        engine_worker_pool_fetch_mail(worker->setup.pool, worker->queue.address.worker, &worker->queue.mail);
         return;
     }
-    engine_roster_read_mail(&worker->roster);
-    engine_roster_recall(&worker->roster);
-    engine_crew_set_holding(worker->setup.crew, worker->roster.address.worker, holds_work(worker));
+    engine_run_queue_read_mail(&worker->queue);
+    engine_run_queue_recall(&worker->queue);
+    engine_worker_pool_set_holding(worker->setup.pool, worker->queue.address.worker, holds_work(worker));
 }
 
 void engine_worker_save(engine_worker *worker, amno_sink sink) {
-    engine_roster_save(&worker->roster, sink);
+    engine_run_queue_save(&worker->queue, sink);
 }
 
 const engine_counters *engine_worker_counters(const engine_worker *worker) {

@@ -1,4 +1,4 @@
-// A worker runs machines in slices of fuel, and between slices answers to the crew.
+// A worker runs machines in slices of fuel, and between slices answers to the pool.
 #pragma once
 
 #include "engine/worker/guard.h"
@@ -13,7 +13,7 @@ typedef struct {
 
 // All of it must outlive the workers.
 typedef struct {
-    engine_crew *crew;
+    engine_worker_pool *pool;
     const engine_job *job;
     const engine_world *world;
     amno_program *program;

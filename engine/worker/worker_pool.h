@@ -2,7 +2,7 @@
 // only atomic fields, so it takes the lock a few times for each bundle or batch, never for each answer.
 //
 // A worker *holds* work while it has a machine that is ready, and *runs* between entering and leaving. While none runs
-// and the crew is held, the communication step may use their machines.
+// and the pool is held, the communication step may use their machines.
 #pragma once
 
 #include "engine/base/note.h"
@@ -14,7 +14,7 @@
 #include <time.h>
 
 enum {
-    ENGINE_HELD = 1 << 0,      // by the census, or for good by a stop
+    ENGINE_HELD = 1 << 0,      // by the termination, or for good by a stop
     ENGINE_CONGESTED = 1 << 1, // answers are not being taken
     ENGINE_WANTED = 1 << 2,    // someone waits for a bundle
     ENGINE_SURPLUS = 1 << 3,   // a bundle waits for someone
@@ -28,12 +28,12 @@ typedef struct {
     bool holds_work;
     _Atomic bool has_mail;
     netfmt_buffer mail;
-} engine_seat;
+} engine_mailbox;
 
 typedef struct {
     // These do not change.
     uint32_t rank, size;
-    engine_seat *seats; // one for each worker
+    engine_mailbox *mailboxes; // one for each worker
     const amno_program *program;
     amno_budget *budget;
     uint64_t answers_wanted; // what is left of --limit, or UINT64_MAX
@@ -54,71 +54,73 @@ typedef struct {
     size_t oldest;
     netfmt_buffer results, candidates, notes, best;
     netfmt_buffer outbox; // letters for other ranks: each a rank, a worker and bytes
-} engine_crew;
+} engine_worker_pool;
 
-void engine_crew_init(engine_crew *crew, uint32_t rank, uint32_t size, const amno_program *program, amno_budget *budget,
-                      uint64_t answers_wanted);
-void engine_crew_free(engine_crew *crew);
+void engine_worker_pool_init(engine_worker_pool *pool, uint32_t rank, uint32_t size, const amno_program *program,
+                             amno_budget *budget, uint64_t answers_wanted);
+void engine_worker_pool_free(engine_worker_pool *pool);
 
 // For any thread. Only the two that say so block. A bundle's buffer goes with it.
 
-void engine_crew_put(engine_crew *crew, netfmt_bytes bundle);
-void engine_crew_put_buffer(engine_crew *crew, netfmt_buffer bundle);
+void engine_worker_pool_put(engine_worker_pool *pool, netfmt_bytes bundle);
+void engine_worker_pool_put_buffer(engine_worker_pool *pool, netfmt_buffer bundle);
 // Letters from one worker to another arrive in order.
-void engine_crew_post(engine_crew *crew, engine_address to, netfmt_bytes letter);
-// Empties the sieve, and stops the crew if the limit is reached or the sieve lacks memory.
-void engine_crew_deliver(engine_crew *crew, engine_sieve *sieve);
-void engine_crew_count(engine_crew *crew, uint64_t answers);
-// Stops the crew too, if the note is of that kind.
-void engine_crew_tell(engine_crew *crew, const engine_note *note);
-void engine_crew_stop(engine_crew *crew, sched_stop reason);
+void engine_worker_pool_post(engine_worker_pool *pool, engine_address to, netfmt_bytes letter);
+// Empties the filter, and stops the pool if the limit is reached or the filter lacks memory.
+void engine_worker_pool_deliver(engine_worker_pool *pool, engine_answer_filter *filter);
+void engine_worker_pool_count(engine_worker_pool *pool, uint64_t answers);
+// Stops the pool too, if the note is of that kind.
+void engine_worker_pool_tell(engine_worker_pool *pool, const engine_note *note);
+void engine_worker_pool_stop(engine_worker_pool *pool, sched_stop reason);
 // Returns the new version, or 0 if the answer is no better.
-uint64_t engine_crew_offer_best(engine_crew *crew, netfmt_bytes answer);
+uint64_t engine_worker_pool_offer_best(engine_worker_pool *pool, netfmt_bytes answer);
 // Replaces `answer`, and returns the version.
-uint64_t engine_crew_copy_best(engine_crew *crew, netfmt_buffer *answer);
+uint64_t engine_worker_pool_copy_best(engine_worker_pool *pool, netfmt_buffer *answer);
 
 // For workers.
 
 // False if it may not run now. A worker that has neither work nor mail gets a bundle.
-bool engine_crew_enter(engine_crew *crew, uint32_t worker, netfmt_buffer *bundle);
-void engine_crew_leave(engine_crew *crew, uint32_t worker, bool holds_work);
+bool engine_worker_pool_enter(engine_worker_pool *pool, uint32_t worker, netfmt_buffer *bundle);
+void engine_worker_pool_leave(engine_worker_pool *pool, uint32_t worker, bool holds_work);
 // Blocks until it may enter. False if the job has ended.
-bool engine_crew_wait(engine_crew *crew, uint32_t worker);
+bool engine_worker_pool_wait(engine_worker_pool *pool, uint32_t worker);
 // Appends its letters, each through netfmt_put_bytes. False if it has none.
-bool engine_crew_fetch_mail(engine_crew *crew, uint32_t worker, netfmt_buffer *mail);
+bool engine_worker_pool_fetch_mail(engine_worker_pool *pool, uint32_t worker, netfmt_buffer *mail);
 // The newest bundle, for a worker that has run out; the oldest that nobody waits for, for one that has not.
-bool engine_crew_take(engine_crew *crew, netfmt_buffer *bundle);
-bool engine_crew_take_surplus(engine_crew *crew, netfmt_buffer *bundle);
+bool engine_worker_pool_take(engine_worker_pool *pool, netfmt_buffer *bundle);
+bool engine_worker_pool_take_surplus(engine_worker_pool *pool, netfmt_buffer *bundle);
 // Keeps all workers from splitting for one that is idle. A claim is settled with the bundle, or with an empty buffer.
-bool engine_crew_claim(engine_crew *crew);
-void engine_crew_settle(engine_crew *crew, netfmt_buffer *bundle);
+bool engine_worker_pool_claim(engine_worker_pool *pool);
+void engine_worker_pool_settle(engine_worker_pool *pool, netfmt_buffer *bundle);
 
 // For the communication step.
 
 typedef struct {
     uint32_t holding, running;
     size_t pooled;
-    bool has_answers, has_mail; // left in the crew
+    bool has_answers, has_mail; // left in the pool
     sched_stop stop;
     uint64_t best_version;
-} engine_crew_state;
+} engine_worker_pool_state;
 
 // Moves the notes and the outbox to the ends of the first two buffers, and the answers likewise unless theirs are NULL.
-engine_crew_state engine_crew_collect(engine_crew *crew, netfmt_buffer *notes, netfmt_buffer *outbox,
-                                      netfmt_buffer *results, netfmt_buffer *candidates);
-engine_crew_state engine_crew_look(engine_crew *crew);
-void engine_crew_hold(engine_crew *crew, bool is_held);
+engine_worker_pool_state engine_worker_pool_collect(engine_worker_pool *pool, netfmt_buffer *notes,
+                                                    netfmt_buffer *outbox, netfmt_buffer *results,
+                                                    netfmt_buffer *candidates);
+engine_worker_pool_state engine_worker_pool_look(engine_worker_pool *pool);
+void engine_worker_pool_hold(engine_worker_pool *pool, bool is_held);
 // Whether it is held and no worker runs. Only then may the next two be used.
-bool engine_crew_is_still(engine_crew *crew);
-void engine_crew_set_holding(engine_crew *crew, uint32_t worker, bool holds_work);
-bool engine_crew_take_such(engine_crew *crew, bool (*is_such)(netfmt_bytes bundle), netfmt_buffer *bundle);
+bool engine_worker_pool_is_still(engine_worker_pool *pool);
+void engine_worker_pool_set_holding(engine_worker_pool *pool, uint32_t worker, bool holds_work);
+bool engine_worker_pool_take_such(engine_worker_pool *pool, bool (*is_such)(netfmt_bytes bundle),
+                                  netfmt_buffer *bundle);
 // Says whether another rank waits for a bundle, and takes one for it if there is one that no worker waits for.
-bool engine_crew_export(engine_crew *crew, bool owes, netfmt_buffer *bundle);
-// Writes the pooled bundles. The crew must be still.
-void engine_crew_save(const engine_crew *crew, amno_sink sink);
-void engine_crew_end(engine_crew *crew);
+bool engine_worker_pool_export(engine_worker_pool *pool, bool owes, netfmt_buffer *bundle);
+// Writes the pooled bundles. The pool must be still.
+void engine_worker_pool_save(const engine_worker_pool *pool, amno_sink sink);
+void engine_worker_pool_end(engine_worker_pool *pool);
 // Blocks until a worker has news, or the time of CLOCK_MONOTONIC.
-void engine_crew_await_bell(engine_crew *crew, struct timespec deadline);
+void engine_worker_pool_await_bell(engine_worker_pool *pool, struct timespec deadline);
 
 // Appends `from` to `to`, and empties it.
 void engine_move(netfmt_buffer *to, netfmt_buffer *from);

@@ -6,19 +6,19 @@
 typedef struct {
     amno_machine *machine, *owner;
     uint64_t id;
-} errand;
+} fork_task;
 
 typedef struct {
-    NETFMT_VECTOR(errand) away;
+    NETFMT_VECTOR(fork_task) away;
     amno_machine *idle;
     amno_budget budget; // a fork that is not needed may square a number at each step
     uint64_t made;
-} errands;
+} fork_tasks;
 
 // Forks an element of `owner`, if it has one, onto a machine of `program`.
-void errands_fork(errands *all, amno_machine *owner, amno_program *program);
-void errands_drop_abandoned(errands *all, amno_machine *owner);
-// Runs the errand at `place`, and returns its machine if that is not done.
-amno_machine *errands_run(errands *all, size_t place, int64_t fuel);
-void errands_recall(errands *all);
-void errands_free(errands *all);
+void fork_tasks_fork(fork_tasks *all, amno_machine *owner, amno_program *program);
+void fork_tasks_drop_abandoned(fork_tasks *all, amno_machine *owner);
+// Runs the fork task at `place`, and returns its machine if that is not done.
+amno_machine *fork_tasks_run(fork_tasks *all, size_t place, int64_t fuel);
+void fork_tasks_recall(fork_tasks *all);
+void fork_tasks_free(fork_tasks *all);

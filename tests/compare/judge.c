@@ -21,12 +21,12 @@ enum { PROCESSOR_SECONDS = 200 };
 enum { PROCESSOR_SECONDS = 20 };
 #endif
 
-__attribute__((format(printf, 3, 4))) static void report(verdict *out, finding found, const char *pattern, ...) {
+__attribute__((format(printf, 3, 4))) static void report(verdict *out, finding found, const char *frame_template, ...) {
     out->found = found;
     const size_t used = strlen(out->detail);
     va_list arguments;
-    va_start(arguments, pattern);
-    vsnprintf(out->detail + used, sizeof out->detail - used, pattern, arguments);
+    va_start(arguments, frame_template);
+    vsnprintf(out->detail + used, sizeof out->detail - used, frame_template, arguments);
     va_end(arguments);
 }
 
@@ -134,7 +134,7 @@ static void compare_with_twin(const task *work, const reference_result *composed
     netfmt_grammar *grammar = load(work->path, work->plain_twin, out);
     if (!grammar) return;
     reference_result plain = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
-    if (plain.finished && !plain.image_was_partial && !composed->image_was_partial) {
+    if (plain.finished && !plain.image_was_partial && !composed->visited_set_was_partial) {
         compare_lines(&plain.lines, &composed->lines, TWINS_DIFFER, out);
         if (plain.undecided != composed->undecided) report(out, TWINS_DIFFER, "only one is undecided\n");
     }

@@ -30,7 +30,7 @@ typedef struct {
     amno_program *programs[2];
     amno_machine *machines[2];
     amno_budget *budget;
-    errands forks;
+    fork_tasks forks;
     netfmt_printer *printer;
     NETFMT_VECTOR(answer) answers;
     netfmt_buffer bundle;
@@ -144,7 +144,7 @@ static void retire(session *run, uint32_t side) {
 // A saved machine keeps its work, so now and then it goes on in place of the fresh one.
 static void save_and_restore(session *run, uint32_t side) {
     run->bundle.count = 0;
-    errands_recall(&run->forks);
+    fork_tasks_recall(&run->forks);
     amno_save(run->machines[side], &run->bundle);
     if (random_below(&run->random, 4) == 0) return;
     retire(run, side);
@@ -156,14 +156,14 @@ static void save_and_restore(session *run, uint32_t side) {
 
 static void maybe_fork(session *run, const schedule *plan, amno_machine *owner) {
     if (random_below(&run->random, 100) < plan->fork_percent)
-        errands_fork(&run->forks, owner, run->programs[random_below(&run->random, 2)]);
+        fork_tasks_fork(&run->forks, owner, run->programs[random_below(&run->random, 2)]);
 }
 
 static void tend_forks(session *run, const schedule *plan, amno_machine *owner) {
     maybe_fork(run, plan, owner);
     for (uint32_t turns = random_below(&run->random, 4); turns && run->forks.away.count; turns--) {
-        amno_machine *machine = errands_run(&run->forks, random_below(&run->random, (uint32_t)run->forks.away.count),
-                                            1 + random_below(&run->random, plan->most_fuel));
+        amno_machine *machine = fork_tasks_run(&run->forks, random_below(&run->random, (uint32_t)run->forks.away.count),
+                                               1 + random_below(&run->random, plan->most_fuel));
         if (machine) maybe_fork(run, plan, machine);
     }
 }
@@ -177,7 +177,7 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         int64_t fuel = given;
         const amno_event event = amno_run(run->machines[side], &fuel);
         steps += fuel < given ? (uint64_t)(given - fuel) : 1;
-        errands_drop_abandoned(&run->forks, run->machines[side]);
+        fork_tasks_drop_abandoned(&run->forks, run->machines[side]);
         switch (event.kind) {
         case AMNO_IDLE: busy[side] = false; continue;
         case AMNO_ANSWER: (plan->options.goal ? keep_best : keep_answer)(run, event.bytes); break;
@@ -244,7 +244,7 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
     drive(&run, &plan, run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work);
 
     hand_over_lines(&run);
-    errands_free(&run.forks);
+    fork_tasks_free(&run.forks);
     for (uint32_t side = 0; side < 2; side++) retire(&run, side);
     for (uint32_t side = 0; side < 2; side++) {
         amno_program_free(run.programs[side]);

@@ -1,10 +1,10 @@
-// Any bytes as a bundle of packed nets, or as the parcel of a fork: the machine refuses them or runs them. The first
-// byte says which, and picks the grammar and the strategy.
+// Any bytes as a bundle of packed nets, or as the fork message of a fork: the machine refuses them or runs them. The
+// first byte says which, and picks the grammar and the strategy.
 #include "netfmt/text.h"
 #include "tests/fuzz/running.h"
 #include "tests/fuzz/target.h"
 
-enum { IS_PARCEL = 0x80, HAS_FORKS = 0x40, STRATEGY_BITS = 0x3F };
+enum { IS_FORK_MESSAGE = 0x80, HAS_FORKS = 0x40, STRATEGY_BITS = 0x3F };
 
 // They are stored encoded, as the corpus names their relations by number. Their sources are in tests/fixtures/.
 static const netfmt_grammar *fixed_grammar(bool has_forks) {
@@ -20,11 +20,11 @@ static const netfmt_grammar *fixed_grammar(bool has_forks) {
     return grammars[has_forks];
 }
 
-// Whatever it holds, a parcel that is recalled comes home.
-static void run_parcel(amno_program *program, netfmt_bytes parcel) {
+// Whatever it holds, a fork message that is recalled comes home.
+static void run_fork_message(amno_program *program, netfmt_bytes fork_message) {
     amno_budget budget = {FUZZ_MEMORY};
     amno_machine *machine = amno_machine_new(program, &budget);
-    amno_take_fork(machine, parcel);
+    amno_take_fork(machine, fork_message);
     amno_event event = amno_run(machine, &(int64_t){FUZZ_FUEL});
     if (event.kind != AMNO_RETURNED) {
         amno_recall(machine);
@@ -56,8 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const netfmt_bytes input = {data + 1, size - 1};
     netfmt_buffer bundles = {0};
     netfmt_put_bytes(&bundles, input);
-    if (data[0] & IS_PARCEL)
-        run_parcel(*program, input);
+    if (data[0] & IS_FORK_MESSAGE)
+        run_fork_message(*program, input);
     else
         run_bundles(grammar, *program, netfmt_bytes_of(&bundles));
     free(bundles.items);

@@ -27,19 +27,19 @@ static void check_and_free(netfmt_buffer *content, size_t length, uint32_t sende
 
 // The other ranks write to rank 0 at once, on one channel.
 static void send_messages(const engine_world *world, size_t length) {
-    engine_post *post = engine_post_open(world);
+    engine_transport *transport = engine_transport_open(world);
     if (world->rank > 0) {
         netfmt_buffer content = content_of(length, world->rank);
-        engine_post_send(post, 0, ENGINE_NETS, &content);
+        engine_transport_send(transport, 0, ENGINE_NETS, &content);
     }
     for (uint32_t awaited = world->rank == 0 ? world->size - 1 : 0; awaited > 0;) {
         engine_letter letter;
-        if (!engine_post_receive(post, 1U << ENGINE_NETS, &letter)) continue;
+        if (!engine_transport_receive(transport, 1U << ENGINE_NETS, &letter)) continue;
         check_and_free(&letter.content, length, letter.from);
         awaited--;
     }
-    engine_post_drain(post);
-    engine_post_close(post);
+    engine_transport_drain(transport);
+    engine_transport_close(transport);
 }
 
 static void broadcast(const engine_world *world, size_t length) {

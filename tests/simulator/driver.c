@@ -50,10 +50,11 @@ static double cost_of_work(const engine_worker *worker, const rates *rate) {
            (double)(counters->bytes_packed + counters->bytes_unpacked + counters->look_bytes) * rate->packed_byte / 2;
 }
 
-static double cost_of_messages(const engine_post *post, const rates *rate) {
+static double cost_of_messages(const engine_transport *transport, const rates *rate) {
     uint64_t count = 0;
     for (engine_channel channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
-        count += engine_post_traffic(post, channel)->sent + engine_post_traffic(post, channel)->received;
+        count +=
+            engine_transport_traffic(transport, channel)->sent + engine_transport_traffic(transport, channel)->received;
     }
     return (double)count * rate->message;
 }
@@ -68,20 +69,20 @@ static void take_turn(engine_rank *rank, double rest, const rates *rate) {
         const bool can_go_on = engine_worker_step(worker);
         uncharged += cost_of_work(worker, rate) - before +
                      (engine_worker_counters(worker)->fuel > fuel ? rate->slice : rate->substitution);
-        if (can_go_on || rank->crew.has_rung || uncharged >= deadline) continue;
+        if (can_go_on || rank->pool.has_rung || uncharged >= deadline) continue;
         uncharged = deadline + (deadline - uncharged >= ENGINE_SHORTEST_NAP ? rate->waking : 0);
-    } while (deadline - uncharged > ENGINE_TURN_SLACK * rest && !rank->crew.has_rung);
+    } while (deadline - uncharged > ENGINE_TURN_SLACK * rest && !rank->pool.has_rung);
 }
 
 // As drive_in_turns in the product.
 double engine_drive(engine_rank *rank) {
-    assert(rank->crew.size == 1);
+    assert(rank->pool.size == 1);
     const rates rate = {rate_in("AMNO_SUBSTITUTION_SECONDS"), rate_in("AMNO_SLICE_SECONDS"),
                         rate_in("AMNO_PACKED_BYTE_SECONDS"),  rate_in("AMNO_POLL_SECONDS"),
                         rate_in("AMNO_MESSAGE_SECONDS"),      rate_in("AMNO_WAKING_SECONDS")};
     double polling = 0;
     for (double rest = 0; engine_rank_step(rank, &rest);) {
-        uncharged = (double)rank->polls * rate.poll + cost_of_messages(rank->post, &rate) - polling;
+        uncharged = (double)rank->polls * rate.poll + cost_of_messages(rank->transport, &rate) - polling;
         polling += uncharged;
         take_turn(rank, rest, &rate);
         const double seconds = uncharged;

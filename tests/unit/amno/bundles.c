@@ -1,4 +1,4 @@
-// Bundles that are cut short, machines that run out of memory, patterns, and division by constants.
+// Bundles that are cut short, machines that run out of memory, templates, and division by constants.
 #include "amno/amno.h"
 #include "amno/share/pack.h"
 #include "netfmt/flogol/flogol.h"
@@ -173,7 +173,7 @@ static void a_taker_compiles_a_frame_that_it_resumes_often(void **state) {
     assert_int_equal(kept->answers + taken->answers, all->answers);
     assert_true(taken->answers > 2000);
     assert_in_range(kept->substitutions + taken->substitutions, all->substitutions - 100, all->substitutions + 100);
-    assert_true(program.program->patterns.keys.count > 0);
+    assert_true(program.program->templates.keys.count > 0);
     amno_machine_free(whole);
     amno_machine_free(giver);
     amno_machine_free(taker);

@@ -13,8 +13,8 @@ typedef struct {
 } tally;
 
 // The taker is asked for forks too, as it would be among idle workers. It gets them back as they left.
-static amno_event do_fork(amno_machine *taker, netfmt_bytes parcel) {
-    amno_take_fork(taker, parcel);
+static amno_event do_fork(amno_machine *taker, netfmt_bytes fork_message) {
+    amno_take_fork(taker, fork_message);
     for (uint64_t id = 1;; id++) {
         const amno_event event = amno_run(taker, &(int64_t){2048});
         if (event.kind == AMNO_RETURNED) return event;
@@ -38,16 +38,16 @@ static tally run_in_rounds(const netfmt_flogol_request *request, int64_t fuel) {
     NETFMT_VECTOR(netfmt_buffer) away = {0};
     for (; amno_run(owner, &(int64_t){fuel}).kind != AMNO_IDLE; all.rounds++) {
         for (; away.count; away.count--) {
-            netfmt_buffer *parcel = &away.items[away.count - 1];
-            const amno_event home = do_fork(taker, netfmt_bytes_of(parcel));
-            all.bytes += parcel->count + home.bytes.length;
+            netfmt_buffer *fork_message = &away.items[away.count - 1];
+            const amno_event home = do_fork(taker, netfmt_bytes_of(fork_message));
+            all.bytes += fork_message->count + home.bytes.length;
             amno_join(owner, all.rounds << 32 | away.count, home.bytes);
-            free(parcel->items);
+            free(fork_message->items);
         }
         while (amno_spare_forks(owner)) {
-            netfmt_buffer parcel = {0};
-            if (amno_fork(owner, (all.rounds + 1) << 32 | (away.count + 1), false, &parcel))
-                NETFMT_PUSH(away, parcel);
+            netfmt_buffer fork_message = {0};
+            if (amno_fork(owner, (all.rounds + 1) << 32 | (away.count + 1), false, &fork_message))
+                NETFMT_PUSH(away, fork_message);
             else
                 all.refusals++;
         }

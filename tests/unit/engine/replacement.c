@@ -13,18 +13,18 @@
 
 static char folder[] = "/tmp/amno-draft-XXXXXX";
 
-static void only_a_dead_draft_is_cleared_away(void **state) {
+static void only_a_dead_replacement_is_cleared_away(void **state) {
     (void)state;
-    engine_draft dead, live, next;
-    assert_int_equal(engine_draft_open(&dead, "file"), 0);
-    assert_int_equal(engine_draft_open(&live, "file"), 0);
+    engine_replacement dead, live, next;
+    assert_int_equal(engine_replacement_open(&dead, "file"), 0);
+    assert_int_equal(engine_replacement_open(&live, "file"), 0);
     assert_int_equal(fclose(dead.file), 0);
     dead.file = NULL;
-    assert_int_equal(engine_draft_open(&next, "file"), 0);
+    assert_int_equal(engine_replacement_open(&next, "file"), 0);
     assert_int_not_equal(access(dead.path, F_OK), 0);
-    assert_int_equal(engine_draft_commit(&live), 0);
-    engine_draft_abandon(&next);
-    engine_draft_abandon(&dead);
+    assert_int_equal(engine_replacement_commit(&live), 0);
+    engine_replacement_abandon(&next);
+    engine_replacement_abandon(&dead);
     assert_int_equal(unlink("file"), 0);
 }
 
@@ -33,9 +33,9 @@ static void a_new_file_follows_the_umask_and_may_have_the_longest_name(void **st
     char name[256] = {0};
     memset(name, 'n', sizeof name - 1);
     umask(027);
-    engine_draft draft;
-    assert_int_equal(engine_draft_open(&draft, name), 0);
-    assert_int_equal(engine_draft_commit(&draft), 0);
+    engine_replacement replacement;
+    assert_int_equal(engine_replacement_open(&replacement, name), 0);
+    assert_int_equal(engine_replacement_commit(&replacement), 0);
     struct stat found;
     assert_int_equal(stat(name, &found), 0);
     assert_int_equal(found.st_mode & ACCESSPERMS, 0640);
@@ -45,19 +45,19 @@ static void a_new_file_follows_the_umask_and_may_have_the_longest_name(void **st
 static void a_circle_of_links_is_refused(void **state) {
     (void)state;
     assert_int_equal(symlink("circle", "circle"), 0);
-    engine_draft draft;
-    assert_int_equal(engine_draft_open(&draft, "circle"), ELOOP);
-    engine_draft_abandon(&draft);
+    engine_replacement replacement;
+    assert_int_equal(engine_replacement_open(&replacement, "circle"), ELOOP);
+    engine_replacement_abandon(&replacement);
     assert_int_equal(unlink("circle"), 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_dead_draft_is_cleared_away),
+        cmocka_unit_test(only_a_dead_replacement_is_cleared_away),
         cmocka_unit_test(a_new_file_follows_the_umask_and_may_have_the_longest_name),
         cmocka_unit_test(a_circle_of_links_is_refused),
     };
     if (!mkdtemp(folder) || chdir(folder) != 0) return 1;
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return rmdir(folder) == 0 ? failures : 1; // no draft is left
+    return rmdir(folder) == 0 ? failures : 1; // no replacement is left
 }

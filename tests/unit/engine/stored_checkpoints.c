@@ -13,18 +13,18 @@
 
 #include <cmocka.h>
 
-enum { QUERY, GROUP, BIND, NET, FORK, PARCEL, PATTERN, FRAME, YIELD, RECORDS };
-enum { IMAGE = 5, KINDS };
+enum { QUERY, GROUP, BIND, NET, FORK, FORK_MESSAGE, FRAME_TEMPLATE, FRAME, YIELD, RECORDS };
+enum { VISITED = 5, KINDS };
 
 typedef struct {
-    uint32_t records, kinds, parcel_states; // a bit for each
+    uint32_t records, kinds, fork_message_states; // a bit for each
 } findings;
 
 typedef struct {
     amno_machine *machine;
     netfmt_reader reader;
     amno_numbers received; // by each group
-    NETFMT_VECTOR(const amno_instruction *) patterns;
+    NETFMT_VECTOR(const amno_instruction *) templates;
 } scan;
 
 static void skip_values(scan *bundle, uint64_t count) {
@@ -36,8 +36,8 @@ static void skip_element(scan *bundle, findings *found) {
     const amno_program *program = bundle->machine->program;
     const amno_element_head head = amno_get_element_head(program, &bundle->reader);
     found->kinds |= 1U << kind;
-    if (kind == IMAGE) amno_get_image(bundle->machine, &bundle->reader, NULL, NULL);
-    skip_values(bundle, program->relations[head.operation].count - (kind == IMAGE));
+    if (kind == VISITED) amno_get_visited_set(bundle->machine, &bundle->reader, NULL, NULL);
+    skip_values(bundle, program->relations[head.operation].count - (kind == VISITED));
 }
 
 static void scan_bundle(amno_machine *machine, netfmt_bytes bytes, findings *found) {
@@ -47,7 +47,7 @@ static void scan_bundle(amno_machine *machine, netfmt_bytes bytes, findings *fou
     while (netfmt_remaining(reader)) {
         const uint64_t record = netfmt_get_below(reader, RECORDS);
         found->records |= 1U << record;
-        const uint64_t number = record == QUERY || record == PATTERN ? 0 : netfmt_get_unsigned(reader);
+        const uint64_t number = record == QUERY || record == FRAME_TEMPLATE ? 0 : netfmt_get_unsigned(reader);
         uint32_t received = 0;
         if (record == QUERY) {
             skip_values(&bundle, machine->program->relations[amno_query_operation(machine->program)].count);
@@ -55,17 +55,17 @@ static void scan_bundle(amno_machine *machine, netfmt_bytes bytes, findings *fou
             for (uint64_t count = netfmt_get_unsigned(reader); count; count--) skip_element(&bundle, found);
         } else if (record == BIND || record == FORK) {
             skip_values(&bundle, record == BIND ? 1 : number);
-        } else if (record == PARCEL) {
-            const amno_parcel parcel = amno_read_parcel(netfmt_get_bytes(reader));
-            found->parcel_states |= 1U << parcel.state;
-            if (parcel.bundle.length) scan_bundle(machine, parcel.bundle, found);
-        } else if (record == PATTERN) {
-            NETFMT_PUSH(bundle.patterns, amno_pattern_code(machine, netfmt_get_bytes(reader)));
+        } else if (record == FORK_MESSAGE) {
+            const amno_fork_message fork_message = amno_read_fork_message(netfmt_get_bytes(reader));
+            found->fork_message_states |= 1U << fork_message.state;
+            if (fork_message.bundle.length) scan_bundle(machine, fork_message.bundle, found);
+        } else if (record == FRAME_TEMPLATE) {
+            NETFMT_PUSH(bundle.templates, amno_template_code(machine, netfmt_get_bytes(reader)));
         } else if (record == FRAME) {
-            const uint64_t pattern = netfmt_get_unsigned(reader);
-            if (pattern >= bundle.patterns.count) break;
-            skip_values(&bundle, bundle.patterns.items[pattern]->count);
-            received = bundle.patterns.items[pattern]->site->map->received_count;
+            const uint64_t frame_template = netfmt_get_unsigned(reader);
+            if (frame_template >= bundle.templates.count) break;
+            skip_values(&bundle, bundle.templates.items[frame_template]->count);
+            received = bundle.templates.items[frame_template]->site->map->received_count;
         } else if (record == YIELD) {
             if (number - 1 >= bundle.received.count) break;
             skip_values(&bundle, bundle.received.items[number - 1]);
@@ -75,7 +75,7 @@ static void scan_bundle(amno_machine *machine, netfmt_bytes bytes, findings *fou
     }
     assert_true(!reader->failed && netfmt_remaining(reader) == 0);
     free(bundle.received.items);
-    free((void *)bundle.patterns.items);
+    free((void *)bundle.templates.items);
 }
 
 static void scan_checkpoint(const char *path, findings *found) {
@@ -101,7 +101,7 @@ static void they_hold_all_of_format_1(void **state) {
     assert_int_equal(found.records, (1U << RECORDS) - 1);
     assert_int_equal(found.kinds, (1U << KINDS) - 1);
     const uint32_t with_work = 1U << AMNO_UNFINISHED | 1U << AMNO_FINISHED;
-    assert_int_equal(found.parcel_states & with_work, with_work);
+    assert_int_equal(found.fork_message_states & with_work, with_work);
 }
 
 int main(void) {

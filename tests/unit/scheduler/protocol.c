@@ -1,4 +1,4 @@
-// Drives the balancer and the census of many ranks through seeded schedules, in which any message may overtake any
+// Drives the balancer and the termination of many ranks through seeded schedules, in which any message may overtake any
 // other. A net here is a number of units of work, and a unit that is done becomes an answer on its way to rank 0.
 // At each checkpoint and at the end, every unit must be in exactly one place.
 #include "scheduler/balancer.h"
@@ -21,15 +21,15 @@ enum {
     EVENTS_FOR_A_UNIT = 3
 };
 
-typedef enum { CONTROL, NET, ANSWERS, SAVED } parcel_kind;
+typedef enum { CONTROL, NET, ANSWERS, SAVED } fork_message_kind;
 
 typedef struct {
-    parcel_kind kind;
+    fork_message_kind kind;
     uint32_t from, to;
     uint64_t due; // the event before which it may not arrive
     uint64_t units;
     sched_message message; // a net uses the ticket
-} parcel;
+} fork_message;
 
 typedef struct cluster cluster;
 
@@ -37,7 +37,7 @@ typedef struct {
     cluster *all;
     sched_position position;
     sched_balancer *balancer;
-    sched_census *census;
+    sched_termination *termination;
     sched_counts counts;
     uint64_t units, spent;
     bool has_saved, has_ended;
@@ -47,7 +47,7 @@ struct cluster {
     uint64_t random, event;
     uint32_t size, ended;
     node nodes[MOST_RANKS];
-    NETFMT_VECTOR(parcel) flying;
+    NETFMT_VECTOR(fork_message) flying;
     uint64_t total, answered, saved;
     uint32_t checkpoints, nets, hinted_nets;
     sched_stop stop; // the highest that was raised
@@ -59,7 +59,7 @@ static uint32_t below(cluster *all, uint32_t bound) {
     return (uint32_t)((all->random >> 33) % bound);
 }
 
-static void launch(node *from, parcel sent) {
+static void launch(node *from, fork_message sent) {
     cluster *all = from->all;
     sent.from = from->position.rank;
     sent.due = all->event + (below(all, 20) == 0 ? below(all, 3000) : 0);
@@ -68,15 +68,15 @@ static void launch(node *from, parcel sent) {
 }
 
 static void send_control(void *context, uint32_t to, const sched_message *message) {
-    launch(context, (parcel){.kind = CONTROL, .to = to, .message = *message});
+    launch(context, (fork_message){.kind = CONTROL, .to = to, .message = *message});
 }
 
-static void deliver(cluster *all, const parcel *come) {
+static void deliver(cluster *all, const fork_message *come) {
     node *to = &all->nodes[come->to];
     if (come->kind == CONTROL) {
         if (to->has_ended) return;
         if (come->message.kind >= SCHED_WAVE) {
-            sched_census_receive(to->census, come->from, &come->message);
+            sched_termination_receive(to->termination, come->from, &come->message);
         } else {
             sched_balancer_receive(to->balancer, come->from, &come->message);
         }
@@ -90,15 +90,16 @@ static void deliver(cluster *all, const parcel *come) {
 
 static void deliver_any(cluster *all) {
     if (all->flying.count == 0) return;
-    parcel *chosen = &all->flying.items[below(all, (uint32_t)all->flying.count)];
+    fork_message *chosen = &all->flying.items[below(all, (uint32_t)all->flying.count)];
     if (chosen->due > all->event) return;
-    const parcel come = *chosen;
+    const fork_message come = *chosen;
     *chosen = all->flying.items[--all->flying.count];
     deliver(all, &come);
 }
 
 static bool may_work(const node *self) {
-    return sched_census_order(self->census) == SCHED_RUN && sched_census_stop_reason(self->census) == SCHED_NO_STOP;
+    return sched_termination_order(self->termination) == SCHED_RUN &&
+           sched_termination_stop_reason(self->termination) == SCHED_NO_STOP;
 }
 
 static void work_and_share(node *self) {
@@ -108,7 +109,7 @@ static void work_and_share(node *self) {
         self->spent += (uint64_t)UNIT_FUEL >> below(all, 12);
         self->counts.answers++;
         all->is_saved_state_current = false;
-        launch(self, (parcel){.kind = ANSWERS, .units = 1});
+        launch(self, (fork_message){.kind = ANSWERS, .units = 1});
     }
     if (self->units > 1 && sched_balancer_owes(self->balancer) && below(all, 4) > 0) {
         const uint64_t given = 1 + below(all, (uint32_t)self->units - 1);
@@ -117,7 +118,7 @@ static void work_and_share(node *self) {
         self->units -= given;
         all->nets++;
         all->hinted_nets += ticket.serial == 0;
-        launch(self, (parcel){.kind = NET, .to = ticket.rank, .units = given, .message.ticket = ticket});
+        launch(self, (fork_message){.kind = NET, .to = ticket.rank, .units = given, .message.ticket = ticket});
     }
 }
 
@@ -130,7 +131,7 @@ static uint64_t units_held(const cluster *all) {
 static void check_still(const cluster *all) {
     for (size_t i = 0; i < all->flying.count; i++) assert_int_equal(all->flying.items[i].kind, CONTROL);
     assert_int_equal(all->answered + units_held(all), all->total);
-    assert_int_equal(sched_census_totals(all->nodes[0].census).answers, all->answered);
+    assert_int_equal(sched_termination_totals(all->nodes[0].termination).answers, all->answered);
 }
 
 static void take_checkpoint(cluster *all) {
@@ -139,15 +140,15 @@ static void take_checkpoint(cluster *all) {
     all->saved = 0;
     all->checkpoints++;
     all->is_saved_state_current = true;
-    sched_census_confirm_save(all->nodes[0].census);
+    sched_termination_confirm_save(all->nodes[0].termination);
 }
 
 static void check_end(const cluster *all) {
     check_still(all);
-    const sched_census *top = all->nodes[0].census;
-    const sched_stop stop = sched_census_stop_reason(top);
+    const sched_termination *top = all->nodes[0].termination;
+    const sched_stop stop = sched_termination_stop_reason(top);
     assert_true(stop <= all->stop);
-    assert_int_equal(sched_census_totals(top).holders > 0, units_held(all) > 0);
+    assert_int_equal(sched_termination_totals(top).holders > 0, units_held(all) > 0);
     if (units_held(all) == 0) return;
     assert_int_not_equal(stop, SCHED_NO_STOP);
     if (all->saves_on_stop && stop < SCHED_LIMIT) assert_true(all->is_saved_state_current);
@@ -158,15 +159,15 @@ static void step(node *self) {
     const double now = 2e-6 * (double)all->event;
     const bool is_top = self->position.rank == 0;
     if (self->has_ended) return;
-    if (is_top && sched_census_has_gathered(self->census)) take_checkpoint(all);
-    const sched_order order = sched_census_order(self->census);
+    if (is_top && sched_termination_has_gathered(self->termination)) take_checkpoint(all);
+    const sched_order order = sched_termination_order(self->termination);
     if (order == SCHED_END) {
         if (is_top) check_end(all);
         self->has_ended = true;
         all->ended++;
         return;
     }
-    if (order == SCHED_SAVE && !self->has_saved) launch(self, (parcel){.kind = SAVED, .units = self->units});
+    if (order == SCHED_SAVE && !self->has_saved) launch(self, (fork_message){.kind = SAVED, .units = self->units});
     self->has_saved = order == SCHED_SAVE;
     const bool works = may_work(self);
     if (works) work_and_share(self);
@@ -175,7 +176,7 @@ static void step(node *self) {
     sched_balancer_update(self->balancer, now, &work);
     self->counts.holders = self->units > 0;
     const sched_rank_state state = {self->counts, !works || self->units == 0, self->has_saved};
-    sched_census_update(self->census, now, &state);
+    sched_termination_update(self->termination, now, &state);
 }
 
 static void set_up(cluster *all, uint64_t seed) {
@@ -191,7 +192,7 @@ static void set_up(cluster *all, uint64_t seed) {
         assert_true(sched_locate(&self->position, i, hosts, all->size, radius));
         const sched_outlet outlet = {send_control, self};
         self->balancer = sched_balancer_new(&self->position, outlet);
-        self->census = sched_census_new(&self->position, outlet, all->saves_on_stop, 1e-3);
+        self->termination = sched_termination_new(&self->position, outlet, all->saves_on_stop, 1e-3);
     }
     all->total = all->nodes[0].units = below(all, 300);
 }
@@ -199,7 +200,7 @@ static void set_up(cluster *all, uint64_t seed) {
 static void tear_down(cluster *all) {
     for (uint32_t i = 0; i < all->size; i++) {
         sched_balancer_free(all->nodes[i].balancer);
-        sched_census_free(all->nodes[i].census);
+        sched_termination_free(all->nodes[i].termination);
         sched_position_free(&all->nodes[i].position);
     }
     free(all->flying.items);
@@ -212,10 +213,10 @@ static void run(cluster *all, bool is_disturbed) {
         deliver_any(all);
         step(chosen);
         if (!is_disturbed || all->event > 20000) continue;
-        if (below(all, 700) == 0 && all->saves_on_stop) sched_census_request_save(all->nodes[0].census);
+        if (below(all, 700) == 0 && all->saves_on_stop) sched_termination_request_save(all->nodes[0].termination);
         if (below(all, 6000) > 0) continue;
         const sched_stop reason = (sched_stop)(SCHED_TIME + below(all, SCHED_ERROR));
-        sched_census_stop(chosen->census, reason);
+        sched_termination_stop(chosen->termination, reason);
         if (reason > all->stop) all->stop = reason;
     }
 }
