@@ -134,7 +134,7 @@ static void compare_with_twin(const task *work, const reference_result *composed
     netfmt_grammar *grammar = load(work->path, work->plain_twin, out);
     if (!grammar) return;
     reference_result plain = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
-    if (plain.finished && !plain.image_was_partial && !composed->visited_set_was_partial) {
+    if (plain.finished && !plain.image_was_partial && !composed->image_was_partial) {
         compare_lines(&plain.lines, &composed->lines, TWINS_DIFFER, out);
         if (plain.undecided != composed->undecided) report(out, TWINS_DIFFER, "only one is undecided\n");
     }
