@@ -3,6 +3,7 @@
 #include "amno/builtin/key_check.h"
 #include "amno/builtin/row_index.h"
 #include "amno/compile/analyse.h"
+#include "amno/run/execute.h"
 #include "amno/term/box.h"
 
 #include <stdlib.h>
@@ -59,6 +60,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     amno_program *program = netfmt_allocate(1, sizeof *program);
     program->grammar = grammar;
     program->options = *options;
+    program->back_end = &amno_interpreter;
     atomic_flag_clear(&program->lock);
     rank_constructors(program);
     box_constants(program);

@@ -19,7 +19,7 @@ amno_outcome amno_builtin_less_equal(amno_machine *machine, const amno_value *in
 
 amno_outcome amno_builtin_beats(amno_machine *machine, const amno_value *inputs, amno_value *result) {
     (void)result;
-    if (!machine->has_bound || machine->searches.count) return AMNO_HOLDS;
+    if (!machine->has_bound || machine->searches.stack.count) return AMNO_HOLDS;
     amno_number_view view;
     const int32_t order = amno_compare_rationals(machine, amno_view_number(&view, inputs[0]), machine->bound);
     return amno_holds_if(machine->program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0);

@@ -55,16 +55,16 @@ static bool operate_with_care(amno_machine *machine, amno_long_operation operati
     amno_charge(machine, (int64_t)bytes); // or all workers could afford the same bytes
     bool is_done = true;
     if (limbs * operation.cost >= LEAST_WORK_ASIDE)
-        is_done = operate_aside(operation, machine->scratch_number, a, b);
+        is_done = operate_aside(operation, machine->scratch.number, a, b);
     else
-        apply(&operation, machine->scratch_number, a, b);
+        apply(&operation, machine->scratch.number, a, b);
     if (is_done) amno_charge(machine, -(int64_t)bytes);
     return is_done;
 }
 
 amno_outcome amno_operate(amno_machine *machine, amno_long_operation operation, mpq_srcptr a, mpq_srcptr b,
                           amno_value *result) {
-    mpq_ptr number = machine->scratch_number;
+    mpq_ptr number = machine->scratch.number;
     if (operation.limbs < FEW_LIMBS)
         apply(&operation, number, a, b);
     else if (!operate_with_care(machine, operation, a, b))

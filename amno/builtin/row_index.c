@@ -231,10 +231,10 @@ static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_se
     return skip_misfits(search, row);
 }
 
-// The caller fills `machine->columns`.
+// The caller fills `machine->scratch.columns`.
 static row_search new_search(amno_machine *machine, const amno_relation *relation, uint32_t end) {
-    NETFMT_RESERVE(machine->columns, relation->count);
-    return (row_search){machine, relation, relation->count, machine->columns.items, NULL, end};
+    NETFMT_RESERVE(machine->scratch.columns, relation->count);
+    return (row_search){machine, relation, relation->count, machine->scratch.columns.items, NULL, end};
 }
 
 // Unifies the values that are not known with their cells.
@@ -252,7 +252,7 @@ bool amno_take_row(amno_machine *machine, const amno_direction *direction, const
     amno_value *registers = machine->registers, *place = registers + direction->parameter_count;
     row_search search = new_search(machine, relation, amno_span_to(place[0]));
     for (uint32_t column = 0, parameter = 0; column < search.width; column++)
-        machine->columns.items[column] =
+        machine->scratch.columns.items[column] =
             direction->modes[column] == AMNO_MODE_RESULT ? AMNO_ABSENT : as_sought(machine, registers[parameter++]);
     uint32_t row = amno_span_from(place[0]);
     if (first)
@@ -278,7 +278,7 @@ uint64_t amno_count_rows(amno_machine *machine, uint32_t operation, const amno_v
     amno_relation *relation = &machine->program->relations[operation];
     row_search search = new_search(machine, relation, relation->source->rule_count);
     for (uint32_t column = 0; column < search.width; column++)
-        machine->columns.items[column] = as_sought(machine, values[column]);
+        machine->scratch.columns.items[column] = as_sought(machine, values[column]);
     uint64_t count = 0;
     for (uint32_t row = first_row(machine, relation, &search, 0); row < search.end;
          row = skip_misfits(&search, row_after(&search, row))) {

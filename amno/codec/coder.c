@@ -65,7 +65,7 @@ static bool can_afford_more(const amno_machine *machine, const amno_encoder *enc
 }
 
 amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_value value, netfmt_buffer *out) {
-    amno_values *stack = &machine->coder_stack;
+    amno_values *stack = &machine->scratch.coder_stack;
     const size_t start = out->count;
     size_t check_at = encoder->most_bytes ? encoder->most_bytes : out->count + BYTES_BETWEEN_CHECKS;
     stack->count = 0;
@@ -167,7 +167,7 @@ static const amno_value *next_place(const amno_values *stack) {
 }
 
 amno_value amno_decode(amno_machine *machine, amno_decoder *decoder) {
-    amno_values *stack = &machine->coder_stack;
+    amno_values *stack = &machine->scratch.coder_stack;
     size_t owed = 0; // children of open compounds, each of which takes a byte at least
     stack->count = 0;
     for (;;) {

@@ -1,6 +1,6 @@
 #include "amno/codec/frame_template.h"
 
-#include "amno/share/pack.h"
+#include "amno/codec/element.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
@@ -135,7 +135,7 @@ const amno_instruction *amno_read_template(const amno_program *program, netfmt_a
     amno_instruction *code = netfmt_arena_allocate(arena, 2, sizeof *code);
     code[0] = (amno_instruction){.opcode = AMNO_OP_RESUME_MANY, .count = reader.value_count, .site = &sites[0]};
     code[1] = (amno_instruction){.opcode = AMNO_OP_ENTER, .count = live, .word = number, .site = &sites[1]};
-    amno_thread(code, 2);
+    program->back_end->thread(code, 2);
     return code;
 }
 

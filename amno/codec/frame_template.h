@@ -1,7 +1,7 @@
 // Templates: the maps of compiled frames, as they travel. A bundle gives a map once, and then only the values of each
 // frame that has it. The taker keeps such frames as they are until their turn, so passing them on is cheap too.
 //
-// A template is four lists, each led by its count: points; elements, as in pack.h, with the numbers of their points;
+// A template is four lists, each led by its count: points; elements, as in element.h, with the numbers of their points;
 // the numbers of the points that it returns; and of those that it receives. A point is a token: a small integer; a
 // constructor, with the numbers of earlier points; NETFMT_TOKEN_POINT if it is free; or NETFMT_TOKEN_SHARED if it is
 // the next of the frame's values.

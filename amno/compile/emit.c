@@ -201,25 +201,6 @@ static pending *add_system(emitter *emit, const amno_planned_step *step) {
     }
 }
 
-// a <> b + c, or a <> b - c, where nothing else needs the sum.
-static void fuse_different_sum(emitter *emit, const amno_planned_step *sum, const amno_planned_step *test) {
-    const amno_ir *ir = emit->ir;
-    if ((sum->operation != NETFMT_ADD && sum->operation != NETFMT_SUBTRACT) || test->kind != AMNO_STEP_SAME ||
-        !test->negated || constant_use(ir, sum, 1) != AMNO_ABSENT || constant_use(ir, test, 1) != AMNO_ABSENT)
-        return;
-    const uint32_t result = sum->sets.items[0], other = test->uses.items[0] == result;
-    // What is live after the sum but not after the test, the test alone or the code where it fails may need.
-    if (test->uses.items[1 - other] != result || test->uses.items[other] == result) return;
-    for (uint32_t i = 0; i < test->live.count; i++)
-        if (test->live.items[i] == result) return;
-    const bool adds = sum->operation == NETFMT_ADD;
-    add_operands(emit,
-                 (uint16_t[]){adds ? test->used_from[other] : sum->used_from[0],
-                              adds ? sum->used_from[0] : test->used_from[other], sum->used_from[1]},
-                 3);
-    add(emit, AMNO_OP_DIFFERENT_SUM, 0, false)->target = test->otherwise;
-}
-
 static pending *add_moves(emitter *emit, amno_opcode first, const amno_planned_step *step) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < step->uses.count; i++)
@@ -269,7 +250,7 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
         return step->negated ? add_binary(emit, step, AMNO_OP_DIFFERENT, AMNO_OP_DIFFERENT_WORD)
                              : add_binary(emit, step, AMNO_OP_SAME, AMNO_OP_SAME_WORD);
     case AMNO_STEP_LESS: return add_less(emit, step);
-    case AMNO_STEP_SYSTEM: fuse_different_sum(emit, step, step + 1); return add_system(emit, step);
+    case AMNO_STEP_SYSTEM: return add_system(emit, step);
     case AMNO_STEP_NO_ROW: return add_plain(emit, AMNO_OP_NO_ROW, step, true);
     case AMNO_STEP_EXPECT_BOUND: return add_plain(emit, AMNO_OP_EXPECT_BOUND, step, false);
     case AMNO_STEP_EXPECT: return add_plain(emit, AMNO_OP_EXPECT, step, true);
@@ -329,6 +310,9 @@ static void add_steps(emitter *emit) {
 
 static void add_enumeration(emitter *emit, amno_opcode opcode) {
     const amno_direction *direction = emit->ir->direction;
+    if (opcode != AMNO_OP_TABLE)
+        emit->code.items[emit->code.count - 1].instruction.frame_kind =
+            opcode == AMNO_OP_RANGE ? AMNO_FRAME_RANGE : AMNO_FRAME_ROWS;
     pending *added = add(emit, opcode, 0, true);
     added->instruction.cost = 1;
     added->instruction.result_count = (uint16_t)direction->result_count;
@@ -386,7 +370,7 @@ static void finish(const emitter *emit) {
         if (added->escape) site->escape = code + places[added->escape];
         if (code[i].opcode == AMNO_OP_SWITCH) fill_switch(emit, added->step, code, &code[i], site);
     }
-    amno_thread(code, emit->code.count);
+    program->back_end->thread(code, emit->code.count);
     emit->ir->direction->code = code;
     emit->ir->direction->instruction_count = (uint32_t)emit->code.count;
 }

@@ -2,6 +2,7 @@
 // It takes the likelier order where `any` points leave it open.
 #include "amno/compile/flow.h"
 
+#include "amno/core/order.h"
 #include "amno/core/reading.h"
 
 #include <stdlib.h>
@@ -24,6 +25,21 @@ static bool can_compute(amno_flow *flow, const amno_element *element, bool known
     return missing == 1;
 }
 
+typedef struct {
+    amno_flow *flow;
+    const uint32_t *points;
+} asked_element;
+
+static amno_certainty is_bound(void *call, uint32_t place) {
+    const asked_element *asked = call;
+    return amno_flow_may_bind(asked->flow, asked->points[place]) ? AMNO_PERHAPS : AMNO_NEVER;
+}
+
+static amno_certainty are_known(void *call, uint32_t count) {
+    const asked_element *asked = call;
+    return has_points(asked->flow, asked->points, count, true) ? AMNO_SURELY : AMNO_NEVER;
+}
+
 static readiness readiness_of(amno_flow *flow, const amno_element *element) {
     const amno_relation *callee = &flow->program->relations[element->operation];
     if (callee->kind == AMNO_LIGHT)
@@ -32,11 +48,8 @@ static readiness readiness_of(amno_flow *flow, const amno_element *element) {
         return has_points(flow, element->points, callee->inputs, false) ? CAN_BEGIN : WAITS;
     if (!callee->recursive && callee->has_choice) return CAN_BEGIN;
     // One with no choice is as good as its elements, which act when their values come.
-    for (uint32_t i = 0; i < element->count; i++)
-        if (callee->inspects[i] && amno_flow_may_bind(flow, element->points[i])) return CAN_BEGIN;
-    const bool runs_forward =
-        callee->inputs ? has_points(flow, element->points, callee->inputs, true) : !callee->on_cycle;
-    return runs_forward ? CAN_BEGIN : GUESSES;
+    asked_element asked = {flow, element->points};
+    return amno_avoids_guess(callee, (amno_inquiry){is_bound, are_known, &asked}) == AMNO_NEVER ? GUESSES : CAN_BEGIN;
 }
 
 static void take(amno_flow *flow, uint32_t number, bool waits) {

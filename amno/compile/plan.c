@@ -3,7 +3,6 @@
 // Where the order depends on `any` points, the code takes the likelier one and tests at run time that it is right. If
 // it is not, the rest of the rule goes to the stepper, whose find_elm.c decides.
 #include "amno/compile/planner.h"
-#include "amno/operations/find_elm.h"
 
 #include <stdlib.h>
 
@@ -29,20 +28,31 @@ static amno_certainty are_known(const amno_planner *planner, const uint32_t *poi
     return AMNO_SURELY;
 }
 
+typedef struct {
+    const amno_planner *planner;
+    const uint32_t *points;
+    amno_numbers *doubtful;
+} asked_call;
+
+static amno_certainty is_place_bound(void *call, uint32_t place) {
+    const asked_call *asked = call;
+    const amno_certainty bound = amno_is_ready(asked->planner, asked->points[place], false);
+    if (bound == AMNO_PERHAPS) NETFMT_PUSH(*asked->doubtful, asked->points[place]);
+    return bound;
+}
+
+static amno_certainty are_places_known(void *call, uint32_t count) {
+    const asked_call *asked = call;
+    return are_known(asked->planner, asked->points, count);
+}
+
 // Fills `doubtful` with the inspected points that may be bound.
 static amno_certainty avoids_guess(const amno_planner *planner, const amno_element *call, amno_numbers *doubtful) {
     const amno_relation *callee = amno_callee_of(planner, call);
+    asked_call asked = {planner, call->points, doubtful};
     doubtful->count = 0;
-    if (!callee->recursive || callee->kind != AMNO_RULES) return AMNO_SURELY;
-    for (uint32_t i = 0; i < call->count; i++) {
-        const amno_certainty bound = callee->inspects[i] ? amno_is_ready(planner, call->points[i], false) : AMNO_NEVER;
-        if (bound == AMNO_SURELY) return AMNO_SURELY;
-        if (bound == AMNO_PERHAPS) NETFMT_PUSH(*doubtful, call->points[i]);
-    }
-    const amno_certainty forward = callee->inputs     ? are_known(planner, call->points, callee->inputs)
-                                   : callee->on_cycle ? AMNO_NEVER
-                                                      : AMNO_SURELY;
-    return forward == AMNO_NEVER && doubtful->count ? AMNO_PERHAPS : forward;
+    if (!amno_may_guess(callee)) return AMNO_SURELY;
+    return amno_avoids_guess(callee, (amno_inquiry){is_place_bound, are_places_known, &asked});
 }
 
 // Step 2.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "amno/compile/ir.h"
+#include "amno/core/order.h"
 
 // A point without a value is fresh: nothing can reach it yet. One with a value is known, or else `any`.
 typedef struct {
@@ -93,7 +94,6 @@ amno_net *amno_call_map(amno_program *program, const amno_direction *direction);
 
 // system_steps.c: step 1 of the order, and difference edges.
 
-typedef enum { AMNO_NEVER, AMNO_PERHAPS, AMNO_SURELY } amno_certainty;
 // Whether the point is bound, or known, now.
 amno_certainty amno_is_ready(const amno_planner *planner, uint32_t point, bool must_be_known);
 // Makes sure of that at run time.

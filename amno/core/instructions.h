@@ -5,8 +5,7 @@
 // so an untried rule is just another frame, and every slot of every frame is live.
 //
 // A test goes on when it holds and to `target` when it does not; a null target backtracks. An instruction goes to
-// `escape` when it meets an unbound point that it was not compiled for, or values for which it has no result. A fused
-// instruction stands before those that it does at once: it skips them, or leaves the rarer cases to them.
+// `escape` when it meets an unbound point that it was not compiled for, or values for which it has no result.
 #pragma once
 
 #include "amno/core/hash_map.h"
@@ -49,7 +48,6 @@ enum { AMNO_UNROLLED = 6 };
     X(DIFFERENT, "rrt") \
     X(SAME_WORD, "rwt") \
     X(DIFFERENT_WORD, "rwt") \
-    X(DIFFERENT_SUM, "rrrt") /* fused: the first is not the sum of the others */ \
     X(LESS, "rrt") \
     X(NOT_LESS, "rrt") \
     X(LESS_WORD, "rwt") \
@@ -100,9 +98,6 @@ typedef enum {
         AMNO_OPCODE_COUNT
 } amno_opcode;
 
-// DIFFERENT_SUM, and the two that it stands before.
-enum { AMNO_FUSED_LENGTH = 3 };
-
 typedef enum {
     AMNO_EXPECT_KNOWN,        // the one operand is known
     AMNO_EXPECT_SOME_BOUND,   // so an element does not guess
@@ -140,8 +135,11 @@ struct amno_instruction {
     uint16_t opcode;
     uint16_t count;        // of slots, moves, children, or else registers
     uint16_t result_count; // of an instruction that returns
-    uint16_t tag; // of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE; see emit.c for
-                  // LESS_WORD
+    union {
+        // Of the term built; a shift for division; a place for EXTEND_NODE; a mode for RANGE; see emit.c for LESS_WORD.
+        uint16_t tag;
+        uint16_t frame_kind; // of an instruction that heads frames; see frame.h
+    };
     uint16_t registers[AMNO_INLINE_REGISTERS];
     union {
         amno_value word;
@@ -155,45 +153,3 @@ struct amno_instruction {
     };
     const amno_site *site;
 };
-
-enum { AMNO_FRAME_PARENT = 1, AMNO_FRAME_SLOTS };
-
-static inline amno_value *amno_frame_cells(amno_value frame) {
-    return amno_address(frame, AMNO_NODE);
-}
-static inline const amno_instruction *amno_frame_code(amno_value frame) {
-    return amno_address(*amno_frame_cells(frame), 0);
-}
-static inline amno_value amno_frame_parent(amno_value frame) {
-    return amno_frame_cells(frame)[AMNO_FRAME_PARENT];
-}
-static inline amno_value *amno_frame_slots(amno_value frame) {
-    return amno_frame_cells(frame) + AMNO_FRAME_SLOTS;
-}
-
-// The caller fills the slots.
-static inline amno_value amno_new_frame(amno_value **top, const amno_instruction *code, amno_value parent) {
-    amno_value *cells = *top;
-    cells[0] = amno_tagged(code, 0);
-    cells[AMNO_FRAME_PARENT] = parent;
-    *top += AMNO_FRAME_SLOTS + code->count;
-    return amno_tagged(cells, AMNO_NODE);
-}
-
-// Gives each instruction of a direction its handler.
-void amno_thread(amno_instruction *code, size_t count);
-
-// One slot: a record of the results to return.
-extern const amno_instruction amno_yield_code;
-// One slot: a record of the unbound points that get the results of a call.
-extern const amno_instruction amno_receive_code;
-// One slot: a record of a fork's outputs.
-extern const amno_instruction amno_fork_end_code;
-// Two slots: the goals of one rule, and how many of them may turn out to be tests, or -1 if they are not normalized.
-extern const amno_instruction amno_agenda_code;
-// One slot: a record of the query's points.
-extern const amno_instruction amno_answer_code;
-// Two slots: the outputs of an inner search, and the newest waiting element when it began.
-extern const amno_instruction amno_inner_answer_code;
-// No slots. It lies on the active list under an inner search, and its parent would begin that search again.
-extern const amno_instruction amno_inner_end_code;

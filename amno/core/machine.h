@@ -4,7 +4,12 @@
 // lives in registers, so that is all that the collector and the packer have to read.
 #pragma once
 
+#include "amno/core/events.h"
+#include "amno/core/forks.h"
+#include "amno/core/pool.h"
 #include "amno/core/program.h"
+#include "amno/core/scratch.h"
+#include "amno/core/searches.h"
 #include "netfmt/interner.h"
 
 typedef struct {
@@ -23,29 +28,6 @@ typedef struct {
     size_t trail;
     amno_value frame;
 } amno_choice;
-
-typedef struct {
-    uint64_t score, sequence;
-    uint64_t patience; // fuel that it may use before others get a turn
-    netfmt_buffer bundle;
-} amno_pooled;
-
-typedef struct {
-    amno_event_kind kind;
-    amno_value position;
-    netfmt_buffer text;
-} amno_notice;
-
-// An inner search under way. It runs on its owner's heap and active list, above the choice `barrier`.
-typedef struct {
-    netfmt_relation_kind kind;
-    size_t barrier;
-    amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT; see type_error.h
-    netfmt_buffer results; // Set and Bag: one value after another
-    size_t result_count, charged;
-    size_t sifted;                    // Set: the bytes of results that were left when repeats were last dropped
-    struct amno_visited_set *visited; // Closure and Distance
-} amno_search_state;
 
 typedef enum {
     AMNO_PROCEED, // go on with `frame`
@@ -67,38 +49,6 @@ typedef enum {
     AMNO_ROOT_INPUTS,   // those of the built-in under way
     AMNO_ROOT_COUNT = AMNO_ROOT_INPUTS + NETFMT_MOST_SYSTEM_INPUTS,
 } amno_root;
-
-typedef struct {
-    int64_t serial;             // zero if the entry is free
-    uint64_t id;                // zero unless the fork is away
-    uint64_t cost;              // of sending it
-    uint64_t lent;              // the credit that went with it
-    uint64_t bound;             // as in its fork message
-    netfmt_buffer fork_message; // once it is back
-} amno_fork_entry;
-
-// The forks that a machine owns.
-typedef struct {
-    NETFMT_VECTOR(amno_fork_entry) entries;
-    NETFMT_VECTOR(uint64_t) abandoned;
-    size_t live, away;
-    int64_t serial, swept_at;
-    // Substitutions earn credit, and all that forks cost is paid from it, so they cannot slow a run by much. The
-    // machine's substitutions are still to be added to this.
-    int64_t credit;
-    int64_t least_credit; // for the next try
-    uint64_t outlay;      // the costs that no fork has paid back yet
-    uint64_t counted, next_count;
-    bool is_barren; // the last try found nothing, and no fork has returned since
-} amno_forks;
-
-// The fork that a machine is doing for another.
-typedef struct {
-    bool is_on, goes_home, is_too_deep;
-    uint64_t depth, bound, began, next_weighing;
-    size_t input_bytes;
-    netfmt_buffer warnings;
-} amno_fork_task;
 
 typedef struct {
     const amno_instruction *code; // NULL until a bundle brings the template
@@ -156,36 +106,21 @@ struct amno_machine {
     bool out_of_memory;
     amno_value memory_culprit; // the position of a result that was too big, or AMNO_ABSENT
 
-    NETFMT_VECTOR(amno_search_state) searches;
-    NETFMT_VECTOR(amno_pooled) pool;
-    amno_templates templates;
-    size_t open_visited_sets; // how many of the searches belong to a Closure or Distance
-    uint64_t pool_sequence;   // bundles pooled so far
-    uint64_t turns;           // that the current net's derivation has taken
-    uint64_t turn_ends_at, patience;
-    uint64_t last_split_at, next_split_at;
     int64_t walk_credit;
     uint64_t unpaid_steps; // see amno_note_steps
+    bool is_parked;        // it waits for a fork, or has done its own
+    bool has_bound;
+    mpq_t bound;
+    amno_statistics statistics;
 
+    amno_pool pool;
+    amno_searches searches;
+    amno_templates templates;
     amno_type_errors type_errors;
     amno_forks forks;
     amno_fork_task fork_task;
-    bool is_parked; // it waits for a fork, or has done its own
-
-    NETFMT_VECTOR(amno_notice) notices;
-    size_t notices_given;
-    amno_hash_map warned;
-    amno_hash_map trace_names;
-    uint64_t trace_epoch; // the collection since which points have kept those names
-    netfmt_buffer answer;
-    bool has_answer, has_bound;
-    mpq_t bound, scratch_number;
-    amno_statistics statistics;
-
-    // Scratch space for walks, each of which ends before another of its kind begins.
-    amno_values unify_stack, scan_stack, visited, instance, equations, columns, coder_stack;
-    amno_hash_map pairs;
-    NETFMT_VECTOR(uint8_t) modes;
+    amno_events events;
+    amno_scratch scratch;
 
     amno_value registers[AMNO_REGISTERS];
 };
@@ -216,11 +151,6 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes);
 netfmt_buffer *amno_notify(amno_machine *machine, amno_event_kind kind, amno_value position);
 // The same, or NULL if this position has had such an event.
 netfmt_buffer *amno_notify_once(amno_machine *machine, amno_event_kind kind, amno_value position);
-
-void amno_drop_notices(amno_machine *machine);
-
-// Works until an event, on the fuel in the machine.
-amno_event amno_next_event(amno_machine *machine);
 
 void amno_grow_trail(amno_machine *machine);
 void amno_grow_choices(amno_machine *machine);
@@ -256,20 +186,19 @@ static inline void amno_reset_guard(amno_machine *machine) {
 
 // Whether the current net is a probe's own, and not that of an inner search in it.
 static inline bool amno_is_probing(const amno_machine *machine) {
-    return machine->type_errors.probe_depth && machine->searches.count == 0;
+    return machine->type_errors.probe_depth && machine->searches.stack.count == 0;
+}
+
+// Takes a goal that met a value of the wrong kind out of the current net. The step may go on normalizing, but must
+// begin no other goal.
+static inline void amno_note_mistyped(amno_machine *machine, amno_value goal) {
+    if (!amno_is_probing(machine) && machine->roots[AMNO_ROOT_MISTYPED] == AMNO_NIL)
+        machine->roots[AMNO_ROOT_MISTYPED] = goal;
 }
 
 static inline size_t amno_choice_count(const amno_machine *machine) {
     return (size_t)(machine->choice - machine->choices);
 }
-
-static inline amno_value amno_new_agenda(amno_value **top, amno_value parent, amno_value goals, int64_t tests) {
-    const amno_value frame = amno_new_frame(top, &amno_agenda_code, parent);
-    amno_frame_slots(frame)[0] = goals;
-    amno_frame_slots(frame)[1] = amno_small(tests);
-    return frame;
-}
-enum { AMNO_NOT_NORMALIZED = -1 };
 
 // A frame that does one goal and then goes on with the machine's own.
 static inline amno_value amno_frame_of_goal(amno_machine *machine, amno_value goal) {
@@ -280,6 +209,3 @@ static inline amno_value amno_frame_of_goal(amno_machine *machine, amno_value go
 static inline amno_value amno_new_record(amno_value **top, uint32_t count) {
     return amno_new_compound(top, AMNO_HEADER(AMNO_RECORD, 0, count));
 }
-
-// Runs compiled code until the machine needs its stepper or its owner.
-void amno_execute(amno_machine *machine, const amno_instruction *code);

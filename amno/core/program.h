@@ -3,7 +3,7 @@
 #pragma once
 
 #include "amno/amno.h"
-#include "amno/core/instructions.h"
+#include "amno/core/frame.h"
 #include "netfmt/interner.h"
 #include "netfmt/watch.h"
 
@@ -71,11 +71,17 @@ typedef struct {
     amno_index *_Atomic indexes;
 } amno_relation;
 
+// What makes instructions ready to run.
+typedef struct {
+    void (*thread)(amno_instruction *code, size_t count); // gives each its handler
+} amno_back_end;
+
 enum { AMNO_MOST_COMPILED_TEMPLATES = 256 };
 
 struct amno_program {
     const netfmt_grammar *grammar;
     amno_options options;
+    const amno_back_end *back_end;
     amno_value *constants;
     amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
     uint32_t *constructor_ranks; // in standard order

@@ -47,7 +47,14 @@ enum { AMNO_WORD_BITS = 6, AMNO_WORD_MASK = (1 << AMNO_WORD_BITS) - 1 }; // the 
 // No value at all.
 #define AMNO_ABSENT AMNO_HEADER(AMNO_MARKER, 1, 0)
 
-typedef enum { AMNO_STRING, AMNO_POSITIVE, AMNO_NEGATIVE, AMNO_FRACTION, AMNO_VISITED_SET } amno_box_kind;
+typedef enum {
+    AMNO_STRING,
+    AMNO_POSITIVE,
+    AMNO_NEGATIVE,
+    AMNO_FRACTION,
+    AMNO_STATE,
+    AMNO_BOX_KIND_COUNT
+} amno_box_kind;
 
 typedef struct {
     amno_box_kind kind;

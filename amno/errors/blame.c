@@ -84,11 +84,11 @@ static void add_frame(amno_evidence *evidence, amno_value frame) {
     const amno_value *slots = amno_frame_slots(frame);
     if (code->site) {
         add_neighbours(evidence, slots, code->count);
-    } else if (code == &amno_agenda_code) {
+    } else if (code->frame_kind == AMNO_FRAME_AGENDA) {
         amno_value goals = slots[0];
         for (uint32_t i = 0; goals != AMNO_NIL && i < MOST_NEIGHBOURS; i++, goals = amno_tail(goals))
             add_neighbours(evidence, amno_goal_points(amno_head(goals)), amno_goal_count(amno_head(goals)));
-    } else if (code == &amno_inner_answer_code) {
+    } else if (code->frame_kind == AMNO_FRAME_INNER_ANSWER) {
         add_neighbours(evidence, amno_goal_points(slots[0]), amno_goal_count(slots[0]));
     } else if (amno_is_node(slots[0])) {
         add_neighbours(evidence, amno_children(slots[0]), amno_child_count(slots[0]));

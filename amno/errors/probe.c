@@ -104,7 +104,7 @@ static bool copy_compiled_frame(copier *copy, amno_value frame) {
     copy->slots.count = 0;
     for (uint32_t i = 0; i < code->count; i++) NETFMT_PUSH(copy->slots, stand_in(copy, amno_frame_slots(frame)[i]));
     amno_value goals = amno_instantiate_map(copy->probe, map, copy->slots.items, code->site->span, &copy->probe->top);
-    const amno_value *points = copy->probe->instance.items;
+    const amno_value *points = copy->probe->scratch.instance.items;
     for (uint32_t i = 0; i < map->received_count; i++) receive(copy, i, points[map->received[i]]);
     for (; goals != AMNO_NIL; goals = amno_tail(goals)) NETFMT_PUSH(copy->goals, amno_head(goals));
     copy->results.count = 0;
@@ -117,13 +117,14 @@ static bool copy_frame(copier *copy, amno_value frame) {
     const amno_instruction *code = amno_frame_code(frame);
     if (code->site) return copy_compiled_frame(copy, frame);
     const amno_value contents = amno_frame_slots(frame)[0];
-    if (code == &amno_agenda_code) {
+    if (code->frame_kind == AMNO_FRAME_AGENDA) {
         for (amno_value goals = contents; goals != AMNO_NIL; goals = amno_tail(goals))
             if (!copy_goal(copy, amno_head(goals))) return false;
         return take_cells(copy, 1);
     }
-    const bool yields = code == &amno_yield_code;
-    if ((!yields && code != &amno_receive_code) || !take_cells(copy, amno_child_count(contents) * cells_of_goal(2)))
+    const bool yields = code->frame_kind == AMNO_FRAME_YIELD;
+    if ((!yields && code->frame_kind != AMNO_FRAME_RECEIVE) ||
+        !take_cells(copy, amno_child_count(contents) * cells_of_goal(2)))
         return false;
     if (yields) copy->results.count = 0;
     for (uint32_t i = 0; i < amno_child_count(contents); i++) {
@@ -159,7 +160,7 @@ static bool copy_net(const amno_machine *machine, amno_machine *probe, int64_t e
     amno_value goals = AMNO_NIL;
     for (size_t i = 0; i < copy.goals.count; i++)
         goals = amno_new_list(&probe->top, copy.goals.items[outermost_first ? i : copy.goals.count - 1 - i], goals);
-    const amno_value end = amno_new_frame(&probe->top, &amno_fork_end_code, 0);
+    const amno_value end = amno_new_frame(&probe->top, &amno_descriptors[AMNO_FRAME_FORK_END], 0);
     amno_frame_slots(end)[0] = AMNO_NIL;
     probe->frame = amno_new_agenda(&probe->top, end, goals, AMNO_NOT_NORMALIZED);
     probe->next = AMNO_PROCEED;
@@ -176,9 +177,9 @@ static verdict run_probe(amno_machine *machine, int64_t effort, bool outermost_f
     const bool is_whole = copy_net(machine, probe, effort, outermost_first);
     netfmt_buffer warning = {0};
     netfmt_position warned_at = {0};
-    probe->fuel = effort;
-    amno_event event = amno_next_event(probe);
-    for (; event.kind == AMNO_WARNING || event.kind == AMNO_TRACE; event = amno_next_event(probe)) {
+    int64_t fuel = effort;
+    amno_event event = amno_run(probe, &fuel);
+    for (; event.kind == AMNO_WARNING || event.kind == AMNO_TRACE; event = amno_run(probe, &fuel)) {
         if (event.kind != AMNO_WARNING || warning.count) continue;
         netfmt_put(&warning, event.bytes.data, event.bytes.length);
         warned_at = event.position;
@@ -193,7 +194,7 @@ static verdict run_probe(amno_machine *machine, int64_t effort, bool outermost_f
                               : NULL;
     if (text) netfmt_put(text, warning.items, warning.count);
     free(warning.items);
-    amno_note_steps(machine, (uint64_t)(2 * effort - probe->fuel) * AMNO_STEPS_FOR_FUEL);
+    amno_note_steps(machine, (uint64_t)(2 * effort - fuel) * AMNO_STEPS_FOR_FUEL);
     amno_clear(probe);
     return found;
 }
@@ -204,7 +205,7 @@ bool amno_is_rejected(amno_machine *machine, amno_value position) {
     if (!errors->probe) {
         errors->probe = amno_machine_new(machine->program, machine->budget);
         errors->probe->type_errors.probe_depth = errors->probe_depth + 1;
-        errors->probe->turn_ends_at = INT64_MAX;
+        errors->probe->pool.turn_ends_at = INT64_MAX;
     }
     const int64_t last = errors->probe_depth || amno_hash_get(&errors->tiring, position) ? TIRED_EFFORT : LAST_EFFORT;
     verdict found = PART_SURVIVES;

@@ -6,16 +6,10 @@
 
 #include <stdlib.h>
 
-void amno_note_mistyped(amno_machine *machine, amno_value goal) {
-    if (!amno_is_probing(machine) && machine->roots[AMNO_ROOT_MISTYPED] == AMNO_NIL)
-        machine->roots[AMNO_ROOT_MISTYPED] = goal;
-}
-
 // Another such error could then change nothing, and need not be probed.
 static bool is_raised(const amno_machine *machine, amno_value position) {
-    if (machine->searches.count)
-        return amno_is_type_error(machine->searches.items[machine->searches.count - 1].undecided);
-    return amno_hash_get(&machine->warned, position | AMNO_UNDECIDED);
+    if (machine->searches.stack.count) return amno_is_type_error(amno_innermost(&machine->searches)->undecided);
+    return amno_hash_get(&machine->events.warned, position | AMNO_UNDECIDED);
 }
 
 static bool must_raise(amno_machine *machine, amno_value position) {
@@ -27,11 +21,11 @@ static bool must_raise(amno_machine *machine, amno_value position) {
 static void raise_error(amno_machine *machine, amno_value position) {
     amno_evidence *evidence = amno_address(amno_hash_get(&machine->type_errors.newest, position), 0);
     if (evidence) amno_add_callers(machine, evidence);
-    if (machine->searches.count) {
-        machine->searches.items[machine->searches.count - 1].undecided = position | AMNO_TYPE_ERROR;
+    if (machine->searches.stack.count) {
+        amno_innermost(&machine->searches)->undecided = position | AMNO_TYPE_ERROR;
         return;
     }
-    *amno_hash_slot(&machine->warned, position | AMNO_UNDECIDED) = true;
+    *amno_hash_slot(&machine->events.warned, position | AMNO_UNDECIDED) = true;
     netfmt_buffer message = {0};
     const amno_value shown = amno_put_type_error(machine->program, position, evidence, &message);
     *amno_notify(machine, AMNO_UNDECIDED, shown) = message;

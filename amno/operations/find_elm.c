@@ -16,15 +16,27 @@ static bool is_test(amno_machine *machine, amno_value goal) {
     return true;
 }
 
+typedef struct {
+    amno_machine *machine;
+    const amno_value *points;
+} asked_goal;
+
+static amno_certainty is_bound(void *call, uint32_t place) {
+    return amno_is_point(amno_resolve(((const asked_goal *)call)->points[place])) ? AMNO_NEVER : AMNO_SURELY;
+}
+
+static amno_certainty are_known(void *call, uint32_t count) {
+    const asked_goal *goal = call;
+    for (uint32_t i = 0; i < count; i++)
+        if (!amno_is_known(goal->machine, goal->points[i])) return AMNO_NEVER;
+    return AMNO_SURELY;
+}
+
 static bool guesses(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
-    const amno_value *points = amno_goal_points(goal);
-    if (!relation->recursive || relation->kind != AMNO_RULES) return false;
-    for (uint32_t i = 0; i < relation->count; i++)
-        if (relation->inspects[i] && !amno_is_point(amno_resolve(points[i]))) return false;
-    for (uint32_t i = 0; i < relation->inputs; i++)
-        if (!amno_is_known(machine, points[i])) return true;
-    return relation->inputs == 0 && relation->on_cycle;
+    asked_goal asked = {machine, amno_goal_points(goal)};
+    return amno_may_guess(relation) &&
+           amno_avoids_guess(relation, (amno_inquiry){is_bound, are_known, &asked}) == AMNO_NEVER;
 }
 
 static uint32_t with_fewest_rules(amno_machine *machine, uint32_t first) {

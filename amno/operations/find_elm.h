@@ -2,11 +2,7 @@
 #pragma once
 
 #include "amno/core/machine.h"
-
-// Whether a goal of this relation may go before those written ahead of it.
-static inline bool amno_may_be_test(const amno_relation *relation) {
-    return !relation->recursive;
-}
+#include "amno/core/order.h"
 
 // The place of the goal to begin next, among the normalized goals of one rule at AMNO_ROOT_GOALS; NETFMT_NONE if they
 // all wait. `tests` of them may be tests. It may collect.

@@ -2,7 +2,6 @@
 
 #include "amno/builtin/builtin.h"
 #include "amno/core/reading.h"
-#include "amno/errors/type_error.h"
 #include "amno/term/heap.h"
 #include "amno/term/trace.h"
 #include "amno/term/unify.h"
@@ -100,7 +99,7 @@ void amno_retire_waiter(amno_machine *machine, amno_value waiter) {
 // at what was bound since the last, so waiting for a term costs its size once.
 static bool wait_until_known(amno_machine *machine) {
     amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
-    amno_values *points = &machine->equations;
+    amno_values *points = &machine->scratch.equations;
     while (*watched != AMNO_NIL && !amno_is_point(amno_resolve(amno_head(*watched)))) {
         points->count = 0;
         amno_list_unbound(machine, amno_head(*watched), INT64_MAX, points);
@@ -244,7 +243,7 @@ bool amno_normalize_goal(amno_machine *machine) {
 // Each waking goes on from where the last one stopped, so an edge between terms that grow costs their size once.
 static bool resume_edge(amno_machine *machine) {
     amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
-    amno_values *unfinished = &machine->equations;
+    amno_values *unfinished = &machine->scratch.equations;
     if (*watched == AMNO_NIL)
         for (uint32_t side = 0; side < 2; side++)
             *watched = amno_new_list(&machine->top, amno_goal_points(machine->roots[AMNO_ROOT_GOAL])[side], *watched);

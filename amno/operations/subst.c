@@ -3,9 +3,9 @@
 #include "amno/term/unify.h"
 
 static amno_value *clear_instance(amno_machine *machine, const amno_net *net) {
-    NETFMT_RESERVE(machine->instance, net->point_count);
-    for (uint32_t i = 0; i < net->point_count; i++) machine->instance.items[i] = AMNO_ABSENT;
-    return machine->instance.items;
+    NETFMT_RESERVE(machine->scratch.instance, net->point_count);
+    for (uint32_t i = 0; i < net->point_count; i++) machine->scratch.instance.items[i] = AMNO_ABSENT;
+    return machine->scratch.instance.items;
 }
 
 // Gives a value to each point that has none yet.
@@ -48,12 +48,12 @@ amno_value amno_instantiate_map(amno_machine *machine, const amno_net *map, cons
 }
 
 static void equate_later(amno_machine *machine, uint32_t point, amno_value value) {
-    NETFMT_PUSH(machine->equations, point);
-    NETFMT_PUSH(machine->equations, value);
+    NETFMT_PUSH(machine->scratch.equations, point);
+    NETFMT_PUSH(machine->scratch.equations, value);
 }
 
 static void offer(amno_machine *machine, const amno_net *rule, uint32_t point, amno_value value) {
-    amno_value *values = machine->instance.items;
+    amno_value *values = machine->scratch.instance.items;
     if (values[point] == AMNO_ABSENT && rule->points[point].kind != AMNO_CONSTANT)
         values[point] = amno_resolve(value);
     else
@@ -64,7 +64,7 @@ static void offer(amno_machine *machine, const amno_net *rule, uint32_t point, a
 // check, which would otherwise walk each argument at each step.
 amno_value amno_subst(amno_machine *machine, const amno_net *rule, amno_value goal) {
     amno_value *values = clear_instance(machine, rule);
-    machine->equations.count = 0;
+    machine->scratch.equations.count = 0;
     for (uint32_t i = 0; i < rule->head_count; i++) offer(machine, rule, rule->head[i], amno_goal_points(goal)[i]);
     for (uint32_t i = rule->point_count; i-- > 0;) {
         const amno_point *point = &rule->points[i];
@@ -80,8 +80,8 @@ amno_value amno_subst(amno_machine *machine, const amno_net *rule, amno_value go
             offer(machine, rule, point->children[child], amno_children(value)[child]);
     }
     build_points(rule, values, &machine->top);
-    for (size_t i = 0; i < machine->equations.count; i += 2)
-        if (!amno_unify(machine, values[machine->equations.items[i]], machine->equations.items[i + 1]))
+    for (size_t i = 0; i < machine->scratch.equations.count; i += 2)
+        if (!amno_unify(machine, values[machine->scratch.equations.items[i]], machine->scratch.equations.items[i + 1]))
             return AMNO_ABSENT;
     return build_goals(rule, values, &machine->top);
 }

@@ -4,7 +4,7 @@
 #include "amno/core/machine.h"
 
 // Builds what a map says remains, from `map->words` cells at `*top`, and returns the list of its goals.
-// The value of each point is left in `machine->instance`.
+// The value of each point is left in `machine->scratch.instance`.
 amno_value amno_instantiate_map(amno_machine *machine, const amno_net *map, const amno_value *slots, amno_value span,
                                 amno_value **top);
 

@@ -1,6 +1,7 @@
 #include "amno/run/entry.h"
 
 #include "amno/compile/template_relation.h"
+#include "amno/run/execute.h"
 #include "amno/term/unify.h"
 
 enum {
@@ -26,7 +27,7 @@ static bool turns_out_known(amno_machine *machine, amno_value *value, bool *walk
 // element that the call might wake. True if a walk took more than its free steps.
 static bool choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) {
     amno_value *values = machine->registers;
-    amno_values *unbound = &machine->equations;
+    amno_values *unbound = &machine->scratch.equations;
     bool all_seen = true, walked_far = false;
     unbound->count = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -55,10 +56,10 @@ static bool choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) 
 void amno_enter_compiled(amno_machine *machine, amno_value goal) {
     const uint32_t count = amno_goal_count(goal);
     for (uint32_t i = 0; i < count; i++) machine->registers[i] = amno_goal_points(goal)[i];
-    NETFMT_RESERVE(machine->modes, count + 1);
-    choose_modes(machine, count, machine->modes.items);
+    NETFMT_RESERVE(machine->scratch.modes, count + 1);
+    choose_modes(machine, count, machine->scratch.modes.items);
     const amno_direction *direction =
-        amno_direction_for(machine->program, amno_goal_operation(goal), machine->modes.items);
+        amno_direction_for(machine->program, amno_goal_operation(goal), machine->scratch.modes.items);
     // A table's first instruction only loads the span of all its rows.
     machine->registers[count] = amno_goal_span(goal);
     amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
@@ -77,10 +78,11 @@ const amno_instruction *amno_template_entry(amno_machine *machine, const amno_in
         return NULL;
     }
     const uint32_t results = code->site->map->head_count;
-    NETFMT_RESERVE(machine->modes, code->count + results + 1);
+    NETFMT_RESERVE(machine->scratch.modes, code->count + results + 1);
     // The stepper looks only at the values that it needs, which is cheaper than a long walk at every use.
-    if (choose_modes(machine, code->count, machine->modes.items)) frame_template->rest = STEPPED_USES;
-    for (uint32_t i = 0; i < results; i++) machine->modes.items[code->count + i] = AMNO_MODE_RESULT;
-    const amno_direction *direction = amno_direction_for(program, frame_template->operation, machine->modes.items);
+    if (choose_modes(machine, code->count, machine->scratch.modes.items)) frame_template->rest = STEPPED_USES;
+    for (uint32_t i = 0; i < results; i++) machine->scratch.modes.items[code->count + i] = AMNO_MODE_RESULT;
+    const amno_direction *direction =
+        amno_direction_for(program, frame_template->operation, machine->scratch.modes.items);
     return direction->result_count == results ? amno_entry_of(direction) : NULL;
 }

@@ -6,6 +6,8 @@
 #pragma GCC optimize("no-gcse", "no-crossjumping", "no-tree-vectorize", "no-tree-tail-merge")
 #endif
 
+#include "amno/run/execute.h"
+
 #include "amno/builtin/row_index.h"
 #include "amno/operations/find_net.h"
 #include "amno/run/entry.h"
@@ -145,7 +147,7 @@ stop_at_return:
     if (code->result_count) {
         const amno_value results = amno_new_record(&top, code->result_count);
         memcpy(amno_children(results), machine->registers, code->result_count * sizeof(amno_value));
-        frame = amno_new_frame(&top, &amno_yield_code, frame);
+        frame = amno_new_frame(&top, &amno_descriptors[AMNO_FRAME_YIELD], frame);
         amno_frame_slots(frame)[0] = results;
     }
 
@@ -161,14 +163,12 @@ void amno_execute(amno_machine *machine, const amno_instruction *code) {
 }
 
 static bool begins(const amno_instruction *code, const amno_instruction *end, const superinstruction *wanted) {
-    for (uint32_t i = 0; i < wanted->length; i++) {
-        if (code >= end || code->opcode != wanted->opcodes[i]) return false;
-        code += code->opcode == AMNO_OP_DIFFERENT_SUM ? AMNO_FUSED_LENGTH : 1;
-    }
+    for (uint32_t i = 0; i < wanted->length; i++)
+        if (code + i >= end || code[i].opcode != wanted->opcodes[i]) return false;
     return true;
 }
 
-void amno_thread(amno_instruction *code, size_t count) {
+static void thread(amno_instruction *code, size_t count) {
     const void *const *handlers = run(NULL, NULL);
     const size_t superinstruction_count = sizeof superinstructions / sizeof *superinstructions;
     for (const amno_instruction *end = code + count; handlers && code < end; code++) {
@@ -177,3 +177,5 @@ void amno_thread(amno_instruction *code, size_t count) {
         code->handler = handlers[found < superinstruction_count ? AMNO_OPCODE_COUNT + found : code->opcode];
     }
 }
+
+const amno_back_end amno_interpreter = {thread};

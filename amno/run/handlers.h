@@ -172,17 +172,6 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     if (AMNO_UNLIKELY(left == right)) BRANCH(code->target); \
     if (AMNO_UNLIKELY(amno_is_point(left))) goto decide; \
     code++;
-// A sum that wraps around can only seem the same, and that too is left to the two instructions that follow.
-#define DO_DIFFERENT_SUM \
-    { \
-        const amno_value whole = OPERAND(0); \
-        int64_t sum = 0; \
-        left = OPERAND(1), right = OPERAND(2); \
-        if (AMNO_UNLIKELY(!amno_is_small(whole | left | right))) GO(code + 1); \
-        if (AMNO_UNLIKELY(whole == left + right)) \
-            BRANCH(__builtin_add_overflow((int64_t)left, (int64_t)right, &sum) ? code + 1 : code->target); \
-        code += AMNO_FUSED_LENGTH; \
-    }
 #define COMPARISON(second, holds_if_less) \
     left = OPERAND(0), right = (second); \
     if (AMNO_UNLIKELY(!amno_is_small(left | right))) goto compare_slowly; \

@@ -66,10 +66,10 @@ bool amno_take_member(amno_machine *machine, const amno_instruction *code) {
 bool amno_has_row(amno_machine *machine, const amno_instruction *code) {
     const amno_site *site = code->site;
     const uint32_t width = machine->program->relations[site->operation].count;
-    NETFMT_RESERVE(machine->instance, width);
+    NETFMT_RESERVE(machine->scratch.instance, width);
     for (uint32_t i = 0; i < width; i++)
-        machine->instance.items[i] = i < code->count ? machine->registers[site->registers[i]] : AMNO_ABSENT;
-    return amno_count_rows(machine, site->operation, machine->instance.items, 1) > 0;
+        machine->scratch.instance.items[i] = i < code->count ? machine->registers[site->registers[i]] : AMNO_ABSENT;
+    return amno_count_rows(machine, site->operation, machine->scratch.instance.items, 1) > 0;
 }
 
 static bool meets(amno_machine *machine, amno_expectation expectation, amno_value value) {

@@ -2,14 +2,11 @@
 
 #include "amno/builtin/builtin.h"
 #include "amno/builtin/key_check.h"
-#include "amno/errors/type_error.h"
 #include "amno/operations/find_elm.h"
 #include "amno/operations/find_rule.h"
 #include "amno/operations/normalize.h"
 #include "amno/operations/subst.h"
 #include "amno/run/entry.h"
-#include "amno/search/inner.h"
-#include "amno/share/fork.h"
 #include "amno/term/heap.h"
 #include "amno/term/trace.h"
 #include "amno/term/unify.h"
@@ -25,14 +22,15 @@ static void fail(amno_machine *machine) {
 
 void amno_hand_over(amno_machine *machine, const amno_site *site, uint32_t count) {
     const amno_net *map = site->map;
-    NETFMT_RESERVE(machine->columns, count);
-    for (uint32_t i = 0; i < count; i++) machine->columns.items[i] = machine->registers[site->registers[i]];
-    const amno_value goals = amno_instantiate_map(machine, map, machine->columns.items, site->span, &machine->top);
+    NETFMT_RESERVE(machine->scratch.columns, count);
+    for (uint32_t i = 0; i < count; i++) machine->scratch.columns.items[i] = machine->registers[site->registers[i]];
+    const amno_value goals =
+        amno_instantiate_map(machine, map, machine->scratch.columns.items, site->span, &machine->top);
     if (map->head_count) {
         const amno_value results = amno_new_record(&machine->top, map->head_count);
         for (uint32_t i = 0; i < map->head_count; i++)
-            amno_children(results)[i] = machine->instance.items[map->head[i]];
-        machine->frame = amno_new_frame(&machine->top, &amno_yield_code, machine->frame);
+            amno_children(results)[i] = machine->scratch.instance.items[map->head[i]];
+        machine->frame = amno_new_frame(&machine->top, &amno_descriptors[AMNO_FRAME_YIELD], machine->frame);
         amno_frame_slots(machine->frame)[0] = results;
     }
     machine->frame = amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED);
@@ -115,8 +113,6 @@ void amno_begin(amno_machine *machine, amno_value goal) {
         substitute_rule(machine, goal);
     else if (amno_goal_operation(goal) == AMNO_EACH)
         take_each(machine, goal);
-    else if (relation->kind == AMNO_INNER || relation->kind == AMNO_BEGUN)
-        amno_begin_inner_search(machine, goal);
     else if (relation->kind == AMNO_RANGE)
         begin_range(machine, goal);
     else if (relation->checks_keys && amno_find_wrong_key(machine, goal) != NETFMT_NONE)
@@ -181,14 +177,14 @@ static amno_value take_goal(amno_machine *machine, uint32_t place, int64_t tests
     return amno_head(goals);
 }
 
-void amno_step(amno_machine *machine) {
+amno_value amno_step(amno_machine *machine) {
     amno_value *goals = &machine->roots[AMNO_ROOT_GOALS];
     int64_t tests = amno_number(amno_frame_slots(machine->frame)[1]);
     *goals = amno_frame_slots(machine->frame)[0];
     machine->frame = amno_frame_parent(machine->frame);
     if (tests == AMNO_NOT_NORMALIZED && (tests = normalize_goals(machine)) == AMNO_NOT_NORMALIZED) {
         fail(machine);
-        return;
+        return AMNO_ABSENT;
     }
     amno_value goal = AMNO_ABSENT;
     if (*goals != AMNO_NIL &&
@@ -202,5 +198,5 @@ void amno_step(amno_machine *machine) {
             goal = take_goal(machine, place, tests);
     }
     clear_roots(machine);
-    if (goal != AMNO_ABSENT && !(machine->forks.live && amno_meet_fork(machine, goal))) amno_begin(machine, goal);
+    return goal;
 }

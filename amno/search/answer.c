@@ -13,8 +13,8 @@
 
 void amno_report_undecided(amno_machine *machine, amno_value position) {
     machine->next = AMNO_FAIL;
-    if (machine->searches.count) {
-        amno_leave_undecided(&machine->searches.items[machine->searches.count - 1].undecided, position);
+    if (machine->searches.stack.count) {
+        amno_leave_undecided(&amno_innermost(&machine->searches)->undecided, position);
         return;
     }
     netfmt_buffer *text = amno_notify_once(machine, AMNO_UNDECIDED, position);
@@ -105,7 +105,7 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
     if (edges) qsort(edges, writer.edges.count, sizeof *edges, compare_edges);
     for (size_t i = 0; edges && i < writer.edges.count; i++)
         if (i == 0 || compare_edges(&edges[i - 1], &edges[i]))
-            netfmt_put(&machine->answer, edges[i].items, edges[i].count);
+            netfmt_put(&machine->events.answer, edges[i].items, edges[i].count);
     for (size_t i = 0; edges && i < writer.edges.count; i++) free(edges[i].items);
     free(edges);
     free(writer.bindings.items);
@@ -116,9 +116,9 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
 static bool encode_answer(amno_machine *machine, amno_value record) {
     amno_encoder encoder = {0};
     bool fits = true;
-    machine->answer.count = 0;
+    machine->events.answer.count = 0;
     for (uint32_t i = 0; fits && i < amno_child_count(record); i++)
-        fits = amno_encode(machine, &encoder, amno_children(record)[i], &machine->answer) == AMNO_ENCODED;
+        fits = amno_encode(machine, &encoder, amno_children(record)[i], &machine->events.answer) == AMNO_ENCODED;
     if (fits && encoder.points.count) fits = put_edges(machine, &encoder);
     amno_clear_encoder(&encoder);
     return fits;
@@ -170,7 +170,7 @@ void amno_take_answer(amno_machine *machine) {
         return;
     }
     machine->statistics.answers++;
-    machine->has_answer = !options->count_only;
+    machine->events.has_answer = !options->count_only;
 }
 
 static void read_goal_value(const amno_program *program, netfmt_bytes answer, mpq_ptr value) {
@@ -186,8 +186,8 @@ static void read_goal_value(const amno_program *program, netfmt_bytes answer, mp
 }
 
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer) {
-    read_goal_value(machine->program, answer, machine->scratch_number);
-    raise_bound(machine, machine->scratch_number);
+    read_goal_value(machine->program, answer, machine->scratch.number);
+    raise_bound(machine, machine->scratch.number);
 }
 
 bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent) {

@@ -2,7 +2,6 @@
 
 #include "amno/builtin/builtin.h"
 #include "amno/codec/coder.h"
-#include "amno/errors/type_error.h"
 #include "amno/search/inner.h"
 #include "amno/search/visited_set.h"
 #include "amno/term/heap.h"
@@ -40,32 +39,6 @@ static amno_value new_pair_goal(amno_machine *machine, uint32_t operation, amno_
     return goal;
 }
 
-void amno_begin_visited_set(amno_machine *machine, amno_value goal) {
-    const amno_value box = amno_new_visited_set(machine, amno_goal_operation(goal));
-    amno_visited_set *visited = amno_visited_set_in(amno_box_of(box));
-    const netfmt_relation *relation = source_of(machine, visited);
-    const amno_value *outputs = amno_goal_points(goal) + relation->inputs;
-    if (encode_row(machine, amno_goal_points(goal), relation->inputs, &visited->bytes) != AMNO_ENCODED) {
-        amno_refuse_result(machine, amno_goal_position(goal));
-        machine->frame = amno_frame_of_goal(machine, goal);
-        return;
-    }
-    amno_offer_row(visited);
-    amno_add_rows(machine, visited);
-    NETFMT_PUSH(visited->tier_ends, 1);
-    visited->seeks_row = encode_row(machine, outputs, relation->inputs, &visited->sought) == AMNO_ENCODED;
-    if (relation->kind == NETFMT_DISTANCE) {
-        const amno_value steps = amno_resolve(outputs[relation->inputs]);
-        if (amno_is_small(steps))
-            visited->most_steps = amno_number(steps) > 0 ? (uint64_t)amno_number(steps) : 0;
-        else if (!amno_is_point(steps) && !(amno_is_box(steps) && amno_box_of(steps)->kind == AMNO_POSITIVE))
-            visited->most_steps = 0;
-    }
-    visited->finished = visited->most_steps == 0;
-    const amno_value row = nest(machine, outputs, relation->outputs);
-    amno_resume_visited_set(machine, new_pair_goal(machine, AMNO_RESUME_VISITED_SET, goal, box, row));
-}
-
 // Makes room to decode these rows, and returns where the goal is then.
 static amno_value make_room_for(amno_machine *machine, const amno_visited_set *visited, size_t from, size_t to,
                                 amno_value goal) {
@@ -94,8 +67,8 @@ static void give_rows(amno_machine *machine, amno_visited_set *visited, amno_val
         const amno_value more = amno_frame_of_goal(machine, goal);
         amno_push_choice(machine, machine->top, more);
     }
-    NETFMT_RESERVE(machine->columns, relation->inputs + 1);
-    amno_value rows = AMNO_NIL, *values = machine->columns.items;
+    NETFMT_RESERVE(machine->scratch.columns, relation->inputs + 1);
+    amno_value rows = AMNO_NIL, *values = machine->scratch.columns.items;
     for (size_t row = visited->given; row-- > from;) {
         decode_row(machine, visited, row, values);
         if (relation->kind == NETFMT_DISTANCE)
@@ -129,13 +102,13 @@ static amno_value look_ahead(amno_machine *machine, amno_visited_set *visited, a
         amno_row_of(visited, row).length > LONGEST_ROW_AHEAD)
         return goal;
     goal = make_room_for(machine, visited, row, row + 1, goal);
-    NETFMT_RESERVE(machine->columns, source_of(machine, visited)->inputs);
-    decode_row(machine, visited, row, machine->columns.items);
-    amno_look_ahead(machine->program, &visited->lookahead, machine->columns.items);
+    NETFMT_RESERVE(machine->scratch.columns, source_of(machine, visited)->inputs);
+    decode_row(machine, visited, row, machine->scratch.columns.items);
+    amno_look_ahead(machine->program, &visited->lookahead, machine->scratch.columns.items);
     return goal;
 }
 
-void amno_resume_visited_set(amno_machine *machine, amno_value goal) {
+static void resume(amno_machine *machine, amno_value goal) {
     amno_visited_set *visited = amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0]));
     if (visited->given == visited->row_ends.count) visited->quiet_since = machine->statistics.substitutions;
     if (has_batch(visited) || has_kept_waiting(machine, visited)) {
@@ -152,8 +125,41 @@ void amno_resume_visited_set(amno_machine *machine, amno_value goal) {
         goal = make_room_for(machine, visited, visited->expanded, visited->expanded + 1, goal);
         const amno_value searched = amno_new_searched_goal(machine, visited->operation, amno_goal_position(goal));
         decode_row(machine, visited, visited->expanded, amno_goal_points(searched));
-        amno_open_search(machine, goal, searched, (amno_search_state){.kind = NETFMT_CLOSURE, .visited = visited});
+        machine->searches.open_visited_sets++;
+        amno_open_search(machine, goal, searched,
+                         (amno_search_state){.kind = &amno_closure_search, .visited = visited});
     }
+}
+
+static void begin(amno_machine *machine, const amno_search_kind *kind, amno_value goal) {
+    (void)kind;
+    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET) {
+        resume(machine, goal);
+        return;
+    }
+    const amno_value box = amno_new_visited_set(machine, amno_goal_operation(goal));
+    amno_visited_set *visited = amno_visited_set_in(amno_box_of(box));
+    const netfmt_relation *relation = source_of(machine, visited);
+    const amno_value *outputs = amno_goal_points(goal) + relation->inputs;
+    if (encode_row(machine, amno_goal_points(goal), relation->inputs, &visited->bytes) != AMNO_ENCODED) {
+        amno_refuse_result(machine, amno_goal_position(goal));
+        machine->frame = amno_frame_of_goal(machine, goal);
+        return;
+    }
+    amno_offer_row(visited);
+    amno_add_rows(machine, visited);
+    NETFMT_PUSH(visited->tier_ends, 1);
+    visited->seeks_row = encode_row(machine, outputs, relation->inputs, &visited->sought) == AMNO_ENCODED;
+    if (relation->kind == NETFMT_DISTANCE) {
+        const amno_value steps = amno_resolve(outputs[relation->inputs]);
+        if (amno_is_small(steps))
+            visited->most_steps = amno_number(steps) > 0 ? (uint64_t)amno_number(steps) : 0;
+        else if (!amno_is_point(steps) && !(amno_is_box(steps) && amno_box_of(steps)->kind == AMNO_POSITIVE))
+            visited->most_steps = 0;
+    }
+    visited->finished = visited->most_steps == 0;
+    const amno_value row = nest(machine, outputs, relation->outputs);
+    resume(machine, new_pair_goal(machine, AMNO_RESUME_VISITED_SET, goal, box, row));
 }
 
 static void add_rows(amno_machine *machine, amno_visited_set *visited) {
@@ -161,7 +167,7 @@ static void add_rows(amno_machine *machine, amno_visited_set *visited) {
     if (visited->seeks_row) visited->given = visited->row_ends.count;
 }
 
-void amno_take_visited_set_step(amno_machine *machine, amno_search_state *search, amno_value searched) {
+static void add(amno_machine *machine, amno_search_state *search, amno_value searched) {
     amno_visited_set *visited = search->visited;
     const uint32_t width = source_of(machine, visited)->inputs;
     const amno_encoding encoding = encode_row(machine, amno_goal_points(searched) + width, width, &visited->bytes);
@@ -180,10 +186,11 @@ void amno_take_visited_set_step(amno_machine *machine, amno_search_state *search
     visited->given--;
     visited->finished = true;
     visited->undecided = AMNO_ABSENT;
-    amno_cut_search(machine, machine->searches.count - 1);
+    amno_cut_search(machine, machine->searches.stack.count - 1);
 }
 
-void amno_end_visited_set_step(amno_machine *machine, const amno_search_state *search, amno_value goal) {
+static void finish_step(amno_machine *machine, const amno_search_state *search) {
+    const amno_value goal = amno_close_search(machine);
     amno_visited_set *visited = search->visited;
     add_rows(machine, visited);
     if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&visited->undecided, search->undecided);
@@ -194,25 +201,21 @@ void amno_end_visited_set_step(amno_machine *machine, const amno_search_state *s
         NETFMT_PUSH(visited->tier_ends, visited->row_ends.count);
     }
     visited->finished |= visited->expanded == visited->row_ends.count;
-    amno_resume_visited_set(machine, goal);
+    resume(machine, goal);
 }
 
-// A search that only backtracks never collects, so these would otherwise stay.
-void amno_free_visited_sets_above(amno_machine *machine, const amno_choice *kept) {
-    for (const amno_choice *choice = machine->choice; choice > kept; choice--) {
-        const amno_value frame = choice->frame;
-        const amno_value agenda = amno_frame_code(frame) == &amno_inner_end_code ? amno_frame_parent(frame) : frame;
-        if (amno_frame_code(agenda) != &amno_agenda_code) continue;
-        const amno_value goal = amno_head(amno_frame_slots(agenda)[0]);
-        if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET)
-            amno_free_visited_set(machine, amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0])));
-    }
+// The visited set outlives the step.
+static void free_step(amno_machine *machine, const amno_search_state *search) {
+    (void)search;
+    machine->searches.open_visited_sets--;
 }
+
+const amno_search_kind amno_closure_search = {begin, add, finish_step, free_step};
 
 // The step starts again afterwards, with twice the patience, so the work that is repeated stays in proportion.
 void amno_interrupt_visited_sets(amno_machine *machine) {
-    for (size_t depth = 0; depth < machine->searches.count; depth++) {
-        amno_visited_set *visited = machine->searches.items[depth].visited;
+    for (size_t depth = 0; depth < machine->searches.stack.count; depth++) {
+        amno_visited_set *visited = machine->searches.stack.items[depth].visited;
         if (visited) add_rows(machine, visited);
         if (!visited || !has_kept_waiting(machine, visited)) continue;
         visited->patience = 2 * (machine->statistics.substitutions - visited->quiet_since);

@@ -4,12 +4,5 @@
 
 #include "amno/core/machine.h"
 
-// The goal is a Closure or a Distance whose inputs are known.
-void amno_begin_visited_set(amno_machine *machine, amno_value goal);
-// The goal is AMNO_RESUME_VISITED_SET.
-void amno_resume_visited_set(amno_machine *machine, amno_value goal);
-// An answer of the inner search, and its end.
-void amno_take_visited_set_step(amno_machine *machine, amno_search_state *search, amno_value searched);
-void amno_end_visited_set_step(amno_machine *machine, const amno_search_state *search, amno_value goal);
-// Frees the visited sets of the choices that a cut is about to drop. They all belong to inner searches.
-void amno_free_visited_sets_above(amno_machine *machine, const amno_choice *kept);
+// Lets a Closure or Distance that is stuck in one long step give the results that it has.
+void amno_interrupt_visited_sets(amno_machine *machine);

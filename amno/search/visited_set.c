@@ -1,7 +1,5 @@
 #include "amno/search/visited_set.h"
 
-#include "amno/term/box.h"
-
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -13,9 +11,14 @@ enum { STEPS_FOR_A_BYTE = 4, FREE_BYTES = 64 };
 // The key of another is part of its hash, and its slot also holds its number.
 #define SHORT_ROW (UINT64_C(1) << 63)
 
+static void release(amno_machine *machine, amno_box *box) {
+    amno_free_visited_set(machine, amno_visited_set_in(box));
+}
+
 amno_value amno_new_visited_set(amno_machine *machine, uint32_t operation) {
-    amno_box *box = amno_new_box(machine, AMNO_VISITED_SET, sizeof(amno_visited_set));
-    *amno_visited_set_in(box) = (amno_visited_set){.operation = operation,
+    amno_box *box = amno_new_box(machine, AMNO_STATE, sizeof(amno_visited_set));
+    *amno_visited_set_in(box) = (amno_visited_set){.head = {release},
+                                                   .operation = operation,
                                                    .given = 1,
                                                    .most_steps = UINT64_MAX,
                                                    .undecided = AMNO_ABSENT,
@@ -32,7 +35,8 @@ void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited) {
     free(visited->slots);
     free(visited->offers.items);
     free(visited->sought.items);
-    *visited = (amno_visited_set){.operation = visited->operation, .undecided = AMNO_ABSENT, .finished = true};
+    *visited = (amno_visited_set){
+        .head = {release}, .operation = visited->operation, .undecided = AMNO_ABSENT, .finished = true};
 }
 
 static size_t end_of_rows(const amno_visited_set *visited, size_t rows) {
@@ -204,4 +208,14 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
         visited->given > visited->row_ends.count || visited->expanded + !visited->finished > visited->row_ends.count)
         netfmt_reader_fail(reader);
     return box;
+}
+
+// A search that only backtracks never collects, so these would otherwise stay.
+void amno_free_visited_sets_above(amno_machine *machine, const amno_choice *kept) {
+    for (const amno_choice *choice = machine->choice; choice > kept; choice--) {
+        const bool is_barrier = amno_kind_of_frame(choice->frame) == AMNO_FRAME_INNER_END;
+        const amno_value goal = amno_first_goal_of(is_barrier ? amno_frame_parent(choice->frame) : choice->frame);
+        if (goal != AMNO_ABSENT && amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET)
+            amno_free_visited_set(machine, amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0])));
+    }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "amno/builtin/row_index.h"
+#include "amno/term/box.h"
 
 // A row that is offered waits while its slot is fetched from memory.
 enum { AMNO_MOST_OFFERS = 16 };
@@ -13,6 +14,7 @@ typedef struct {
 } amno_offer;
 
 typedef struct amno_visited_set {
+    amno_state_head head;
     uint32_t operation;
     netfmt_buffer bytes;
     NETFMT_VECTOR(size_t) row_ends;
@@ -39,6 +41,8 @@ static inline amno_visited_set *amno_visited_set_in(amno_box *box) {
 amno_value amno_new_visited_set(amno_machine *machine, uint32_t operation);
 // Frees what it holds, and leaves it finished.
 void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited);
+// Frees those of the choices that a cut is about to drop. They all belong to inner searches.
+void amno_free_visited_sets_above(amno_machine *machine, const amno_choice *kept);
 
 // The bytes after the last row or offer will be a row, unless they are one already. Returns them.
 netfmt_bytes amno_offer_row(amno_visited_set *visited);

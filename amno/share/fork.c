@@ -28,7 +28,7 @@ static void put_off_counting(amno_machine *machine, uint64_t cost) {
 }
 
 static bool can_look(const amno_machine *machine) {
-    return machine->next == AMNO_PROCEED && machine->searches.count == 0 && !machine->out_of_memory &&
+    return machine->next == AMNO_PROCEED && machine->searches.stack.count == 0 && !machine->out_of_memory &&
            !machine->program->options.trace && amno_may_park(machine) &&
            !(machine->fork_task.is_on && machine->fork_task.goes_home);
 }
@@ -46,7 +46,7 @@ static bool is_large(const amno_relation *relation) {
 
 static uint64_t count_pending(const amno_machine *machine, amno_value frame, uint64_t *steps) {
     const amno_instruction *code = amno_frame_code(frame);
-    if (code != &amno_agenda_code) return code->site && code->site->map->may_fork;
+    if (code->frame_kind != AMNO_FRAME_AGENDA) return code->site && code->site->map->may_fork;
     uint64_t count = 0;
     for (amno_value goals = amno_frame_slots(frame)[0]; goals != AMNO_NIL && count < MOST_COUNTED;
          goals = amno_tail(goals), ++*steps)
@@ -112,10 +112,10 @@ static bool seems_ready(amno_machine *machine, amno_value goal, bool at_any_cost
     for (uint32_t i = 0; i < relation->inputs; i++)
         if (amno_is_plainly_unknown(machine, amno_resolve(points[i]))) return false;
     if (amno_bound_outputs(machine, goal) == UINT64_MAX) return false;
-    NETFMT_RESERVE(machine->modes, relation->count + 1);
+    NETFMT_RESERVE(machine->scratch.modes, relation->count + 1);
     for (uint32_t i = 0; i < relation->count; i++)
-        machine->modes.items[i] = amno_is_point(amno_resolve(points[i])) ? AMNO_MODE_HOLE : AMNO_MODE_KNOWN;
-    return amno_direction_for(machine->program, amno_goal_operation(goal), machine->modes.items)->determinate;
+        machine->scratch.modes.items[i] = amno_is_point(amno_resolve(points[i])) ? AMNO_MODE_HOLE : AMNO_MODE_KNOWN;
+    return amno_direction_for(machine->program, amno_goal_operation(goal), machine->scratch.modes.items)->determinate;
 }
 
 typedef struct {
@@ -129,7 +129,7 @@ typedef struct {
 
 static amno_value goals_of(amno_machine *machine, amno_value frame) {
     const amno_instruction *code = amno_frame_code(frame);
-    if (code == &amno_agenda_code) return amno_frame_slots(frame)[0];
+    if (code->frame_kind == AMNO_FRAME_AGENDA) return amno_frame_slots(frame)[0];
     return amno_instantiate_map(machine, code->site->map, amno_frame_slots(frame), 0, &machine->top);
 }
 
@@ -142,10 +142,10 @@ static bool find_among(amno_machine *machine, amno_value goals, look *found) {
         found->bound = amno_bound_outputs(machine, goal);
         if (amno_entry_of_goal(machine, goal)) return true;
         const amno_encoding outcome = amno_pack_fork(machine, goal, found->most_bytes, &found->bundle);
-        found->steps += AMNO_FORK_BYTE_COST * found->bundle.count;
+        found->steps += AMNO_FORK_BYTE_PRICE * found->bundle.count;
         found->is_too_long = outcome == AMNO_TOO_LONG;
         if (outcome == AMNO_ENCODED) return true;
-        if (found->steps > AMNO_FORK_BYTE_COST * found->most_bytes) return false;
+        if (found->steps > AMNO_FORK_BYTE_PRICE * found->most_bytes) return false;
     }
     return false;
 }
@@ -160,7 +160,7 @@ static bool find(amno_machine *machine, look *found) {
     const amno_trial trial = amno_begin_trial(machine);
     if (children.count) found->steps = assume_results(machine);
     bool has_found = false;
-    while (children.count && !has_found && found->steps <= AMNO_FORK_BYTE_COST * found->most_bytes) {
+    while (children.count && !has_found && found->steps <= AMNO_FORK_BYTE_PRICE * found->most_bytes) {
         found->child = children.items[--children.count];
         const amno_trial instance = amno_begin_trial(machine);
         has_found = find_among(machine, goals_of(machine, amno_frame_parent(found->child)), found);
@@ -170,12 +170,12 @@ static bool find(amno_machine *machine, look *found) {
     free(children.items);
     found->steps += listing;
     amno_spend_on_forks(&machine->forks, found->steps);
-    machine->statistics.look_bytes += found->steps / AMNO_FORK_BYTE_COST - (has_found ? found->bundle.count : 0);
+    machine->statistics.look_bytes += found->steps / AMNO_FORK_BYTE_PRICE - (has_found ? found->bundle.count : 0);
     return has_found;
 }
 
 static size_t affordable_bytes(const amno_machine *machine) {
-    return AMNO_FORK_FREE_BYTES + (size_t)credit_of(machine) / AMNO_FORK_SHARE / AMNO_FORK_BYTE_COST;
+    return AMNO_FORK_FREE_BYTES + (size_t)credit_of(machine) / AMNO_FORK_SHARE / AMNO_FORK_BYTE_PRICE;
 }
 
 // Nothing is offered unless some element is ready: a rank that refuses what it has offered is asked ever more rarely.
@@ -195,7 +195,7 @@ static amno_value frame_of_points(amno_machine *machine, const amno_instruction 
                                   uint32_t count, amno_value parent) {
     if (count == 0) return parent;
     const amno_value record = amno_new_record(&machine->top, count);
-    for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = machine->instance.items[points[i]];
+    for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = machine->scratch.instance.items[points[i]];
     const amno_value frame = amno_new_frame(&machine->top, code, parent);
     amno_frame_slots(frame)[0] = record;
     return frame;
@@ -205,11 +205,12 @@ static amno_value frame_of_points(amno_machine *machine, const amno_instruction 
 static amno_value open_parent(amno_machine *machine, amno_value child) {
     amno_value frame = amno_frame_parent(child);
     const amno_value goals = goals_of(machine, frame);
-    if (amno_frame_code(frame) == &amno_agenda_code) return goals;
+    if (amno_kind_of_frame(frame) == AMNO_FRAME_AGENDA) return goals;
     const amno_net *map = amno_frame_code(frame)->site->map;
-    frame = frame_of_points(machine, &amno_yield_code, map->head, map->head_count, amno_frame_parent(frame));
+    frame = frame_of_points(machine, &amno_descriptors[AMNO_FRAME_YIELD], map->head, map->head_count,
+                            amno_frame_parent(frame));
     frame = amno_new_agenda(&machine->top, frame, goals, AMNO_NOT_NORMALIZED);
-    frame = frame_of_points(machine, &amno_receive_code, map->received, map->received_count, frame);
+    frame = frame_of_points(machine, &amno_descriptors[AMNO_FRAME_RECEIVE], map->received, map->received_count, frame);
     amno_store(machine, amno_frame_cells(child) + AMNO_FRAME_PARENT, frame);
     return goals;
 }
@@ -243,7 +244,7 @@ bool amno_fork(amno_machine *machine, uint64_t id, bool at_any_cost, netfmt_buff
     amno_forks *forks = &machine->forks;
     const int64_t credit = credit_of(machine);
     look found = {.at_any_cost = at_any_cost,
-                  .most_bytes = at_any_cost ? SIZE_MAX / AMNO_FORK_BYTE_COST : affordable_bytes(machine)};
+                  .most_bytes = at_any_cost ? SIZE_MAX / AMNO_FORK_BYTE_PRICE : affordable_bytes(machine)};
     bool has_found = find(machine, &found);
     // A try that runs out of bytes is not repeated until twice as many may be spent.
     forks->least_credit = found.is_too_long && credit > 0 ? 2 * credit : 0;

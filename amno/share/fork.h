@@ -31,7 +31,7 @@ void amno_put_fork_message(const amno_fork_message *fork_message, netfmt_buffer 
 amno_fork_message amno_read_fork_message(netfmt_bytes bytes);
 
 // Costs are in substitutions, and forks may spend one in this many.
-enum { AMNO_FORK_SHARE = 64, AMNO_FORK_BYTE_COST = 2, AMNO_FORK_FREE_BYTES = 4096 };
+enum { AMNO_FORK_SHARE = 64, AMNO_FORK_FREE_BYTES = 4096 };
 
 static inline void amno_spend_on_forks(amno_forks *forks, uint64_t cost) {
     forks->credit -= AMNO_FORK_SHARE * (int64_t)cost;
@@ -51,7 +51,7 @@ static inline amno_value *amno_fork_notes(const amno_machine *machine) {
 // In a fair search, other nets must not wait for a fork that may never end.
 static inline bool amno_may_park(const amno_machine *machine) {
     return machine->program->options.search == AMNO_DEPTH || machine->fork_task.is_on ||
-           amno_choice_count(machine) + machine->pool.count == 0;
+           amno_choice_count(machine) + machine->pool.bundles.count == 0;
 }
 
 // On a heap that was just reset.
@@ -76,5 +76,5 @@ uint64_t amno_bound_outputs(amno_machine *machine, amno_value goal);
 // For a goal whose turn has come. True if a fork stands in for it: its result is in the net, or the machine is parked.
 bool amno_meet_fork(amno_machine *machine, amno_value goal);
 
-// amno_run, for a machine that is doing a fork.
-amno_event amno_run_fork_task(amno_machine *machine);
+// amno_run, for a machine that is doing a fork: it takes the events of the loop, and passes few of them on.
+amno_event amno_run_fork_task(amno_machine *machine, amno_event (*next_event)(amno_machine *));

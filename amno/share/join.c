@@ -129,7 +129,7 @@ amno_fork_entry *amno_entry_of_goal(const amno_machine *machine, amno_value goal
 // itself. So the number that may be away at once doubles with each round of them.
 static void settle(amno_forks *forks, const amno_fork_entry *entry, const amno_fork_message *fork_message) {
     const uint64_t due = entry->lent + fork_message->work,
-                   return_cost = AMNO_FORK_BYTE_COST * entry->fork_message.count;
+                   return_cost = AMNO_FORK_BYTE_PRICE * entry->fork_message.count;
     const uint64_t cost = entry->cost + return_cost;
     amno_spend_on_forks(forks, return_cost);
     forks->credit += (int64_t)fork_message->credit;

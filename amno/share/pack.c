@@ -18,23 +18,6 @@ enum {
     LARGE_MACHINE_BYTES = 1 << 21
 };
 
-void amno_put_element_head(netfmt_buffer *out, amno_element_head head) {
-    const uint32_t operation = head.operation;
-    const netfmt_position position = amno_unpack_position(head.position);
-    if (operation >= AMNO_FIRST_RELATION) {
-        netfmt_put_unsigned(out, AMNO_PACKED_RELATION);
-        netfmt_put_unsigned(out, operation - AMNO_FIRST_RELATION);
-    } else if (operation < NETFMT_SYSTEM_COUNT) {
-        netfmt_put_unsigned(out, AMNO_PACKED_SYSTEM);
-        netfmt_put_unsigned(out, operation);
-    } else {
-        netfmt_put_unsigned(out, AMNO_PACKED_DIFFERENCE + (operation - AMNO_DIFFERENCE));
-    }
-    const uint32_t numbers[] = {position.source, position.line, position.column, amno_span_from(head.span),
-                                amno_span_to(head.span)};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
-}
-
 static uint64_t estimate_size(const amno_machine *machine, uint32_t operation, amno_value span) {
     const amno_relation *relation = &machine->program->relations[operation];
     if (operation == AMNO_EQUALITY) return 0;
@@ -192,14 +175,14 @@ static uint64_t put_compiled_frame(amno_packer *pack, amno_value frame, uint64_t
     const amno_net *map = code->site->map;
     const amno_value *slots = amno_frame_slots(frame);
     const amno_value span =
-        code[1].opcode == AMNO_OP_NEXT_ROW ? slots[code->site->callee->parameter_count] : code->site->span;
+        code->frame_kind == AMNO_FRAME_ROWS ? slots[code->site->callee->parameter_count] : code->site->span;
     if (!span && map->words <= AMNO_MOST_TEMPLATE_WORDS &&
         (!map->head_count || pack->groups.items[parent - 1].is_frame))
         return amno_pack_by_template(pack, map, slots, parent);
 
     amno_value *top = netfmt_arena_allocate(&pack->scratch, map->words + map->received_count, sizeof(amno_value));
     const amno_value goals = amno_instantiate_map(pack->machine, map, slots, span, &top);
-    const amno_value *points = pack->machine->instance.items;
+    const amno_value *points = pack->machine->scratch.instance.items;
     for (uint32_t i = 0; i < map->head_count; i++) top[i] = points[map->head[i]];
     parent = put_results(pack, parent, top, map->head_count);
     for (uint32_t i = 0; i < map->received_count; i++) top[i] = points[map->received[i]];
@@ -210,17 +193,19 @@ static uint64_t put_compiled_frame(amno_packer *pack, amno_value frame, uint64_t
 uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
     const amno_instruction *code = amno_frame_code(frame);
     if (code->site) return put_compiled_frame(pack, frame, parent);
-    if (code == &amno_inner_end_code) return parent;
+    if (code->frame_kind == AMNO_FRAME_INNER_END) return parent;
     const amno_value contents = amno_frame_slots(frame)[0];
-    if (code == &amno_receive_code) return put_group(pack, parent, amno_children(contents), amno_child_count(contents));
-    if (code == &amno_answer_code || code == &amno_fork_end_code) {
-        netfmt_put_unsigned(&pack->records, code == &amno_answer_code ? AMNO_RECORD_QUERY : AMNO_RECORD_FORK);
-        if (code == &amno_fork_end_code) netfmt_put_unsigned(&pack->records, amno_child_count(contents));
+    if (code->frame_kind == AMNO_FRAME_RECEIVE)
+        return put_group(pack, parent, amno_children(contents), amno_child_count(contents));
+    if (code->frame_kind == AMNO_FRAME_ANSWER || code->frame_kind == AMNO_FRAME_FORK_END) {
+        netfmt_put_unsigned(&pack->records,
+                            code->frame_kind == AMNO_FRAME_ANSWER ? AMNO_RECORD_QUERY : AMNO_RECORD_FORK);
+        if (code->frame_kind == AMNO_FRAME_FORK_END) netfmt_put_unsigned(&pack->records, amno_child_count(contents));
         for (uint32_t i = 0; i < amno_child_count(contents); i++) amno_pack_value(pack, amno_children(contents)[i]);
         NETFMT_PUSH(pack->groups, (amno_group){0});
         return pack->groups.count;
     }
-    if (code == &amno_agenda_code) {
+    if (code->frame_kind == AMNO_FRAME_AGENDA) {
         if (pack->fork_messages.count == 0 && is_long(contents)) return put_long_agenda(pack, frame, parent);
         gather_goals(pack, contents);
         return put_group(pack, parent, NULL, 0);
@@ -346,7 +331,7 @@ void amno_end_packing(amno_packer *pack) {
 
 amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
     amno_machine *machine = pack->machine;
-    amno_bundle_summary summary = {.turns = machine->turns};
+    amno_bundle_summary summary = {.turns = machine->pool.turns};
     size_t length = 0, time = amno_net_at(nets, 0).trail;
     while (summary.nets < nets.count) {
         const amno_choice net = amno_net_at(nets, summary.nets);

@@ -1,27 +1,28 @@
 // Giving work away, and saving it.
 #include "amno/operations/find_net.h"
 #include "amno/share/pack.h"
+#include "amno/share/turn.h"
 
 #include <stdlib.h>
 
 // A split may write this many bytes, and one more for every few substitutions since the last.
-enum { FREE_BYTES = 8192, SUBSTITUTIONS_FOR_A_BYTE = 4, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
+enum { FREE_BYTES = 8192, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
 // What the packer's tables may take.
 enum { MEMORY_FOR_A_BYTE = 32 };
 
 // The choices of an inner search stay with it.
 static size_t outer_choices(const amno_machine *machine) {
-    return machine->searches.count ? machine->searches.items[0].barrier - 1 : amno_choice_count(machine);
+    return machine->searches.stack.count ? machine->searches.stack.items[0].barrier - 1 : amno_choice_count(machine);
 }
 
 static bool has_current_net(const amno_machine *machine) {
-    return machine->searches.count || machine->next == AMNO_PROCEED;
+    return machine->searches.stack.count || machine->next == AMNO_PROCEED;
 }
 
 size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
     const size_t choices = outer_choices(machine);
     // An inner search that has just run out has taken its barrier off, and that is the current net.
-    if (machine->searches.count && choices < amno_choice_count(machine))
+    if (machine->searches.stack.count && choices < amno_choice_count(machine))
         *newest = machine->choices[choices + 1];
     else if (machine->next == AMNO_PROCEED)
         *newest = (amno_choice){machine->top, machine->trail.count, machine->frame};
@@ -32,9 +33,8 @@ size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
 
 // A Closure's visited set is large, and would be no easier to extend elsewhere.
 static bool extends_visited_set(amno_value frame) {
-    if (amno_frame_code(frame) != &amno_agenda_code) return false;
-    const amno_value goals = amno_frame_slots(frame)[0];
-    return goals != AMNO_NIL && amno_goal_operation(amno_head(goals)) == AMNO_RESUME_VISITED_SET;
+    const amno_value goal = amno_first_goal_of(frame);
+    return goal != AMNO_ABSENT && amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET;
 }
 
 // A slot of a frame, and what it holds in each half of the frame's alternatives.
@@ -52,10 +52,10 @@ static share share_of(const amno_machine *machine, size_t place) {
     const amno_value frame = machine->choices[place].frame;
     const amno_instruction *code = amno_frame_code(frame);
     amno_value *slots = amno_frame_slots(frame);
-    if (code->site && code[1].opcode == AMNO_OP_RANGE && amno_is_small(slots[0] | slots[1])) {
+    if (code->frame_kind == AMNO_FRAME_RANGE && amno_is_small(slots[0] | slots[1])) {
         const int64_t low = amno_number(slots[0]), high = amno_number(slots[1]), middle = low + (high - low) / 2;
         if (low < high) return (share){place, {&slots[0], amno_small(middle + 1)}, {&slots[1], amno_small(middle)}};
-    } else if (code->site && code[1].opcode == AMNO_OP_NEXT_ROW) {
+    } else if (code->frame_kind == AMNO_FRAME_ROWS) {
         amno_value *span = &slots[code->site->callee->parameter_count];
         const uint32_t from = amno_span_from(*span), to = amno_span_to(*span), middle = from + (to - from) / 2;
         // Rows found through an index are few, and are spread over the whole span.
@@ -76,7 +76,8 @@ static uint64_t more_in(const amno_machine *machine, size_t place) {
 
 // Only the oldest choice is looked into, which keeps this cheap; that is where a search has its long range.
 uint64_t amno_spare(const amno_machine *machine) {
-    const size_t choices = outer_choices(machine), all = choices + has_current_net(machine) + machine->pool.count;
+    const size_t choices = outer_choices(machine),
+                 all = choices + has_current_net(machine) + machine->pool.bundles.count;
     if (all == 0 || machine->next == AMNO_STOPPED || machine->fork_task.is_on) return 0;
     return all - 1 + (choices ? more_in(machine, 1) : 0);
 }
@@ -102,7 +103,7 @@ static void remove_given(amno_machine *machine, share *shares, size_t count) {
         }
     }
     machine->choice -= removed;
-    for (size_t i = 0; i < machine->searches.count; i++) machine->searches.items[i].barrier -= removed;
+    for (size_t i = 0; i < machine->searches.stack.count; i++) machine->searches.stack.items[i].barrier -= removed;
     amno_reset_guard(machine);
 }
 
@@ -135,30 +136,30 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
 
 bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out) {
     if (amno_spare(machine) == 0) return false;
-    if (machine->pool.count) {
-        const netfmt_buffer bundle = amno_take_pooled(machine, machine->pool.count / 2);
+    if (machine->pool.bundles.count) {
+        const netfmt_buffer bundle = amno_take_pooled(machine, machine->pool.bundles.count / 2);
         machine->statistics.nets_packed += amno_summarize(netfmt_bytes_of(&bundle)).nets;
         netfmt_put(out, bundle.items, bundle.count);
         free(bundle.items);
         return true;
     }
-    const uint64_t now = machine->statistics.substitutions, work = now - machine->last_split_at;
-    if (!at_any_cost && now < machine->next_split_at) return false;
-    size_t earned = work / SUBSTITUTIONS_FOR_A_BYTE;
+    const uint64_t now = machine->statistics.substitutions, work = now - machine->pool.last_split_at;
+    if (!at_any_cost && now < machine->pool.next_split_at) return false;
+    size_t earned = work / AMNO_SPLIT_BYTE_PRICE;
     while (earned > FREE_BYTES && !amno_can_afford(machine, earned * MEMORY_FOR_A_BYTE)) earned /= 2;
     const size_t given = give_choices(machine, at_any_cost ? SIZE_MAX : FREE_BYTES + earned, out);
     machine->statistics.nets_packed += given;
     // A try that fails is not repeated until twice as much may be spent, so failures cost no more than a success.
     if (given)
-        machine->last_split_at = now;
+        machine->pool.last_split_at = now;
     else
-        machine->next_split_at = now + work + FREE_BYTES;
+        machine->pool.next_split_at = now + work + FREE_BYTES;
     return given > 0;
 }
 
 void amno_stream(amno_machine *machine, amno_sink sink) {
-    for (size_t i = 0; i < machine->pool.count; i++)
-        sink.take(sink.context, netfmt_bytes_of(&machine->pool.items[i].bundle), true);
+    for (size_t i = 0; i < machine->pool.bundles.count; i++)
+        sink.take(sink.context, netfmt_bytes_of(&machine->pool.bundles.items[i].bundle), true);
     amno_stream_all(machine, sink);
 }
 

@@ -62,26 +62,6 @@ static bool has_bytes_for(unpacker *unpack, uint32_t values) {
     return !unpack->decoder.reader.failed;
 }
 
-static uint32_t get_operation(const netfmt_grammar *grammar, netfmt_reader *reader) {
-    const amno_packed_kind kind = (amno_packed_kind)netfmt_get_below(reader, AMNO_PACKED_KIND_COUNT);
-    if (kind == AMNO_PACKED_RELATION)
-        return AMNO_FIRST_RELATION + (uint32_t)netfmt_get_below(reader, grammar->relations.count);
-    if (kind == AMNO_PACKED_SYSTEM) return (uint32_t)netfmt_get_below(reader, NETFMT_SYSTEM_COUNT);
-    return AMNO_DIFFERENCE + (kind - AMNO_PACKED_DIFFERENCE);
-}
-
-amno_element_head amno_get_element_head(const amno_program *program, netfmt_reader *reader) {
-    const uint32_t operation = get_operation(program->grammar, reader);
-    const amno_relation *relation = &program->relations[operation];
-    netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, program->grammar->sources.count)};
-    position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-    position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-    const bool has_rules = relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE;
-    const uint64_t bound = 1 + (uint64_t)(has_rules ? relation->source->rule_count : 0);
-    const uint32_t from = (uint32_t)netfmt_get_below(reader, bound), to = (uint32_t)netfmt_get_below(reader, bound);
-    return (amno_element_head){operation, amno_pack_position(position), amno_span(from, to)};
-}
-
 static amno_value get_goal(unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     const amno_element_head head = amno_get_element_head(machine->program, &unpack->decoder.reader);
@@ -137,7 +117,7 @@ static void add_frame(unpacker *unpack, const amno_instruction *code, amno_value
 static void get_query(unpacker *unpack) {
     const amno_program *program = unpack->machine->program;
     if (unpack->joined || unpack->machine->fork_task.is_on) netfmt_reader_fail(&unpack->decoder.reader);
-    add_frame(unpack, &amno_answer_code, 0,
+    add_frame(unpack, &amno_descriptors[AMNO_FRAME_ANSWER], 0,
               get_record(unpack, program->relations[amno_query_operation(program)].count));
 }
 
@@ -154,7 +134,7 @@ static void get_fork(unpacker *unpack) {
     const amno_value outputs = get_outputs(unpack);
     if (unpack->decoder.reader.failed) return;
     if (!unpack->joined) {
-        add_frame(unpack, &amno_fork_end_code, 0, outputs);
+        add_frame(unpack, &amno_descriptors[AMNO_FRAME_FORK_END], 0, outputs);
         return;
     }
     const amno_value *points = amno_goal_points(unpack->joined) + amno_relation_of(machine, unpack->joined)->inputs;
@@ -230,7 +210,7 @@ static void get_frame(unpacker *unpack) {
 static void get_yield(unpacker *unpack) {
     const amno_value parent = get_group_frame(unpack);
     if (received_by(parent))
-        add_frame(unpack, &amno_yield_code, parent, get_record(unpack, received_by(parent)));
+        add_frame(unpack, &amno_descriptors[AMNO_FRAME_YIELD], parent, get_record(unpack, received_by(parent)));
     else
         netfmt_reader_fail(&unpack->decoder.reader);
 }
@@ -372,7 +352,7 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     netfmt_reader *reader = &unpack.decoder.reader;
     const amno_bundle_summary summary = amno_read_summary(reader);
     const size_t before = amno_choice_count(machine);
-    if (!joined) machine->turns = summary.turns;
+    if (!joined) machine->pool.turns = summary.turns;
     machine->walk_credit += (int64_t)bundle.length;
     NETFMT_RESERVE(unpack.groups, FIRST_GROUPS);
     unpack.is_large = !joined && get_claim(reader).is_large;

@@ -1,8 +1,9 @@
 #include "amno/term/box.h"
 
-#include "amno/search/visited_set.h"
 #include "amno/term/heap.h"
+#include "netfmt/answer_string.h"
 #include "netfmt/fraction.h"
+#include "netfmt/text.h"
 #include "netfmt/token.h"
 
 #include <stdlib.h>
@@ -99,11 +100,6 @@ amno_value amno_copy_box(amno_machine *machine, const amno_box *box) {
     return amno_tagged(copy, AMNO_BOX);
 }
 
-void amno_free_box(amno_machine *machine, amno_box *box) {
-    if (box->kind == AMNO_VISITED_SET) amno_free_visited_set(machine, amno_visited_set_in(box));
-    free(box);
-}
-
 void amno_view_box(mpq_ptr number, const amno_box *box) {
     static const mp_limb_t one = 1;
     const mp_size_t limbs = (mp_size_t)(box->length / sizeof(mp_limb_t));
@@ -117,23 +113,76 @@ void amno_view_box(mpq_ptr number, const amno_box *box) {
     mpz_roinit_n(mpq_denref(number), box->data + denominator_at, limbs - denominator_at);
 }
 
-void amno_put_box(netfmt_buffer *out, const amno_box *box) {
-    if (box->kind == AMNO_STRING) {
-        netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, NETFMT_STRING);
-        netfmt_put_bytes(out, (netfmt_bytes){(const uint8_t *)box->data, box->length});
-        return;
-    }
+static netfmt_bytes bytes_of(const amno_box *box) {
+    return (netfmt_bytes){(const uint8_t *)box->data, box->length};
+}
+
+static void encode_string(netfmt_buffer *out, const amno_box *box) {
+    netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, NETFMT_STRING);
+    netfmt_put_bytes(out, bytes_of(box));
+}
+
+static void encode_integer(netfmt_buffer *out, const amno_box *box) {
     mpq_t number;
     amno_view_box(number, box);
-    if (box->kind == AMNO_FRACTION) {
-        netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, NETFMT_FRACTION);
-        netfmt_put_unsigned(out, netfmt_fraction_length(number));
-        netfmt_put_fraction_bytes(out, number);
-        return;
-    }
     netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, box->kind == AMNO_POSITIVE ? NETFMT_POSITIVE : NETFMT_NEGATIVE);
     netfmt_put_unsigned(out, netfmt_magnitude_length(mpq_numref(number)));
     netfmt_put_magnitude(out, mpq_numref(number));
+}
+
+static void encode_fraction(netfmt_buffer *out, const amno_box *box) {
+    mpq_t number;
+    amno_view_box(number, box);
+    netfmt_put_token(out, NETFMT_TOKEN_CONSTANT, NETFMT_FRACTION);
+    netfmt_put_unsigned(out, netfmt_fraction_length(number));
+    netfmt_put_fraction_bytes(out, number);
+}
+
+static bool print_string(netfmt_buffer *out, const amno_box *box, size_t most_bytes) {
+    netfmt_bytes shown = bytes_of(box);
+    if (shown.length > most_bytes) shown.length = netfmt_utf8_prefix((netfmt_bytes){shown.data, most_bytes});
+    netfmt_put_quoted(out, shown);
+    return shown.length == box->length;
+}
+
+static bool print_number(netfmt_buffer *out, const amno_box *box, size_t most_bytes) {
+    if (box->length > most_bytes) return false;
+    mpq_t number;
+    amno_view_box(number, box);
+    netfmt_put_number(out, number, NETFMT_EXACTLY);
+    return true;
+}
+
+static void release_state(amno_machine *machine, amno_box *box) {
+    amno_state_head head;
+    memcpy(&head, box->data, sizeof head);
+    head.release(machine, box);
+}
+
+// A value's bytes are canonical, so one hash and one test of equality serve all kinds. NULL means nothing to do.
+static const struct {
+    void (*encode)(netfmt_buffer *out, const amno_box *box);
+    bool (*print)(netfmt_buffer *out, const amno_box *box, size_t most_bytes); // false if it is cut short
+    void (*release)(amno_machine *machine, amno_box *box);
+} kinds[AMNO_BOX_KIND_COUNT] = {
+    [AMNO_STRING] = {encode_string, print_string, NULL},
+    [AMNO_POSITIVE] = {encode_integer, print_number, NULL},
+    [AMNO_NEGATIVE] = {encode_integer, print_number, NULL},
+    [AMNO_FRACTION] = {encode_fraction, print_number, NULL},
+    [AMNO_STATE] = {NULL, NULL, release_state},
+};
+
+void amno_put_box(netfmt_buffer *out, const amno_box *box) {
+    kinds[box->kind].encode(out, box);
+}
+
+void amno_print_box(netfmt_buffer *out, const amno_box *box, size_t most_bytes) {
+    if (!kinds[box->kind].print || !kinds[box->kind].print(out, box, most_bytes)) netfmt_put_text(out, "…");
+}
+
+void amno_free_box(amno_machine *machine, amno_box *box) {
+    if (kinds[box->kind].release) kinds[box->kind].release(machine, box);
+    free(box);
 }
 
 int32_t amno_compare_boxes(amno_machine *machine, const amno_box *left, const amno_box *right) {

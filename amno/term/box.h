@@ -19,8 +19,15 @@ amno_value amno_new_fraction(amno_machine *machine, mpq_srcptr fraction);
 amno_value amno_copy_box(amno_machine *machine, const amno_box *box);
 void amno_free_box(amno_machine *machine, amno_box *box);
 
-// Appends its token.
+// An AMNO_STATE is no value, but the working state of an element. It begins so.
+typedef struct {
+    void (*release)(amno_machine *machine, amno_box *box); // frees what the state holds
+} amno_state_head;
+
+// Appends the token of a value.
 void amno_put_box(netfmt_buffer *out, const amno_box *box);
+// Appends its text, cut short if it holds more than `most_bytes`.
+void amno_print_box(netfmt_buffer *out, const amno_box *box, size_t most_bytes);
 
 static inline bool amno_is_box_of(amno_value value, amno_box_kind kind) {
     return amno_is_box(value) && amno_box_of(value)->kind == kind;

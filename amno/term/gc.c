@@ -32,7 +32,7 @@ static region region_of(amno_machine *machine) {
                     .from = (uintptr_t)machine->old_top,
                     .bytes = (uintptr_t)machine->top - (uintptr_t)machine->old_top,
                     .marks = machine->heap.marks,
-                    .stack = &machine->scan_stack};
+                    .stack = &machine->scratch.scan_stack};
 }
 
 uint64_t *amno_new_marks(size_t cells) {

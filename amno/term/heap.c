@@ -150,8 +150,8 @@ static void collect_nursery(amno_machine *machine) {
 
 // One deep walk must not keep its stack for good.
 static void free_large_stacks(amno_machine *machine) {
-    amno_values *const stacks[] = {&machine->scan_stack, &machine->unify_stack, &machine->visited,
-                                   &machine->coder_stack};
+    amno_values *const stacks[] = {&machine->scratch.scan_stack, &machine->scratch.unify_stack,
+                                   &machine->scratch.visited, &machine->scratch.coder_stack};
     for (size_t i = 0; i < sizeof stacks / sizeof *stacks; i++) {
         if (stacks[i]->capacity <= LARGEST_IDLE_STACK) continue;
         free(stacks[i]->items);

@@ -37,7 +37,7 @@ amno_value amno_new_number(amno_machine *machine, mpq_srcptr number) {
 amno_value amno_successor(amno_machine *machine, amno_value integer) {
     if (amno_is_small(integer) && amno_number(integer) < NETFMT_SMALL_MAX) return integer + amno_small(1);
     amno_number_view view;
-    mpz_ptr next = mpq_numref(machine->scratch_number);
+    mpz_ptr next = mpq_numref(machine->scratch.number);
     mpz_add_ui(next, mpq_numref(amno_view_number(&view, integer)), 1);
     amno_note_steps(machine, mpz_size(next));
     return amno_new_integer(machine, next);

@@ -1,7 +1,6 @@
 #include "amno/term/trace.h"
 
 #include "amno/term/number.h"
-#include "netfmt/answer_string.h"
 #include "netfmt/fraction.h"
 #include "netfmt/text.h"
 
@@ -10,23 +9,6 @@
 
 // A term is cut short after this many bytes, which also bounds the depth of the recursion here.
 enum { LONGEST_TERM = 120 };
-
-static void put_box(amno_value value, netfmt_buffer *out) {
-    const amno_box *box = amno_box_of(value);
-    if (box->kind == AMNO_STRING && box->length <= LONGEST_TERM) {
-        netfmt_put_quoted(out, (netfmt_bytes){(const uint8_t *)box->data, box->length});
-    } else if (box->kind == AMNO_STRING) {
-        netfmt_bytes start = {(const uint8_t *)box->data, LONGEST_TERM};
-        start.length = netfmt_utf8_prefix(start);
-        netfmt_put_quoted(out, start);
-        netfmt_put_text(out, "…");
-    } else if (box->kind != AMNO_VISITED_SET && box->length <= LONGEST_TERM) {
-        amno_number_view view;
-        netfmt_put_number(out, amno_view_number(&view, value), NETFMT_EXACTLY);
-    } else {
-        netfmt_put_text(out, "…");
-    }
-}
 
 typedef struct {
     const amno_program *program;
@@ -65,7 +47,7 @@ static void put_term(const term_writer *writer, amno_value value) {
     } else if (out->count >= writer->end) {
         netfmt_put_text(out, "…");
     } else if (amno_is_box(value)) {
-        put_box(value, out);
+        amno_print_box(out, amno_box_of(value), LONGEST_TERM);
     } else if (amno_is_list(value)) {
         put_list(writer, value);
     } else {
@@ -123,15 +105,15 @@ static netfmt_buffer *begin_line(amno_machine *machine, const char *step) {
 
 // Points keep their names from line to line, until the next net is taken.
 static void put_named_goal(amno_machine *machine, amno_value goal, netfmt_buffer *out) {
-    if (machine->trace_epoch != machine->statistics.collections) amno_hash_clear(&machine->trace_names);
-    machine->trace_epoch = machine->statistics.collections;
-    put_goal(machine->program, &machine->trace_names, goal, out);
+    if (machine->events.trace_epoch != machine->statistics.collections) amno_hash_clear(&machine->events.trace_names);
+    machine->events.trace_epoch = machine->statistics.collections;
+    put_goal(machine->program, &machine->events.trace_names, goal, out);
 }
 
 void amno_trace_find_net(amno_machine *machine) {
-    amno_hash_clear(&machine->trace_names);
+    amno_hash_clear(&machine->events.trace_names);
     netfmt_put_format(begin_line(machine, "FindNet"), "takes a net, and leaves %zu on the active list\n",
-                      amno_choice_count(machine) + machine->pool.count);
+                      amno_choice_count(machine) + machine->pool.bundles.count);
 }
 
 void amno_trace_find_elm(amno_machine *machine, amno_value goal) {

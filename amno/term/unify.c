@@ -13,7 +13,7 @@ enum { DEEP = 1 << 10 };
 
 // The walk's own entries begin at `from`.
 static void visit(amno_machine *machine, const amno_value *cell, size_t from) {
-    amno_values *visited = &machine->visited;
+    amno_values *visited = &machine->scratch.visited;
     const size_t number = amno_cell_number(machine, cell);
     amno_mark(machine->heap.marks, number);
     if (visited->count == from || visited->items[visited->count - 1] >> RUN != number / RUN)
@@ -26,11 +26,11 @@ static bool was_visited(const amno_machine *machine, const amno_value *cell) {
 }
 
 static void forget_visits(amno_machine *machine, size_t from) {
-    for (size_t i = from; i < machine->visited.count; i++) {
-        const size_t entry = machine->visited.items[i], number = (entry >> RUN) * RUN;
+    for (size_t i = from; i < machine->scratch.visited.count; i++) {
+        const size_t entry = machine->scratch.visited.items[i], number = (entry >> RUN) * RUN;
         machine->heap.marks[number / 64] &= ~((entry & RUN_MASK) << (number % 64));
     }
-    machine->visited.count = from;
+    machine->scratch.visited.count = from;
 }
 
 typedef struct {
@@ -74,8 +74,8 @@ static bool extend_chain(amno_values *stack, amno_value term, const amno_value *
 // Returns as amno_find_unbound does. A term with an unbound point is remembered by the mark of its second cell, which
 // the walks over pairs leave alone; a known one is remembered by the promise on its children.
 static amno_value scan(amno_machine *machine, amno_value *place, scan_request *request) {
-    amno_values *stack = &machine->scan_stack;
-    const size_t first_visit = machine->visited.count;
+    amno_values *stack = &machine->scratch.scan_stack;
+    const size_t first_visit = machine->scratch.visited.count;
     const int64_t careful_below = request->steps - CAREFREE_STEPS;
     amno_value found = AMNO_ABSENT, term = 0, *cell = place, *end = place + 1;
     bool known = true;
@@ -201,7 +201,7 @@ static bool is_repeat(amno_machine *machine, amno_value left, amno_value right) 
     }
     // For one `left` the key differs with `right`, so the two together name the pair.
     const amno_value first = amno_tagged(cells, 0);
-    uint64_t *seen = amno_hash_slot(&machine->pairs, amno_mix(0, first) ^ amno_tagged(amno_cells(right), 0));
+    uint64_t *seen = amno_hash_slot(&machine->scratch.pairs, amno_mix(0, first) ^ amno_tagged(amno_cells(right), 0));
     const bool repeat = *seen == first;
     *seen = first;
     return repeat;
@@ -210,7 +210,7 @@ static bool is_repeat(amno_machine *machine, amno_value left, amno_value right) 
 // Queues the pairs of children, to come off from the left.
 static inline void descend(amno_machine *machine, amno_value left, amno_value right, size_t *steps) {
     if (++*steps > CAREFREE_STEPS && is_repeat(machine, left, right)) return;
-    amno_values *stack = &machine->unify_stack;
+    amno_values *stack = &machine->scratch.unify_stack;
     const uint32_t count = amno_child_count(left);
     const amno_value *a = amno_children(left), *b = amno_children(right);
     NETFMT_RESERVE(*stack, 2 * (size_t)count);
@@ -224,7 +224,7 @@ static inline void descend(amno_machine *machine, amno_value left, amno_value ri
 }
 
 static inline bool next_pair(amno_machine *machine, amno_value *left, amno_value *right) {
-    amno_values *stack = &machine->unify_stack;
+    amno_values *stack = &machine->scratch.unify_stack;
     if (stack->count == 0) return false;
     stack->count -= 2;
     *left = stack->items[stack->count];
@@ -233,11 +233,11 @@ static inline bool next_pair(amno_machine *machine, amno_value *left, amno_value
 }
 
 static inline void end_pairs(amno_machine *machine, size_t steps) {
-    machine->unify_stack.count = 0;
+    machine->scratch.unify_stack.count = 0;
     if (steps <= CAREFREE_STEPS) return;
     amno_note_steps(machine, steps);
     forget_visits(machine, 0);
-    amno_hash_clear(&machine->pairs);
+    amno_hash_clear(&machine->scratch.pairs);
 }
 
 static bool unify_large(amno_machine *machine, amno_value left, amno_value right) {
@@ -379,7 +379,8 @@ amno_likeness amno_find_open_pair(amno_machine *machine, amno_value *pairs, amno
     }
     unfinished->count = 0;
     if (likeness == AMNO_OPEN) {
-        for (size_t i = 0; i < machine->unify_stack.count; i++) NETFMT_PUSH(*unfinished, machine->unify_stack.items[i]);
+        for (size_t i = 0; i < machine->scratch.unify_stack.count; i++)
+            NETFMT_PUSH(*unfinished, machine->scratch.unify_stack.items[i]);
         NETFMT_PUSH(*unfinished, left);
         NETFMT_PUSH(*unfinished, right);
     }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 // A bundle begins with its number of nets, so a fork is told from it by a zero. Then comes a letter from its owner.
-enum { FORK_MARK = 0, MOST_IDLE = 4, FUEL_FOR_A_BYTE = 4 };
+enum { FORK_MARK = 0, MOST_IDLE = 4 };
 
 typedef enum { LETTER_TASK, LETTER_TAKEN, LETTER_FORK_MESSAGE, LETTER_DROP, LETTER_KIND_COUNT } letter_kind;
 
@@ -49,7 +49,7 @@ bool engine_is_fork(netfmt_bytes work) {
 uint64_t engine_cost_of_a_net(netfmt_bytes work) {
     netfmt_reader reader = netfmt_reader_of(work);
     const uint64_t nets = netfmt_get_unsigned(&reader);
-    return nets ? FUEL_FOR_A_BYTE * work.length / nets : 0;
+    return nets ? AMNO_TASK_BYTE_PRICE * work.length / nets : 0;
 }
 
 static letter task_in(netfmt_bytes work) {

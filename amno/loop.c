@@ -1,0 +1,123 @@
+// A machine's life, and the AMNO loop.
+#include "amno/codec/frame_template.h"
+#include "amno/errors/runaway.h"
+#include "amno/errors/type_error.h"
+#include "amno/operations/normalize.h"
+#include "amno/run/execute.h"
+#include "amno/run/stepper.h"
+#include "amno/search/answer.h"
+#include "amno/search/kinds.h"
+#include "amno/share/fork.h"
+#include "amno/share/turn.h"
+#include "amno/term/heap.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CHOICES = 64 };
+
+amno_machine *amno_machine_new(amno_program *program, amno_budget *budget) {
+    amno_machine *machine = netfmt_allocate(1, sizeof *machine);
+    machine->program = program;
+    machine->budget = budget;
+    machine->memory_culprit = AMNO_ABSENT;
+    machine->next = AMNO_FAIL;
+    machine->choice = machine->choices = netfmt_allocate(FIRST_CHOICES, sizeof(amno_choice));
+    machine->choices_end = machine->choices + FIRST_CHOICES;
+    amno_grow_trail(machine);
+    mpq_inits(machine->bound, machine->scratch.number, NULL);
+    amno_reset_heap(machine, 0);
+    return machine;
+}
+
+void amno_machine_free(amno_machine *machine) {
+    if (!machine) return;
+    amno_abandon_searches(machine, 0);
+    amno_abandon_forks(machine);
+    amno_free_heap(machine);
+    amno_free_templates(machine);
+    amno_free_type_errors(machine);
+    amno_charge(machine, -machine->taken);
+    amno_free_pool(&machine->pool);
+    amno_free_searches(&machine->searches);
+    amno_free_forks(&machine->forks, &machine->fork_task);
+    amno_free_events(&machine->events);
+    amno_free_scratch(&machine->scratch);
+    mpq_clear(machine->bound);
+    free(machine->trail.items);
+    free(machine->choices);
+    free(machine->woken.items);
+    free(machine);
+}
+
+static void step(amno_machine *machine) {
+    const amno_value goal = amno_step(machine);
+    if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal))) return;
+    if (amno_is_inner_search(machine, goal))
+        amno_begin_inner_search(machine, goal);
+    else
+        amno_begin(machine, goal);
+}
+
+// One turn of the loop: false if the active list is empty.
+static bool advance(amno_machine *machine) {
+    if (machine->next == AMNO_FAIL) return amno_take_next_net(machine);
+    amno_reserve(machine, 0);
+    if (!amno_normalize(machine)) {
+        machine->next = AMNO_FAIL;
+        return true;
+    }
+    if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
+    machine->limit = machine->program->options.collect_always ? 0 : (uintptr_t)machine->heap.nursery_end;
+    switch (amno_kind_of_frame(machine->frame)) {
+    case AMNO_FRAME_AGENDA: step(machine); break;
+    case AMNO_FRAME_ANSWER: amno_take_answer(machine); break;
+    case AMNO_FRAME_INNER_ANSWER: amno_take_inner_answer(machine); break;
+    case AMNO_FRAME_INNER_END: amno_end_inner_search(machine); break;
+    case AMNO_FRAME_FORK_END: machine->is_parked = true; break;
+    default: amno_execute(machine, amno_frame_code(machine->frame));
+    }
+    return true;
+}
+
+// Works until an event, on the fuel in the machine.
+static amno_event next_event(amno_machine *machine) {
+    for (;;) {
+        if (machine->events.notices_given < machine->events.notices.count) {
+            const amno_notice *notice = &machine->events.notices.items[machine->events.notices_given++];
+            return (amno_event){notice->kind, netfmt_bytes_of(&notice->text), amno_unpack_position(notice->position)};
+        }
+        if (machine->events.notices.count) amno_drop_notices(&machine->events);
+        if (machine->events.has_answer) {
+            machine->events.has_answer = false;
+            return (amno_event){.kind = AMNO_ANSWER, .bytes = netfmt_bytes_of(&machine->events.answer)};
+        }
+        if (machine->next == AMNO_STOPPED) return (amno_event){.kind = AMNO_IDLE};
+        if (machine->out_of_memory) {
+            amno_report_memory(machine);
+        } else if (machine->is_parked) {
+            return (amno_event){.kind = AMNO_PARKED};
+        } else if (machine->fuel <= 0) {
+            return (amno_event){.kind = AMNO_PAUSED};
+        } else {
+            const int64_t fuel = machine->fuel;
+            const int64_t withheld = amno_fuel_withheld(machine);
+            machine->fuel -= withheld;
+            const bool active = advance(machine);
+            if (AMNO_UNLIKELY(machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL)) amno_settle_mistyped(machine);
+            machine->fuel += withheld;
+            machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
+            machine->walk_credit += fuel - machine->fuel;
+            machine->fuel -= (int64_t)(machine->unpaid_steps / AMNO_STEPS_FOR_FUEL);
+            machine->unpaid_steps %= AMNO_STEPS_FOR_FUEL;
+            if (!active) return (amno_event){.kind = AMNO_IDLE};
+            if (machine->statistics.substitutions >= machine->pool.turn_ends_at) amno_end_turn(machine);
+        }
+    }
+}
+
+amno_event amno_run(amno_machine *machine, int64_t *fuel) {
+    machine->fuel = *fuel;
+    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event) : next_event(machine);
+    *fuel = machine->fuel;
+    return event;
+}

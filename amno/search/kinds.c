@@ -1,0 +1,15 @@
+#include "amno/search/kinds.h"
+
+#include "amno/term/trace.h"
+
+static const amno_search_kind *const kinds[] = {
+    [NETFMT_NOT] = &amno_not_search,         [NETFMT_SET] = &amno_set_search,          [NETFMT_BAG] = &amno_bag_search,
+    [NETFMT_CLOSURE] = &amno_closure_search, [NETFMT_DISTANCE] = &amno_closure_search,
+};
+
+void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
+    if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
+    const netfmt_relation *source = amno_relation_of(machine, goal)->source;
+    const amno_search_kind *kind = source ? kinds[source->kind] : &amno_closure_search;
+    kind->begin(machine, kind, goal);
+}

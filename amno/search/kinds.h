@@ -1,0 +1,7 @@
+// Which kind of inner search a goal is.
+#pragma once
+
+#include "amno/search/inner.h"
+
+// The goal's inputs are known, or it is AMNO_RESUME_VISITED_SET.
+void amno_begin_inner_search(amno_machine *machine, amno_value goal);
