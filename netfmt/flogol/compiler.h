@@ -1,16 +1,17 @@
 // The state of one compilation, and its stages in the order in which they run:
 //
-//   modules.c, parse_*.c   files to symbols with definitions
-//   expand.c               each instance that is used, to a tree without names; it asks meaning.c and variables.c
-//   infer.c, check.c       arities and widths
-//   lower.c                what the query reaches, to the grammar; it asks tables.c for the rows of files
-//   several.c              warnings that need the grammar
+//   parse/modules.c                 files to symbols with definitions
+//   check/expand.c                  each instance that is used, to a tree without names
+//   check/infer.c, check/check.c    arities and widths
+//   lower/lower.c                   what the query reaches, to the grammar; it asks tables.c for the rows of files
+//   lower/multivalued.c             warnings that need the grammar
 //
 // A stage recurses only as deep as the source nests. Chains of names, instances and modules go through work lists.
 #pragma once
 
-#include "netfmt/flogol/flogol.h"
+#include "netfmt/flogol/request.h"
 #include "netfmt/flogol/syntax.h"
+#include "netfmt/grammar.h"
 
 // docs/language.md states these. The first keeps the C stack small; the others stop runaway programs early.
 enum {
@@ -128,7 +129,7 @@ typedef struct {
     size_t start, end; // in `report_text`
 } flogol_report;
 
-typedef struct {
+typedef struct flogol_compiler {
     const netfmt_flogol_request *request;
     netfmt_grammar *grammar;
     netfmt_arena arena; // of all that does not outlive the compilation
@@ -146,6 +147,8 @@ typedef struct {
     NETFMT_VECTOR(flogol_symbol *) symbols;
     netfmt_interner use_keys; // a module and a name that it uses
     NETFMT_VECTOR(flogol_module *) used_modules;
+    // For hints: quietly adds the modules that the main file could have used. flogol_read_program sets it.
+    void (*read_unused_modules)(struct flogol_compiler *compiler);
     bool has_read_unused_modules;
     NETFMT_VECTOR(flogol_facts *) facts;
     NETFMT_VECTOR(flogol_table *) tables;

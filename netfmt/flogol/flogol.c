@@ -1,4 +1,6 @@
 // Applies the options, and runs the stages of compiler.h.
+#include "netfmt/flogol/flogol.h"
+
 #include "netfmt/flogol/check/instances.h"
 #include "netfmt/flogol/lower/tables.h"
 #include "netfmt/flogol/parse/lexer.h"

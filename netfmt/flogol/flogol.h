@@ -1,23 +1,8 @@
 // The front end: S-FLOGOL text and tables to a network grammar.
 #pragma once
 
+#include "netfmt/flogol/request.h"
 #include "netfmt/grammar.h"
-
-typedef struct {
-    const char *const *items;
-    size_t count;
-} netfmt_strings;
-
-typedef struct {
-    const char *path;
-    const char *text;           // if set, stands for the contents of `path`
-    const char *query;          // -q, or NULL
-    const char *encoding;       // NULL for UTF-8
-    netfmt_strings defines;     // each NAME=REL
-    netfmt_strings includes;    // folders
-    netfmt_strings data;        // each NAME=FILE
-    netfmt_buffer *table_paths; // if set, gets the path of every table, used or not, each with a final zero
-} netfmt_flogol_request;
 
 // Appends errors and warnings to `diagnostics`, ready to print. NULL after an error.
 netfmt_grammar *netfmt_flogol_load(const netfmt_flogol_request *request, netfmt_buffer *diagnostics);

@@ -3,6 +3,7 @@
 
 #include "netfmt/flogol/parse/lexer.h"
 #include "netfmt/flogol/parse/parse.h"
+#include "netfmt/flogol/parse/path.h"
 #include "netfmt/flogol/parse/symbols.h"
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/spelling.h"
@@ -24,16 +25,6 @@ static const char SUFFIX[] = ".flg";
 typedef struct {
     uint64_t is_standard, device, number;
 } file_identity;
-
-const char *flogol_path_in(flogol_compiler *compiler, const char *folder, const char *name, const char *suffix) {
-    netfmt_buffer path = {0};
-    if (folder && *folder && *name != '/')
-        netfmt_put_format(&path, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
-    netfmt_put_format(&path, "%s%s%c", name, suffix, 0);
-    const char *kept = netfmt_arena_duplicate(&compiler->arena, path.items, path.count, 1);
-    free(path.items);
-    return kept;
-}
 
 static const char *folder_of(flogol_compiler *compiler, const char *path) {
     const char *slash = strrchr(path, '/');
@@ -205,7 +196,25 @@ static flogol_module *read_main_file(flogol_compiler *compiler) {
     return add_module(compiler, identity, NETFMT_NONE, source, folder_of(compiler, request->path));
 }
 
+static void read_unused_file(flogol_compiler *compiler, const char *folder, uint32_t name, void *count) {
+    if (!is_capitalised(flogol_spelling(compiler, name)) || ++*(size_t *)count > UNUSED_MODULE_LIMIT) return;
+    const char *path = flogol_path_in(compiler, folder, flogol_spelling(compiler, name), SUFFIX);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UNUSED_MODULE_BYTES)
+        (void)module_in_file(compiler, path, &status, &(flogol_use){.name = name});
+}
+
+static void read_unused_modules(flogol_compiler *compiler) {
+    if (compiler->has_read_unused_modules) return;
+    compiler->has_read_unused_modules = compiler->is_muted = true;
+    for (size_t i = 0; i < flogol_standard_module_count; i++) (void)standard_module(compiler, i);
+    size_t count = 0;
+    list_module_files(compiler, compiler->modules.items[0], read_unused_file, &count);
+    compiler->is_muted = false;
+}
+
 flogol_module *flogol_read_program(flogol_compiler *compiler) {
+    compiler->read_unused_modules = read_unused_modules;
     flogol_module *main = read_main_file(compiler);
     for (size_t id = 0; id < compiler->modules.count; id++) {
         flogol_module *user = compiler->modules.items[id];
@@ -216,21 +225,4 @@ flogol_module *flogol_read_program(flogol_compiler *compiler) {
         }
     }
     return main;
-}
-
-static void read_unused_file(flogol_compiler *compiler, const char *folder, uint32_t name, void *count) {
-    if (!is_capitalised(flogol_spelling(compiler, name)) || ++*(size_t *)count > UNUSED_MODULE_LIMIT) return;
-    const char *path = flogol_path_in(compiler, folder, flogol_spelling(compiler, name), SUFFIX);
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= UNUSED_MODULE_BYTES)
-        (void)module_in_file(compiler, path, &status, &(flogol_use){.name = name});
-}
-
-void flogol_read_unused_modules(flogol_compiler *compiler) {
-    if (compiler->has_read_unused_modules) return;
-    compiler->has_read_unused_modules = compiler->is_muted = true;
-    for (size_t i = 0; i < flogol_standard_module_count; i++) (void)standard_module(compiler, i);
-    size_t count = 0;
-    list_module_files(compiler, compiler->modules.items[0], read_unused_file, &count);
-    compiler->is_muted = false;
 }

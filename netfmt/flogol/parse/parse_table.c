@@ -1,7 +1,7 @@
 // The definition of a table: its path, what it states of the file, and its columns.
 #include "netfmt/csv/rows.h"
-#include "netfmt/flogol/parse/modules.h"
 #include "netfmt/flogol/parse/parser.h"
+#include "netfmt/flogol/parse/path.h"
 #include "netfmt/flogol/report.h"
 
 #include <stdlib.h>

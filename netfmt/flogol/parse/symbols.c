@@ -1,7 +1,6 @@
 #include "netfmt/flogol/parse/symbols.h"
 
 #include "netfmt/flogol/parse/lexer.h"
-#include "netfmt/flogol/parse/modules.h"
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/spelling.h"
 
@@ -134,7 +133,7 @@ static bool may_have_lost_names(const flogol_module *module) {
 static void report_unknown(flogol_compiler *compiler, const flogol_node *reference, const flogol_scope *scope) {
     if (!flogol_would_show_error(compiler, reference->position) || may_have_lost_names(scope->module)) return;
     const uint32_t name = reference->reference.name;
-    flogol_read_unused_modules(compiler);
+    compiler->read_unused_modules(compiler);
     const flogol_symbol *elsewhere = NULL;
     for (const flogol_symbol *other = compiler->words.items[name].namesakes; other; other = other->namesake) {
         if (is_used_by(compiler, other->module, scope->module)) {
