@@ -1,3 +1,4 @@
+#include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/base/signals.h"
 #include "engine/commands/analyze.h"
@@ -7,7 +8,6 @@
 #include "engine/commands/show.h"
 #include "engine/commands/submit.h"
 #include "engine/job/checkpoint.h"
-#include "engine/rank/driver.h"
 #include "netfmt/dump/dump_block.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // Who gives work to whom: one state machine in each rank. A hungry rank sends its root one ticket and waits. The ticket
 // comes to a loaded rank, which sends a bundle straight to its owner. An overloaded rank also feeds those that have
-// hinted at hunger, without asking a root. The termination alone decides when the job ends, so a wrong guess here costs
-// only time.
+// hinted at hunger, without asking a root. Termination detection alone decides when the job ends, so a wrong guess here
+// costs only time.
 #pragma once
 
 #include "scheduler/message.h"

@@ -1,5 +1,5 @@
-// The control messages of the balancer and the termination. They carry no nets and no answers, and go only between a
-// root and its members, or to a rank's few helpers. Any delay or order is safe.
+// The control messages of the balancer and of termination detection. They carry no nets and no answers, and go only
+// between a root and its members, or to a rank's few helpers. Any delay or order is safe.
 #pragma once
 
 #include <stdint.h>
@@ -42,7 +42,7 @@ typedef enum {
     SCHED_ASK,    // up: `ticket` needs a donor; `supply`
     SCHED_GIVE,   // down: redeem `ticket`, or send it back
     SCHED_HINT,   // to a helper: the rank of `ticket` has run out of work
-    SCHED_WAVE,   // down: obey `order`, and echo `wave` when settled. This and the rest are the termination's
+    SCHED_WAVE,   // down: obey `order`, and echo `wave` when settled. This and the rest detect termination
     SCHED_ECHO,   // up: `wave`, `counts`, `stop`
     SCHED_STOP,   // up: `stop`
     SCHED_REPORT, // up: `counts`, for progress and --limit

@@ -2,7 +2,7 @@
 // the order of one sender's pieces, so they need no header.
 #include "engine/cluster/transport.h"
 
-#include "engine/rank/driver.h"
+#include "engine/base/clock.h"
 
 #include <assert.h>
 #include <mpi.h>

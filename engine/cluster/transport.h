@@ -4,7 +4,7 @@
 #include "engine/cluster/world.h"
 
 typedef enum {
-    ENGINE_CONTROL, // the scheduler's; the termination counts the messages of all other channels
+    ENGINE_CONTROL, // the scheduler's; termination detection counts the messages of all other channels
     ENGINE_NETS,
     ENGINE_NOTES,
     ENGINE_FORKS, // letters between workers

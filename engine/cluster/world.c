@@ -1,8 +1,8 @@
 #include "engine/cluster/world.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/cluster/launcher.h"
-#include "engine/rank/driver.h"
 
 #include <assert.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "engine/commands/check.h"
 
 #include "engine/base/console.h"
-#include "engine/job/job.h"
+#include "engine/job/load.h"
 
 engine_status engine_check(const engine_options *options) {
     engine_job job = {0};

@@ -1,9 +1,11 @@
 #include "engine/commands/run.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/base/resources.h"
 #include "engine/base/signals.h"
 #include "engine/cluster/launcher.h"
+#include "engine/job/load.h"
 #include "engine/job/paths.h"
 #include "engine/rank/driver.h"
 #include "engine/rank/rank.h"

@@ -6,6 +6,7 @@
 #include "engine/cluster/launcher.h"
 #include "engine/commands/submit_script.h"
 #include "engine/commands/submit_time.h"
+#include "engine/job/load.h"
 #include "engine/job/paths.h"
 
 #include <errno.h>

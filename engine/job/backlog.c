@@ -1,7 +1,7 @@
 #include "engine/job/backlog.h"
 
 #include "amno/core/hash_map.h"
-#include "engine/worker/run_queue.h"
+#include "engine/job/work.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -146,7 +146,7 @@ engine_item_size engine_backlog_next(const engine_backlog *backlog) {
     return (engine_item_size){saved->length, unpacked > saved->length ? unpacked : saved->length};
 }
 
-void engine_backlog_feed(engine_backlog *backlog, engine_worker_pool *pool) {
+void engine_backlog_take(engine_backlog *backlog, void (*put)(void *context, netfmt_buffer bundle), void *context) {
     const item saved = backlog->items.items[--backlog->items.count];
     if (saved.is_cut) {
         netfmt_buffer bundle = {0};
@@ -155,13 +155,15 @@ void engine_backlog_feed(engine_backlog *backlog, engine_worker_pool *pool) {
             netfmt_put(&bundle, saved.parts.items[part].data, saved.parts.items[part].length);
             engine_backlog_release(backlog, saved.parts.items[part]);
         }
-        engine_worker_pool_put_buffer(pool, bundle);
+        put(context, bundle);
     } else {
-        for (netfmt_reader reader = netfmt_reader_of(saved.parts.items[0]); netfmt_remaining(&reader);)
-            engine_worker_pool_put(pool, netfmt_get_bytes(&reader));
+        for (netfmt_reader reader = netfmt_reader_of(saved.parts.items[0]); netfmt_remaining(&reader);) {
+            const netfmt_bytes bundle = netfmt_get_bytes(&reader);
+            put(context,
+                (netfmt_buffer){netfmt_duplicate(bundle.data, bundle.length, 1), bundle.length, bundle.length});
+        }
         engine_backlog_release(backlog, saved.parts.items[0]);
     }
     free(saved.parts.items);
     if (backlog->items.count == 0) close_file(backlog);
-    atomic_store(&pool->has_backlog, backlog->items.count > 0);
 }

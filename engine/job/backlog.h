@@ -3,7 +3,6 @@
 #pragma once
 
 #include "engine/job/saver.h"
-#include "engine/worker/worker_pool.h"
 
 typedef struct engine_backlog engine_backlog;
 
@@ -31,5 +30,5 @@ typedef struct {
 } engine_item_size;
 
 engine_item_size engine_backlog_next(const engine_backlog *backlog);
-// Moves that item to the pool's pool.
-void engine_backlog_feed(engine_backlog *backlog, engine_worker_pool *pool);
+// Removes that item, and gives each of its bundles to `put`, which must free it.
+void engine_backlog_take(engine_backlog *backlog, void (*put)(void *context, netfmt_buffer bundle), void *context);

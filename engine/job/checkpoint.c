@@ -2,7 +2,7 @@
 
 #include "engine/base/replacement.h"
 #include "engine/job/backlog.h"
-#include "engine/worker/run_queue.h"
+#include "engine/job/work.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,6 @@
 #include "amno/amno.h"
 #include "engine/base/options.h"
 #include "engine/cluster/world.h"
-#include "engine/output/ranking.h"
 #include "netfmt/dump/dump.h"
 
 // The options that shape the answers, and so must stay the same for every leg of a run: name, type, largest value.
@@ -53,8 +52,6 @@ typedef struct {
     uint64_t saved_sum;             // of engine_hash_of_saved, over both
 } engine_job;
 
-// At rank 0: compiles the program, or reads the checkpoint. Prints what is wrong. Free the job in either case.
-engine_status engine_job_load(engine_job *job, const engine_options *options);
 // All ranks together.
 void engine_job_share(engine_job *job, const engine_world *world);
 void engine_job_free(engine_job *job);
@@ -72,11 +69,6 @@ static inline bool engine_is_distinct(const engine_settings *settings) {
 // Whether rank 0 needs the answers, and not just their number.
 static inline bool engine_delivers_answers(const engine_settings *settings) {
     return settings->has_dump || !settings->count;
-}
-
-// An empty one, for the answers that are printed at the end.
-static inline engine_ranking engine_ranking_for(const engine_settings *settings) {
-    return (engine_ranking){.limit = settings->first, .is_distinct = settings->first && !settings->all};
 }
 
 amno_options engine_machine_options(const engine_settings *settings);

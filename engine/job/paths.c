@@ -2,9 +2,9 @@
 
 #include "engine/base/console.h"
 #include "engine/base/replacement.h"
-#include "engine/rank/statistics.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -48,7 +48,7 @@ engine_status engine_check_writable(const char *path) {
     return is_writable ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
 }
 
-// In a sticky folder, such as /tmp, anyone can make a replacement, but only an owner can rename it over a file.
+// In a sticky folder, such as /tmp, anyone can make a file, but only an owner can rename it over another.
 static bool is_guarded_by_folder(const engine_replacement *replacement) {
     struct stat file, folder;
     const uid_t user = geteuid();
@@ -78,6 +78,34 @@ static engine_status check_checkpoint(const engine_job *job, const engine_option
     if (!S_ISREG(found.st_mode)) return engine_fail(ENGINE_FAILURE, "the checkpoint %s is not a plain file", path);
     if (options->force || (options->resume && is_same_file(path, options->resume))) return check_saving(path, options);
     return engine_fail(ENGINE_FAILURE, "%s exists: go on from it with --resume, or overwrite it with --force", path);
+}
+
+FILE *engine_stream_at(const char *path) {
+    FILE *const streams[] = {stdout, stderr};
+    struct stat named, held;
+    for (size_t i = 0; i < sizeof streams / sizeof(FILE *); i++) {
+        if (stat(path, &named) == 0 && S_ISREG(named.st_mode) && fstat(fileno(streams[i]), &held) == 0 &&
+            named.st_dev == held.st_dev && named.st_ino == held.st_ino)
+            return streams[i];
+    }
+    return NULL;
+}
+
+static bool is_summary(const char *path) {
+    json_t *all = json_load_file(path, 0, NULL);
+    const bool has_fields = json_object_get(all, "limited_by") && json_object_get(all, "search_seconds") &&
+                            json_is_array(json_object_get(all, "ranks"));
+    json_decref(all);
+    return has_fields;
+}
+
+engine_status engine_check_summary_path(const char *path, bool force) {
+    struct stat found;
+    if (stat(path, &found) != 0 || S_ISCHR(found.st_mode) || S_ISFIFO(found.st_mode) || engine_stream_at(path))
+        return ENGINE_SUCCESS;
+    if (S_ISDIR(found.st_mode)) return engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(EISDIR));
+    if (force || (S_ISREG(found.st_mode) && (found.st_size == 0 || is_summary(path)))) return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_FAILURE, "%s exists, and holds no statistics of amno; --force overwrites it", path);
 }
 
 static engine_status check_statistics(const engine_options *options) {

@@ -3,7 +3,14 @@
 
 #include "engine/job/job.h"
 
+#include <stdio.h>
+
 // At rank 0, before any file is written. Prints what is wrong.
 engine_status engine_check_paths(const engine_job *job, const engine_options *options);
 // Whether the file could be written, or made. Prints what is wrong.
 engine_status engine_check_writable(const char *path);
+// Without `force`, only an empty file or an earlier summary may be replaced by --stats-json. Prints what is wrong.
+engine_status engine_check_summary_path(const char *path, bool force);
+
+// The path may be /dev/stderr, with a log behind it. NULL if it is neither standard stream.
+FILE *engine_stream_at(const char *path);

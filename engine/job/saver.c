@@ -1,8 +1,7 @@
 #include "engine/job/saver.h"
 
-#include "engine/output/answer_set.h"
-
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum { PIECE_BYTES = 1 << 17 };
 
@@ -71,10 +70,14 @@ engine_piece engine_get_piece(netfmt_reader *content) {
     return piece;
 }
 
+static uint64_t hash_of(netfmt_bytes bundle) {
+    return XXH3_64bits(bundle.data, bundle.length);
+}
+
 uint64_t engine_hash_of_saved(uint64_t tag, netfmt_bytes content) {
     netfmt_reader reader = netfmt_reader_of(content);
-    if (tag == ENGINE_RECORD_PIECE) return engine_hash_of(engine_get_piece(&reader).bytes);
+    if (tag == ENGINE_RECORD_PIECE) return hash_of(engine_get_piece(&reader).bytes);
     uint64_t sum = 0;
-    while (netfmt_remaining(&reader)) sum += engine_hash_of(netfmt_get_bytes(&reader));
+    while (netfmt_remaining(&reader)) sum += hash_of(netfmt_get_bytes(&reader));
     return sum;
 }

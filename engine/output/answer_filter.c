@@ -1,6 +1,5 @@
 #include "engine/output/answer_filter.h"
 
-#include "engine/worker/guard.h"
 #include "netfmt/watch.h"
 
 #include <assert.h>
@@ -62,7 +61,7 @@ static void print(void *context) {
 static bool print_guarded(engine_answer_filter *filter, netfmt_bytes answer) {
     printing task = {filter, answer};
     if (filter->guard && answer.length >= GUARDED_BYTES)
-        return engine_guarded(filter->guard, "an answer is too big to print in the memory that is left", print, &task);
+        return filter->guarded(filter->guard, "an answer is too big to print in the memory that is left", print, &task);
     print(&task);
     return true;
 }

@@ -6,13 +6,16 @@
 
 #include "engine/job/job.h"
 #include "engine/output/answer_set.h"
+#include "engine/output/ranking.h"
 
 typedef struct {
     const engine_settings *settings;
     engine_world world;
-    engine_answer_set *set;     // NULL with --all
-    netfmt_printer *printer;    // NULL for a dump, which takes answers as they are
-    struct engine_guard *guard; // the owner may set it, and then an answer that is too big to print is dropped
+    engine_answer_set *set;  // NULL with --all
+    netfmt_printer *printer; // NULL for a dump, which takes answers as they are
+    // The owner may set these two, with engine_guarded, and then an answer that is too big to print is dropped.
+    struct engine_guard *guard;
+    bool (*guarded)(struct engine_guard *guard, const char *excuse, void (*step)(void *context), void *context);
     NETFMT_VECTOR(engine_candidate) own;
     netfmt_buffer text;
     engine_ranking leaders; // of the answers seen here, to hold back those that cannot be among the first

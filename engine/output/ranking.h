@@ -1,7 +1,7 @@
 // The first N items in some order, out of any number, in memory for about 1.5 N. It belongs to one thread at a time.
 #pragma once
 
-#include "netfmt/bytes.h"
+#include "engine/job/job.h"
 
 // Items go by their keys. Those with equal keys go by the bytes of their values, so the order of adding has no part.
 typedef struct {
@@ -47,4 +47,9 @@ static inline void engine_put_ranked(netfmt_buffer *out, engine_ranked item) {
 static inline engine_ranked engine_get_ranked(netfmt_reader *reader) {
     const netfmt_bytes key = netfmt_get_bytes(reader);
     return (engine_ranked){key, netfmt_get_bytes(reader)};
+}
+
+// An empty one, for the answers that are printed at the end.
+static inline engine_ranking engine_ranking_for(const engine_settings *settings) {
+    return (engine_ranking){.limit = settings->first, .is_distinct = settings->first && !settings->all};
 }

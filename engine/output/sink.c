@@ -1,6 +1,6 @@
 #include "engine/output/sink.h"
 
-#include "engine/rank/driver.h"
+#include "engine/base/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

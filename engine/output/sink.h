@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/job/job.h"
+#include "engine/output/ranking.h"
 
 typedef struct {
     const engine_settings *settings;

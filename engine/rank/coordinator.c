@@ -1,11 +1,11 @@
 #include "engine/rank/coordinator.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/base/replacement.h"
 #include "engine/base/resources.h"
 #include "engine/base/shell.h"
 #include "engine/job/backlog.h"
-#include "engine/rank/driver.h"
 
 #include <errno.h>
 #include <stdlib.h>

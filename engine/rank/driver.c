@@ -1,5 +1,6 @@
 #include "engine/rank/driver.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/base/signals.h"
 #include "engine/rank/rank.h"
@@ -17,26 +18,6 @@ enum {
 };
 
 static const double SIGNAL_CHECK_INTERVAL = 0.02;
-
-bool engine_has_threads(void) {
-    return true;
-}
-
-double engine_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static struct timespec timespec_of(double seconds) {
-    const time_t whole = (time_t)seconds;
-    return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
-}
-
-void engine_nap(double seconds) {
-    const struct timespec length = timespec_of(seconds);
-    nanosleep(&length, NULL);
-}
 
 typedef struct {
     pthread_t thread;
@@ -73,7 +54,7 @@ static double drive_with_threads(engine_rank *rank) {
         break;
     }
     for (double rest = 0; engine_rank_step(rank, &rest);) {
-        if (rest > 0) engine_worker_pool_await_bell(&rank->pool, timespec_of(engine_now() + rest));
+        if (rest > 0) engine_worker_pool_await_bell(&rank->pool, engine_timespec_of(engine_now() + rest));
     }
     for (uint32_t i = 0; i < started; i++) pthread_join(threads[i].thread, NULL);
     free(threads);
@@ -137,7 +118,7 @@ bool engine_finish_by(double deadline, void (*task)(void *context), void *contex
         struct timespec today;
         clock_gettime(CLOCK_REALTIME, &today);
         const struct timespec soon =
-            timespec_of((double)today.tv_sec + 1e-9 * (double)today.tv_nsec + SIGNAL_CHECK_INTERVAL);
+            engine_timespec_of((double)today.tv_sec + 1e-9 * (double)today.tv_nsec + SIGNAL_CHECK_INTERVAL);
         if (pthread_timedjoin_np(thread, NULL, &soon) != ETIMEDOUT) return true;
         if (engine_is_signalled() || engine_now() >= deadline) return false;
     }

@@ -1,4 +1,4 @@
-// Time and threads: all that differs between the product (driver.c) and the simulator (tests/simulator/driver.c).
+// Runs a rank's steps on threads. The simulator replaces driver.c and base/clock.c with tests/simulator/driver.c.
 #pragma once
 
 #include <stdbool.h>
@@ -9,12 +9,6 @@ typedef struct engine_rank engine_rank;
 #define ENGINE_SHORTEST_NAP 20e-6
 // A turn ends when less than this share of it is left, since one more slice would cost more than it is worth.
 #define ENGINE_TURN_SLACK 0.25
-
-bool engine_has_threads(void);
-
-// Seconds, on a clock that never goes back.
-double engine_now(void);
-void engine_nap(double seconds);
 
 // Calls the rank's communication step and its workers' steps until the job has ended. Returns the seconds that
 // the former took from the core.

@@ -1,8 +1,8 @@
 #include "engine/rank/rank.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/resources.h"
 #include "engine/base/signals.h"
-#include "engine/rank/driver.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -138,6 +138,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     rank->relay = (engine_relay){.transport = rank->transport, &rank->position, &rank->pool, setup->coordinator};
     engine_answer_filter_init(&rank->relay.filter, job, setup->world, rank->set);
     rank->relay.filter.guard = &rank->guard;
+    rank->relay.filter.guarded = engine_guarded;
     engine_relay_init(&rank->relay);
 }
 
@@ -195,6 +196,10 @@ static void obey(engine_rank *rank) {
     engine_saver_finish(&saver);
 }
 
+static void put_in_pool(void *pool, netfmt_buffer bundle) {
+    engine_worker_pool_put_buffer(pool, bundle);
+}
+
 // Saved work is read while it takes little of the memory, and otherwise only when someone waits for it.
 static void read_backlog(engine_rank *rank) {
     while (engine_backlog_count(rank->backlog) > 0) {
@@ -214,7 +219,8 @@ static void read_backlog(engine_rank *rank) {
             return;
         }
         if (!is_idle && (int64_t)size.unpacked > remaining / SMALL_SHARE && !(is_wanted && needed <= remaining)) return;
-        engine_backlog_feed(rank->backlog, &rank->pool);
+        engine_backlog_take(rank->backlog, put_in_pool, &rank->pool);
+        atomic_store(&rank->pool.has_backlog, engine_backlog_count(rank->backlog) > 0);
     }
 }
 
@@ -289,7 +295,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (rank->order == SCHED_RUN) read_backlog(rank);
 
     const bool is_holding = rank->order == SCHED_HOLD, owes_recall = is_holding && !recall_forks(rank);
-    // From here on nothing is received, so a rank that is settled in this state still is when the termination looks.
+    // From here on nothing is received, so a rank that is settled in this state still is when the next wave comes.
     const engine_worker_pool_state pool = engine_relay_send(&rank->relay, now);
     engine_worker_gauges gauges = {0};
     for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_read(rank->workers[i], &gauges);

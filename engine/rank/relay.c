@@ -1,6 +1,6 @@
 #include "engine/rank/relay.h"
 
-#include "engine/rank/driver.h"
+#include "engine/base/clock.h"
 
 #include <stdlib.h>
 

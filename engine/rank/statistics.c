@@ -2,12 +2,12 @@
 
 #include "engine/base/console.h"
 #include "engine/cluster/launcher.h"
+#include "engine/job/paths.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 // Shares of the search's time.
 static const double HEAVY_OUTPUT = 0.8, LONG_STALL = 0.1, WELL_USED = 0.8;
@@ -145,42 +145,12 @@ static json_t *json_of(const engine_summary *summary, const engine_job *job, con
     return all;
 }
 
-// The path may be /dev/stderr, with a log behind it. NULL if it is neither standard stream.
-static FILE *stream_at(const char *path) {
-    FILE *const streams[] = {stdout, stderr};
-    struct stat named, held;
-    for (size_t i = 0; i < sizeof streams / sizeof(FILE *); i++) {
-        if (stat(path, &named) == 0 && S_ISREG(named.st_mode) && fstat(fileno(streams[i]), &held) == 0 &&
-            named.st_dev == held.st_dev && named.st_ino == held.st_ino)
-            return streams[i];
-    }
-    return NULL;
-}
-
-static bool is_summary(const char *path) {
-    json_t *all = json_load_file(path, 0, NULL);
-    const bool has_fields = json_object_get(all, "limited_by") && json_object_get(all, "search_seconds") &&
-                            json_is_array(json_object_get(all, "ranks"));
-    json_decref(all);
-    return has_fields;
-}
-
-engine_status engine_check_summary_path(const char *path, bool force) {
-    struct stat found;
-    if (stat(path, &found) != 0 || S_ISCHR(found.st_mode) || S_ISFIFO(found.st_mode) || stream_at(path))
-        return ENGINE_SUCCESS;
-    if (S_ISDIR(found.st_mode)) return engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(EISDIR));
-    if (force || (S_ISREG(found.st_mode) && (found.st_size == 0 || is_summary(path)))) return ENGINE_SUCCESS;
-    return engine_fail(ENGINE_FAILURE, "%s exists, and holds no statistics of amno; --force overwrites it", path);
-}
-
 engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending) {
-    if (engine_check_summary_path(path, force) != ENGINE_SUCCESS)
-        return ENGINE_FAILURE; // it may be new since the start
+    if (engine_check_summary_path(path, force) != ENGINE_SUCCESS) return ENGINE_FAILURE;
     json_t *all = json_of(summary, job, ending);
     if (!all) netfmt_out_of_memory();
-    FILE *stream = stream_at(path);
+    FILE *stream = engine_stream_at(path);
     FILE *file = stream ? stream : fopen(path, "w");
     bool is_written = file && json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
                       fputc('\n', file) != EOF && fflush(file) == 0;

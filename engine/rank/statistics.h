@@ -22,7 +22,6 @@ void engine_summary_free(engine_summary *summary);
 
 void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,
                         const engine_ending *ending);
-// These two print what is wrong. Without `force`, only an empty file or an earlier summary may be replaced.
-engine_status engine_check_summary_path(const char *path, bool force);
+// Prints what is wrong. It checks the path again, since a file may have appeared there.
 engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending);

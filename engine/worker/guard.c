@@ -1,8 +1,8 @@
 #include "engine/worker/guard.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/resources.h"
 #include "engine/base/signals.h"
-#include "engine/rank/driver.h"
 #include "netfmt/watch.h"
 
 #include <errno.h>

@@ -3,8 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-// A bundle begins with its number of nets, so a fork is told from it by a zero. Then comes a letter from its owner.
-enum { FORK_MARK = 0, MOST_IDLE = 4 };
+enum { MOST_IDLE = 4 };
 
 typedef enum { LETTER_TASK, LETTER_TAKEN, LETTER_FORK_MESSAGE, LETTER_DROP, LETTER_KIND_COUNT } letter_kind;
 
@@ -40,10 +39,6 @@ static void post(engine_worker_pool *pool, engine_address to, const letter *mess
 
 static void tell(engine_run_queue *queue, engine_address to, letter_kind kind, uint64_t id) {
     post(queue->pool, to, &(letter){.kind = kind, .from = queue->address, .id = id});
-}
-
-bool engine_is_fork(netfmt_bytes work) {
-    return work.length > 0 && work.data[0] == FORK_MARK;
 }
 
 uint64_t engine_cost_of_a_net(netfmt_bytes work) {
@@ -250,7 +245,7 @@ bool engine_run_queue_split(engine_run_queue *queue, bool at_any_cost, netfmt_bu
 
 bool engine_run_queue_fork(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work) {
     const uint64_t id = queue->last_id + 1;
-    netfmt_put_unsigned(work, FORK_MARK);
+    netfmt_put_unsigned(work, ENGINE_FORK_MARK);
     put_heading(work, LETTER_TASK, queue->address, id);
     amno_machine *machine;
     for (size_t i = 0; (machine = machine_at(queue, i)); i++) {

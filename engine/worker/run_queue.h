@@ -1,11 +1,12 @@
 // One worker's machines: which are ready, which are parked until a fork returns, and which do forks for others.
 //
 // A fork goes out as a bundle does, to whoever is idle, and then letters pass between the two workers: "I have it",
-// "here is its fork message" and "drop it". For the worker's own thread, or for the communication step while that is
+// "here is its result" and "drop it". For the worker's own thread, or for the communication step while that is
 // held.
 #pragma once
 
 #include "engine/base/counters.h"
+#include "engine/job/work.h"
 #include "engine/worker/worker_pool.h"
 
 typedef struct {
@@ -36,8 +37,6 @@ typedef struct {
     netfmt_buffer mail;
 } engine_run_queue;
 
-// Work is a bundle or a fork.
-bool engine_is_fork(netfmt_bytes work);
 // The fuel that moving each of a bundle's nets costs. Zero for a fork, whose owner keeps its own accounts.
 uint64_t engine_cost_of_a_net(netfmt_bytes work);
 
@@ -63,7 +62,7 @@ bool engine_run_queue_fork(engine_run_queue *queue, bool at_any_cost, netfmt_buf
 
 // Sends home, as far as they got, the forks that wait for none of their own.
 void engine_run_queue_recall(engine_run_queue *queue);
-// Sends home the forks in the pool's pool. True if there were any.
+// Sends home the forks that wait in the pool. True if there were any.
 bool engine_recall_pooled(engine_worker_pool *pool);
 // Once all forks of the job are home.
 void engine_run_queue_save(engine_run_queue *queue, amno_sink sink);

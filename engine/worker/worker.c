@@ -1,6 +1,6 @@
 #include "engine/worker/worker.h"
 
-#include "engine/rank/driver.h"
+#include "engine/base/clock.h"
 #include "netfmt/watch.h"
 #include "scheduler/load.h"
 
@@ -73,6 +73,7 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->next_audit = (uint64_t)worker->slice;
     engine_answer_filter_init(&worker->filter, setup->job, setup->world, setup->set);
     worker->filter.guard = setup->guard;
+    worker->filter.guarded = engine_guarded;
     return worker;
 }
 

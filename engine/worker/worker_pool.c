@@ -34,8 +34,8 @@ void engine_worker_pool_init(engine_worker_pool *pool, uint32_t rank, uint32_t s
 }
 
 void engine_worker_pool_free(engine_worker_pool *pool) {
-    for (size_t i = pool->oldest; i < pool->pool.count; i++) free(pool->pool.items[i].items);
-    free(pool->pool.items);
+    for (size_t i = pool->oldest; i < pool->bundles.count; i++) free(pool->bundles.items[i].items);
+    free(pool->bundles.items);
     for (uint32_t i = 0; i < pool->size; i++) free(pool->mailboxes[i].mail.items);
     free(pool->mailboxes);
     free(pool->outbox.items);
@@ -49,7 +49,7 @@ void engine_worker_pool_free(engine_worker_pool *pool) {
 }
 
 static size_t pooled(const engine_worker_pool *pool) {
-    return pool->pool.count - pool->oldest;
+    return pool->bundles.count - pool->oldest;
 }
 
 static size_t idle_workers(const engine_worker_pool *pool) {
@@ -93,7 +93,7 @@ static void unlock_and_ring(engine_worker_pool *pool, bool rings) {
 
 static void push_and_unlock(engine_worker_pool *pool, netfmt_buffer bundle) {
     atomic_fetch_sub(&pool->budget->remaining, (int64_t)bundle.count);
-    NETFMT_PUSH(pool->pool, bundle);
+    NETFMT_PUSH(pool->bundles, bundle);
     const bool is_for_a_worker = pooled(pool) <= idle_workers(pool);
     unlock_and_ring(pool, !is_for_a_worker && pool->owes);
     if (is_for_a_worker) pthread_cond_signal(&pool->chance);
@@ -101,11 +101,11 @@ static void push_and_unlock(engine_worker_pool *pool, netfmt_buffer bundle) {
 
 static bool pop(engine_worker_pool *pool, bool is_oldest, netfmt_buffer *bundle) {
     if (pooled(pool) == 0) return false;
-    *bundle = is_oldest ? pool->pool.items[pool->oldest++] : pool->pool.items[--pool->pool.count];
+    *bundle = is_oldest ? pool->bundles.items[pool->oldest++] : pool->bundles.items[--pool->bundles.count];
     atomic_fetch_add(&pool->budget->remaining, (int64_t)bundle->count);
     if (pool->oldest > pooled(pool)) {
-        memmove(pool->pool.items, pool->pool.items + pool->oldest, pooled(pool) * sizeof *pool->pool.items);
-        pool->pool.count -= pool->oldest;
+        memmove(pool->bundles.items, pool->bundles.items + pool->oldest, pooled(pool) * sizeof *pool->bundles.items);
+        pool->bundles.count -= pool->oldest;
         pool->oldest = 0;
     }
     return true;
@@ -337,12 +337,13 @@ bool engine_worker_pool_take_such(engine_worker_pool *pool, bool (*is_such)(netf
                                   netfmt_buffer *bundle) {
     lock(pool);
     size_t place = pool->oldest;
-    while (place < pool->pool.count && !is_such(netfmt_bytes_of(&pool->pool.items[place]))) place++;
-    const bool is_taken = place < pool->pool.count;
+    while (place < pool->bundles.count && !is_such(netfmt_bytes_of(&pool->bundles.items[place]))) place++;
+    const bool is_taken = place < pool->bundles.count;
     if (is_taken) {
-        const netfmt_buffer found = pool->pool.items[place];
-        memmove(pool->pool.items + place, pool->pool.items + place + 1, (pool->pool.count - place - 1) * sizeof found);
-        pool->pool.items[pool->pool.count - 1] = found;
+        const netfmt_buffer found = pool->bundles.items[place];
+        memmove(pool->bundles.items + place, pool->bundles.items + place + 1,
+                (pool->bundles.count - place - 1) * sizeof found);
+        pool->bundles.items[pool->bundles.count - 1] = found;
         pop(pool, false, bundle);
     }
     unlock(pool);
@@ -359,8 +360,8 @@ bool engine_worker_pool_export(engine_worker_pool *pool, bool owes, netfmt_buffe
 }
 
 void engine_worker_pool_save(const engine_worker_pool *pool, amno_sink sink) {
-    for (size_t i = pool->oldest; i < pool->pool.count; i++)
-        sink.take(sink.context, netfmt_bytes_of(&pool->pool.items[i]), true);
+    for (size_t i = pool->oldest; i < pool->bundles.count; i++)
+        sink.take(sink.context, netfmt_bytes_of(&pool->bundles.items[i]), true);
 }
 
 void engine_worker_pool_end(engine_worker_pool *pool) {

@@ -14,7 +14,7 @@
 #include <time.h>
 
 enum {
-    ENGINE_HELD = 1 << 0,      // by the termination, or for good by a stop
+    ENGINE_HELD = 1 << 0,      // by termination detection, or for good by a stop
     ENGINE_CONGESTED = 1 << 1, // answers are not being taken
     ENGINE_WANTED = 1 << 2,    // someone waits for a bundle
     ENGINE_SURPLUS = 1 << 3,   // a bundle waits for someone
@@ -39,7 +39,7 @@ typedef struct {
     uint64_t answers_wanted; // what is left of --limit, or UINT64_MAX
 
     _Atomic uint32_t flags;
-    _Atomic bool has_backlog;      // see backlog.h
+    _Atomic bool has_backlog;      // see job/backlog.h
     _Atomic uint64_t best_version; // 0 until there is an answer
     _Atomic uint64_t answers;      // new ones, in this leg
     // For sched_rest_after: splits in a row that left little to the taker, and to the giver.
@@ -50,7 +50,7 @@ typedef struct {
     bool has_rung, is_held, has_ended, owes;
     sched_stop stop;
     uint32_t holding, running, splitting, unread; // numbers of workers
-    NETFMT_VECTOR(netfmt_buffer) pool;            // from `oldest` on
+    NETFMT_VECTOR(netfmt_buffer) bundles;         // from `oldest` on
     size_t oldest;
     netfmt_buffer results, candidates, notes, best;
     netfmt_buffer outbox; // letters for other ranks: each a rank, a worker and bytes

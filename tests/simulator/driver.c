@@ -1,8 +1,9 @@
-// Stands in for engine/rank/driver.c under SimGrid's SMPI, where all ranks take turns in one thread. A rank has one
-// core, which its communication step and its one worker share. What they do is counted and charged at the rates that
-// simulate.py has measured, so a simulation does not depend on how busy the real host is.
+// Stands in for engine/rank/driver.c and engine/base/clock.c under SimGrid's SMPI, where all ranks take turns in one
+// thread. A rank has one core, which its communication step and its one worker share. What they do is counted and
+// charged at the rates that simulate.py has measured, so a simulation does not depend on how busy the real host is.
 #include "engine/rank/driver.h"
 
+#include "engine/base/clock.h"
 #include "engine/rank/rank.h"
 
 #include <assert.h>
