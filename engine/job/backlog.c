@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // Linux maps the pages around one that is read, too.
-enum { READ_CHUNK = 1 << 16, MAPPED_AROUND = 1 << 21 };
+enum { READ_CHUNK = 1 << 16, MAPPED_AROUND = 1 << 21, LONGEST_MAGIC = 16 };
 
 typedef struct {
     bool is_cut, is_whole;
@@ -43,13 +43,20 @@ static bool map(engine_backlog *backlog, FILE *file, size_t length) {
     return data != MAP_FAILED;
 }
 
+static bool begins_with(FILE *file, netfmt_bytes magic) {
+    uint8_t start[LONGEST_MAGIC];
+    return magic.length <= sizeof start && pread(fileno(file), start, magic.length, 0) == (ssize_t)magic.length &&
+           memcmp(start, magic.data, magic.length) == 0;
+}
+
 engine_backlog *engine_backlog_open(const char *path, netfmt_bytes magic) {
     FILE *file = fopen(path, "rbe");
     if (!file) return NULL;
     engine_backlog *backlog = netfmt_allocate(1, sizeof *backlog);
     struct stat status;
     const bool is_large = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > READ_CHUNK;
-    const bool is_open = is_large ? map(backlog, file, (size_t)status.st_size) : read_whole(backlog, file, magic);
+    const bool is_open = is_large && begins_with(file, magic) ? map(backlog, file, (size_t)status.st_size)
+                                                              : read_whole(backlog, file, magic);
     const int error = errno;
     fclose(file);
     if (is_open) return backlog;

@@ -6,7 +6,8 @@
 
 typedef struct engine_backlog engine_backlog;
 
-// Maps a file, or reads a pipe whole unless it begins otherwise than with `magic`. NULL, with an errno, if it cannot.
+// Maps a file, or reads a pipe whole; of one that lacks `magic` it reads only the start. NULL, with an errno, if it
+// cannot.
 engine_backlog *engine_backlog_open(const char *path, netfmt_bytes magic);
 void engine_backlog_free(engine_backlog *backlog);
 

@@ -8,7 +8,7 @@ expect_output 4 "$amno" --count three.flg -D N=4
 expect_output 2 "$amno" -n2 --count -j1 --memory-limit=1.5GiB --time-limit 1.5h -- three.flg
 expect_output 3 "$amno" three.flg --limit 0 --count
 expect_status 0 "$amno" --version
-expect_contains stdout 'checkpoint format 1'
+expect_contains stdout 'checkpoint format 2'
 
 expect_status 0 "$amno" --help
 while read -r option; do
