@@ -37,7 +37,8 @@ is_larger six 8000000 || fail "the ranks saved only $(size_of six) bytes"
 mkdir again
 cp six six.dump again
 leg 0 1 56 --resume six
-leg 0 2 64 --resume again/six
+# MPI has memory of its own, and rank 0 also holds the bundle that it is about to send.
+leg 0 2 80 --resume again/six
 sums=$(for n in {1..6}; do echo "{:$n,$((500000500000 - n * (n - 1) / 2))}"; done)
 expect_output "$sums" "$amno" show six.dump --sort
 expect_output "$sums" "$amno" show again/six.dump --sort
