@@ -9,8 +9,7 @@ from typing import Callable
 import results
 from measure import Command, print_row, ratio
 from suite import HERE, JOBS, Suite, stated
-
-AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+from two_copies import AS_ROOT, launcher, measure_shares
 
 
 def on_workers(command: Command, count: int) -> Command:
@@ -18,13 +17,7 @@ def on_workers(command: Command, count: int) -> Command:
 
 
 def on_ranks(command: Command, count: int) -> Command:
-    return replace(command, arguments=["mpirun", "--oversubscribe", "-n", str(count), *command.arguments],
-                   environment=AS_ROOT)
-
-
-def twice_at_once(command: Command) -> Command:
-    return Command(["sh", "-c", '"$@" & "$@" && wait $!', "-", *command.arguments],
-                   f"{command.expected}\n{command.expected}")
+    return replace(command, arguments=[*launcher(count), *command.arguments], environment=AS_ROOT)
 
 
 def uts_leaves(suite: Suite, size: int) -> int:
@@ -78,9 +71,9 @@ def forks(suite: Suite) -> None:
     print_row("", "two copies s", "2 workers s", "share", "2 ranks s", "share")
     for name in ("tak", "fibonacci", "edit_distance", "qsort"):
         alone = long_runs(suite)[name]()
-        copies, workers, ranks = suite.measure(twice_at_once(alone), on_workers(alone, 2), on_ranks(alone, 2))
-        print_row(name, f"{copies.wall:.2f}", f"{workers.wall:.2f}", ratio(copies.wall / 2, workers.wall),
-                  f"{ranks.wall:.2f}", ratio(copies.wall / 2, ranks.wall))
+        shares = measure_shares(alone.arguments, suite.rounds, alone.expected)
+        print_row(name, *(f"{figure:.2f}" for figure in (shares.copies_seconds, shares.workers_seconds,
+                                                         shares.of_workers, shares.ranks_seconds, shares.of_ranks)))
 
 
 def two_workers(suite: Suite) -> None:

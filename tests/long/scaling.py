@@ -7,10 +7,14 @@ import os
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any, Callable, Sequence
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "bench"))
+from two_copies import AS_ROOT, launcher, measure_shares  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 AMNO = str(ROOT / "build/bin/amno")
@@ -21,25 +25,18 @@ Command = Sequence[str]
 
 
 def on_ranks(count: int) -> list[str]:
-    return ["mpirun", "-q", "--oversubscribe", "--stdin", "none", "-n", str(count), AMNO]
+    return [*launcher(count), AMNO]
 
 
 def counting(name: str) -> list[str]:
     return [str(CORE / f"{name}.flg"), "-D", SIZES[name], "--count", "--all"]
 
 
-def seconds_for(*commands: Command, output: str = os.devnull) -> float:
-    """The mean wall time of commands that run at once."""
+def seconds_for(command: Command, output: str = os.devnull) -> float:
     start = time.monotonic()
     with open(output, "wb") as file:
-        processes = [subprocess.Popen(command, stdout=file) for command in commands]
-    times = []
-    for _ in processes:
-        _, status = os.wait()
-        times.append(time.monotonic() - start)
-        if status != 0:
-            raise SystemExit(f"one of these failed: {commands}")
-    return statistics.mean(times)
+        subprocess.run(command, stdout=file, check=True)
+    return time.monotonic() - start
 
 
 def summary_of(command: Command) -> dict[str, Any]:
@@ -50,16 +47,9 @@ def summary_of(command: Command) -> dict[str, Any]:
 
 
 def throughput(name: str, rounds: int) -> None:
-    alone = [AMNO, *counting(name), "-j", "1"]
-    samples = []
-    for _ in range(rounds):
-        copies = seconds_for(alone, alone)
-        workers = seconds_for([AMNO, *counting(name), "-j", "2"])
-        ranks = seconds_for([*on_ranks(2), *counting(name), "-j", "1"])
-        samples.append((copies, copies / 2 / workers, copies / 2 / ranks))
-    copies, workers, ranks = (statistics.median(column) for column in zip(*samples))
-    print(f"{name} {SIZES[name]}: two copies take {copies:.1f} s;", end=" ")
-    print(f"of their throughput, 2 workers reach {workers:.1%} and 2 ranks {ranks:.1%}")
+    shares = measure_shares([AMNO, *counting(name), "-j", "1"], rounds)
+    print(f"{name} {SIZES[name]}: two copies take {shares.copies_seconds:.1f} s;", end=" ")
+    print(f"of their throughput, 2 workers reach {shares.of_workers:.1%} and 2 ranks {shares.of_ranks:.1%}")
 
 
 def idle(_: int) -> None:
@@ -76,8 +66,8 @@ def slow_pipe(_: int) -> None:
     """The ranks write to the pipe themselves, since a launcher would take their output as fast as it comes."""
     Path("many.flg").write_text("QUERY = {: x,x*x,[x,x] ? x=1..10000000};")
     os.mkfifo("pipe")
-    *launcher, amno = on_ranks(4)
-    command = [*launcher, "sh", "-c", 'exec "$@" >pipe', "-", amno, "many.flg", "--all", "--stats-json", "stats.json"]
+    command = [*launcher(4), "sh", "-c", 'exec "$@" >pipe', "-", AMNO, "many.flg", "--all",
+               "--stats-json", "stats.json"]
     lines = 0
     with subprocess.Popen(command), open("pipe", "rb", buffering=0) as pipe:
         while chunk := pipe.read(1 << 16):
@@ -130,7 +120,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not set(arguments.names) <= set(MEASURES):
         parser.error("unknown name")
-    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    os.environ.update(AS_ROOT)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in arguments.names or MEASURES:
