@@ -4,7 +4,6 @@
 // a file or a signal; the owner polls for those between calls of amno_run.
 #pragma once
 
-#include "amno/core/prices.h"
 #include "netfmt/grammar.h"
 
 typedef struct amno_program amno_program;

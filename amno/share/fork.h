@@ -5,6 +5,7 @@
 #pragma once
 
 #include "amno/core/machine.h"
+#include "amno/core/prices.h"
 
 // Checkpoints store these. AMNO_TOO_DEEP is unfinished too, and goes on up to the first owner that is no fork.
 typedef enum {

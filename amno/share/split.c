@@ -1,4 +1,5 @@
 // Giving work away, and saving it.
+#include "amno/core/prices.h"
 #include "amno/operations/find_net.h"
 #include "amno/share/pack.h"
 #include "amno/share/turn.h"

@@ -1,5 +1,6 @@
 #include "amno/share/turn.h"
 
+#include "amno/core/prices.h"
 #include "amno/operations/find_net.h"
 #include "amno/search/closure.h"
 #include "amno/search/inner.h"

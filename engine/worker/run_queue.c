@@ -1,5 +1,7 @@
 #include "engine/worker/run_queue.h"
 
+#include "amno/core/prices.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
