@@ -102,7 +102,22 @@ typedef enum {
     NETFMT_BAG,
     NETFMT_CLOSURE,
     NETFMT_DISTANCE,
+    NETFMT_MEMO,
+    NETFMT_LEAST,
+    NETFMT_GREATEST,
+    NETFMT_COUNT,
+    NETFMT_TOTAL,
+    NETFMT_RELATION_KIND_COUNT,
 } netfmt_relation_kind;
+
+// Whether its calls and answers are kept in tables.
+static inline bool netfmt_is_remembered(netfmt_relation_kind kind) {
+    return kind >= NETFMT_MEMO && kind <= NETFMT_TOTAL;
+}
+// Whether it gives some of the answers of the relation that it runs, and so has that one's arity.
+static inline bool netfmt_keeps_answers(netfmt_relation_kind kind) {
+    return kind >= NETFMT_MEMO && kind <= NETFMT_GREATEST;
+}
 
 typedef enum {
     NETFMT_COLUMN_ANY,

@@ -196,7 +196,7 @@ static void get_relations(decoder *from) {
             .name = get_name(from), .searched = NETFMT_NONE, .parent = NETFMT_NONE, .parent_rule = NETFMT_NONE};
         const uint32_t kind = get_below(from, NETFMT_NONE);
         const bool has_origin = kind == (NETFMT_TABLE | NETFMT_HAS_ORIGIN);
-        require(from, has_origin || kind <= NETFMT_DISTANCE);
+        require(from, has_origin || kind < NETFMT_RELATION_KIND_COUNT);
         relation.kind = has_origin ? NETFMT_TABLE : kind;
         relation.inputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
         relation.outputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
@@ -245,6 +245,10 @@ static bool relation_fits(const netfmt_grammar *grammar, const netfmt_relation *
     case NETFMT_NOT: return relation->outputs == 0;
     case NETFMT_CLOSURE: return searched->outputs == searched->inputs && relation->outputs == searched->outputs;
     case NETFMT_DISTANCE: return searched->outputs == searched->inputs && relation->outputs == searched->outputs + 1;
+    case NETFMT_MEMO: return relation->outputs == searched->outputs;
+    case NETFMT_LEAST:
+    case NETFMT_GREATEST: return relation->outputs == searched->outputs && relation->outputs > 0;
+    case NETFMT_COUNT: return relation->outputs == 1;
     default: return searched->outputs == 1 && relation->outputs == 1;
     }
 }

@@ -211,16 +211,29 @@ static void check(flogol_compiler *compiler, flogol_node *node) {
     if (has_arity(node)) flogol_spend_connections(compiler, node->position, node->inputs + node->outputs);
 }
 
+// What a search of this kind needs and the relation lacks, or NULL.
+static const char *lack_of(netfmt_relation_kind kind, const flogol_node *searched) {
+    switch (kind) {
+    case NETFMT_SET:
+    case NETFMT_BAG:
+    case NETFMT_TOTAL: return searched->outputs == 1 ? NULL : "one output";
+    case NETFMT_CLOSURE:
+    case NETFMT_DISTANCE: return searched->outputs == searched->inputs ? NULL : "as many outputs as inputs";
+    case NETFMT_LEAST:
+    case NETFMT_GREATEST: return searched->outputs > 0 ? NULL : "an output";
+    default: return NULL;
+    }
+}
+
 static void check_search(flogol_compiler *compiler, const flogol_instance *search) {
     const flogol_node *searched = search->bodies;
     const netfmt_relation_kind kind = search->symbol->id;
     if (!has_arity(searched) || kind == NETFMT_NOT) return;
-    const bool collects = kind == NETFMT_SET || kind == NETFMT_BAG;
+    const char *lack = lack_of(kind, searched);
     compiler->context = search->creator;
-    if (searched->outputs != (collects ? 1 : searched->inputs))
+    if (lack)
         flogol_error(compiler, search->created_at, "%s needs a relation with %s, but %s is (%u:%u)",
-                     flogol_spelling(compiler, search->symbol->name),
-                     collects ? "one output" : "as many outputs as inputs",
+                     flogol_spelling(compiler, search->symbol->name), lack,
                      flogol_name_of(compiler, search->arguments[0]), searched->inputs, searched->outputs);
     else if (is_too_wide(search->outputs))
         report_too_wide(compiler, search->created_at);

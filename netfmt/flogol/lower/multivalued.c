@@ -147,6 +147,10 @@ static bool follow_elements(analysis *self, uint32_t caller, const view *seen) {
 static bool examine(analysis *self, uint32_t id, bool is_backwards) {
     const netfmt_relation *relation = &self->grammar->relations.items[id];
     if (relation->kind == NETFMT_TABLE) return rows_overlap(relation, is_backwards);
+    if (relation->kind == NETFMT_MEMO) {
+        NETFMT_PUSH(self->dependences, (dependence){relation->searched, id});
+        reach(self, relation->searched);
+    }
     if (relation->kind != NETFMT_RULES) return relation->kind == NETFMT_CLOSURE || relation->kind == NETFMT_DISTANCE;
     const uint32_t given = is_backwards ? relation->outputs : relation->inputs;
     view views[COMPARED_RULES];

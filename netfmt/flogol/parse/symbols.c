@@ -48,11 +48,11 @@ static flogol_symbol *add_system_symbol(flogol_compiler *compiler, const char *n
 }
 
 void flogol_add_system_symbols(flogol_compiler *compiler) {
-    static const char *const searches[] = {[NETFMT_NOT] = "Not",
-                                           [NETFMT_SET] = "Set",
-                                           [NETFMT_BAG] = "Bag",
-                                           [NETFMT_CLOSURE] = "Closure",
-                                           [NETFMT_DISTANCE] = "Distance"};
+    static const char *const searches[] = {
+        [NETFMT_NOT] = "Not",         [NETFMT_SET] = "Set",           [NETFMT_BAG] = "Bag",
+        [NETFMT_CLOSURE] = "Closure", [NETFMT_DISTANCE] = "Distance", [NETFMT_MEMO] = "Memo",
+        [NETFMT_LEAST] = "Least",     [NETFMT_GREATEST] = "Greatest", [NETFMT_COUNT] = "Count",
+        [NETFMT_TOTAL] = "Total"};
     compiler->system = FLOGOL_NEW(compiler, flogol_module);
     compiler->system->id = NETFMT_NONE;
     flogol_symbol *nil = add_system_symbol(compiler, "Nil", SYMBOL_CONSTRUCTOR);
@@ -62,7 +62,7 @@ void flogol_add_system_symbols(flogol_compiler *compiler) {
     for (uint32_t id = 0; id < NETFMT_SYSTEM_COUNT; id++)
         if (isalpha((unsigned char)*netfmt_system_relations[id].spelling))
             add_system_symbol(compiler, netfmt_system_relations[id].spelling, SYMBOL_SYSTEM)->id = id;
-    for (uint32_t kind = NETFMT_NOT; kind <= NETFMT_DISTANCE; kind++)
+    for (uint32_t kind = NETFMT_NOT; kind < NETFMT_RELATION_KIND_COUNT; kind++)
         add_system_symbol(compiler, searches[kind], SYMBOL_SEARCH)->id = kind;
 }
 
