@@ -18,6 +18,9 @@ at_least programs 100
 at_least "with answers" 90
 at_least "with open answers" 20
 at_least "with difference edges" 3
+at_least "with fractions" 10
+at_least "with type errors" 2
+at_least "with wrong kinds only in nets that fail" 2
 at_least undecided 2
 at_least "with forks" 10
 at_least "also composed" 15

@@ -40,7 +40,7 @@ typedef struct {
     reference_lines lines; // sorted
     uint64_t answers;      // as the statistics have it
     uint64_t forks;
-    bool finished, undecided, maximizes;
+    bool finished, undecided, raised_type_error, maximizes;
     bool keeps_flow_order; // so it must end if the reference machine does
     char complaint[256];   // an error event, or a broken promise of the machine's interface
 } product_result;
@@ -67,7 +67,8 @@ typedef struct {
     mode failed_mode;
     uint32_t endless_modes; // a bit for each strategy with an order of its own that did not end, as it may not
     uint64_t answers, substitutions;
-    bool undecided, has_open_answer, has_edge, has_forked;
+    bool undecided, has_open_answer, has_edge, has_fraction, has_forked;
+    bool has_type_error, has_rejected_type_error; // the latter: wrong kinds were met, but only in nets that fail
     char detail[2048];
 } verdict;
 

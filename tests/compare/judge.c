@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REFERENCE_WORK = 1000000, MOST_LINES_SHOWN = 6 };
+enum { REFERENCE_WORK = 1000000, MOST_LINES_SHOWN = 3 };
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 enum { PROCESSOR_SECONDS = 200 };
@@ -40,87 +40,137 @@ static netfmt_grammar *load(const char *path, const char *text, verdict *out) {
     return grammar;
 }
 
-// Both are sorted, and repeats count.
-static void compare_lines(const reference_lines *expected, const reference_lines *found, finding kind, verdict *out) {
-    for (size_t e = 0, f = 0, shown = 0; (e < expected->count || f < found->count) && shown < MOST_LINES_SHOWN;) {
-        const int order = e == expected->count ? 1
-                          : f == found->count  ? -1
-                                               : strcmp(expected->items[e], found->items[f]);
-        if (order < 0) report(out, kind, "missing: %.300s\n", expected->items[e]);
-        if (order > 0) report(out, kind, "extra:   %.300s\n", found->items[f]);
-        shown += order != 0;
-        e += order <= 0;
-        f += order >= 0;
+// The first line of `part` that `whole` lacks, from a place in each. Both are sorted, and repeats count.
+static const char *next_lacking(const reference_lines *part, const reference_lines *whole, size_t *p, size_t *w) {
+    for (; *p < part->count; ++*p, ++*w) {
+        while (*w < whole->count && strcmp(whole->items[*w], part->items[*p]) < 0) ++*w;
+        if (*w == whole->count || strcmp(whole->items[*w], part->items[*p]) > 0) return part->items[(*p)++];
     }
-    if (out->found == kind) report(out, kind, "%zu lines expected, %zu found\n", expected->count, found->count);
+    return NULL;
 }
 
-// False unless the query has no inputs and the line's first output is an integer.
-static bool read_first_output(const char *line, mpz_t value) {
-    return gmp_sscanf(line, "{:%Zd", value) == 1;
+static void require_lines(const reference_lines *part, const reference_lines *whole, const char *label, verdict *out) {
+    const char *line;
+    for (size_t p = 0, w = 0, shown = 0; shown < MOST_LINES_SHOWN && (line = next_lacking(part, whole, &p, &w));
+         shown++)
+        report(out, WRONG_ANSWERS, "%s: %.300s\n", label, line);
+}
+
+// False unless the query has no inputs and the line's first output is a number.
+static bool read_first_output(const char *line, mpq_t value) {
+    if (gmp_sscanf(line, "{:Ratio(%Zd,%Zd)", mpq_numref(value), mpq_denref(value)) == 2) return true;
+    if (strncmp(line, "{:", 2) != 0) return false;
+    char *digits = strndup(line + 2, strspn(line + 2, "-.0123456789")), *point = strchr(digits, '.');
+    mpz_ui_pow_ui(mpq_denref(value), 10, point ? strlen(point + 1) : 0);
+    if (point) memmove(point, point + 1, strlen(point));
+    const bool is_number = mpz_set_str(mpq_numref(value), digits, 10) == 0;
+    mpq_canonicalize(value);
+    free(digits);
+    return is_number;
 }
 
 static bool has_optimum(const netfmt_grammar *grammar, const reference_result *expected) {
-    mpz_t value;
-    mpz_init(value);
+    mpq_t value;
+    mpq_init(value);
     bool has = grammar->relations.items[grammar->query].outputs > 0;
     for (size_t i = 0; i < expected->lines.count; i++) has &= read_first_output(expected->lines.items[i], value);
-    mpz_clear(value);
+    mpq_clear(value);
     return has;
 }
 
-static void compare_optimum(const reference_lines *expected, const product_result *found, verdict *out) {
+static void compare_optimum(const reference_lines *certain, const reference_lines *possible,
+                            const product_result *found, verdict *out) {
     if (found->lines.count == 0) {
-        if (expected->count) report(out, WRONG_ANSWERS, "no best answer\n");
+        if (certain->count) report(out, WRONG_ANSWERS, "no best answer\n");
         return;
     }
-    mpz_t best, other;
-    mpz_inits(best, other, NULL);
-    read_first_output(found->lines.items[0], best);
-    bool is_answer = false, is_best = true;
-    for (size_t i = 0; i < expected->count; i++) {
-        is_answer |= strcmp(expected->items[i], found->lines.items[0]) == 0;
-        read_first_output(expected->items[i], other);
-        is_best &= found->maximizes ? mpz_cmp(other, best) <= 0 : mpz_cmp(other, best) >= 0;
-    }
-    mpz_clears(best, other, NULL);
-    if (!is_answer || !is_best)
+    require_lines(&found->lines, possible, "extra", out);
+    mpq_t best, other;
+    mpq_inits(best, other, NULL);
+    bool is_best = read_first_output(found->lines.items[0], best);
+    for (size_t i = 0; is_best && i < certain->count; i++)
+        is_best = read_first_output(certain->items[i], other) &&
+                  (found->maximizes ? mpq_cmp(other, best) <= 0 : mpq_cmp(other, best) >= 0);
+    mpq_clears(best, other, NULL);
+    if (!is_best)
         report(out, WRONG_ANSWERS, "not the %s: %.300s\n", found->maximizes ? "greatest" : "least",
                found->lines.items[0]);
 }
 
-// A machine may find that an undecided net is empty, so it must say "undecided" only if one is shown not to be. And it
-// may give up on a net as soon as an inner search is undecided, though the rest of the net would empty it.
-static void compare_status(const reference_result *expected, const product_result *found, mode chosen, verdict *out) {
-    if (found->undecided && !expected->undecided && !expected->inner_undecided)
+// The run must lie between one that raises the most type errors and one that raises the fewest, which may be the same.
+static void compare_between(const reference_result *strict, const reference_result *lenient,
+                            const product_result *found, mode chosen, verdict *out) {
+    if (strict->image_was_partial || lenient->image_was_partial) return;
+    if (chosen == MODE_OPTIMUM) {
+        compare_optimum(&strict->lines, &lenient->lines, found, out);
+    } else if (chosen != MODE_COUNT) {
+        require_lines(&strict->lines, &found->lines, "missing", out);
+        require_lines(&found->lines, &lenient->lines, "extra", out);
+    }
+    if (chosen != MODE_OPTIMUM && (found->answers < strict->lines.count || found->answers > lenient->lines.count))
+        report(out, WRONG_ANSWERS, "%llu answers in the statistics, not %zu\n", (unsigned long long)found->answers,
+               strict->lines.count);
+    if (out->found != AGREES) return;
+
+    // A machine may find that an undecided net is empty, so it must say "undecided" only if one is shown not to be. And
+    // it may give up on a net as soon as an inner search is undecided, though the rest of the net would empty it.
+    if (found->undecided && !strict->undecided && !strict->inner_undecided && !lenient->undecided &&
+        !lenient->inner_undecided)
         report(out, WRONG_STATUS, "undecided, where the reference machine decides\n");
-    if (!found->undecided && expected->surely_undecided && chosen != MODE_OPTIMUM)
-        report(out, WRONG_STATUS, "decided, where a net that waits has values that satisfy it\n");
+    if (found->raised_type_error && !strict->met_wrong_kind && !lenient->met_wrong_kind)
+        report(out, WRONG_STATUS, "a type error, where the reference machine meets no value of a wrong kind\n");
+    if (found->undecided || chosen == MODE_OPTIMUM) return;
+    if (lenient->surely_undecided)
+        report(out, WRONG_STATUS, "decided, where a net that waits or is mistyped has values that satisfy it\n");
+    else if (found->answers < lenient->lines.count)
+        report(out, WRONG_STATUS, "decided, though a type error took an answer away\n");
 }
 
-static void compare_mode(const netfmt_grammar *grammar, const reference_result *expected, mode chosen,
-                         const settings *options, verdict *out) {
-    if (chosen == MODE_OPTIMUM && !has_optimum(grammar, expected)) return;
-    out->failed_mode = chosen;
-    product_result found = run_product(grammar, chosen, options, expected->substitutions);
-    out->has_forked |= found.forks > 0;
-    if (*found.complaint) {
-        report(out, COMPLAINS, "%s\n", found.complaint);
-    } else if (!found.finished && found.keeps_flow_order) {
-        report(out, ENDLESS, "the reference machine ends after %llu substitutions\n",
-               (unsigned long long)expected->substitutions);
-    } else if (!found.finished) {
-        out->endless_modes |= 1U << chosen;
-    } else if (!expected->image_was_partial) {
-        if (chosen == MODE_OPTIMUM)
-            compare_optimum(&expected->lines, &found, out);
-        else if (chosen != MODE_COUNT)
-            compare_lines(&expected->lines, &found.lines, WRONG_ANSWERS, out);
-        if (out->found == AGREES && chosen != MODE_OPTIMUM && found.answers != expected->lines.count)
-            report(out, WRONG_ANSWERS, "%llu answers in the statistics, not %zu\n", (unsigned long long)found.answers,
-                   expected->lines.count);
-        if (out->found == AGREES) compare_status(expected, &found, chosen, out);
+typedef struct {
+    const netfmt_grammar *grammar;
+    reference_result in_order;
+    bool has_bounds; // the two below are worked out only for a run that differs from the one above
+    reference_result strict, lenient;
+} expectation;
+
+static expectation expect(const netfmt_grammar *grammar) {
+    return (expectation){.grammar = grammar, .in_order = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER)};
+}
+
+static void free_expectation(expectation *expected) {
+    reference_free_lines(&expected->in_order.lines);
+    reference_free_lines(&expected->strict.lines);
+    reference_free_lines(&expected->lenient.lines);
+}
+
+static void compare_run(expectation *expected, const product_result *found, mode chosen, verdict *out) {
+    compare_between(&expected->in_order, &expected->in_order, found, chosen, out);
+    if (out->found == AGREES) return;
+    if (!expected->has_bounds) {
+        expected->has_bounds = true;
+        expected->strict = reference_run(expected->grammar, REFERENCE_WORK, REFERENCE_MOST_ERRORS);
+        expected->lenient = reference_run(expected->grammar, REFERENCE_WORK, REFERENCE_FEWEST_ERRORS);
     }
+    if (!expected->in_order.met_wrong_kind && !expected->strict.met_wrong_kind) return;
+    *out->detail = 0;
+    out->found = expected->strict.finished && expected->lenient.finished ? AGREES : TOO_BIG;
+    if (out->found == AGREES) compare_between(&expected->strict, &expected->lenient, found, chosen, out);
+}
+
+static void compare_mode(expectation *expected, mode chosen, const settings *options, verdict *out) {
+    if (chosen == MODE_OPTIMUM && !has_optimum(expected->grammar, &expected->in_order)) return;
+    out->failed_mode = chosen;
+    product_result found = run_product(expected->grammar, chosen, options, expected->in_order.substitutions);
+    out->has_forked |= found.forks > 0;
+    if (*found.complaint)
+        report(out, COMPLAINS, "%s\n", found.complaint);
+    else if (found.finished)
+        compare_run(expected, &found, chosen, out);
+    else if (found.keeps_flow_order)
+        report(out, ENDLESS, "the reference machine ends after %llu substitutions\n",
+               (unsigned long long)expected->in_order.substitutions);
+    else
+        out->endless_modes |= 1U << chosen;
     reference_free_lines(&found.lines);
 }
 
@@ -133,31 +183,44 @@ typedef struct {
 static void compare_with_twin(const task *work, const reference_result *composed, verdict *out) {
     netfmt_grammar *grammar = load(work->path, work->plain_twin, out);
     if (!grammar) return;
-    reference_result plain = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
-    if (plain.finished && !plain.image_was_partial && !composed->image_was_partial) {
-        compare_lines(&plain.lines, &composed->lines, TWINS_DIFFER, out);
-        if (plain.undecided != composed->undecided) report(out, TWINS_DIFFER, "only one is undecided\n");
+    expectation plain = expect(grammar);
+    if (plain.in_order.finished && !plain.in_order.image_was_partial && !composed->image_was_partial) {
+        const product_result found = {
+            .lines = composed->lines, .answers = composed->lines.count, .undecided = composed->undecided};
+        compare_run(&plain, &found, MODE_PLAIN, out);
+        if (!plain.in_order.met_wrong_kind && !composed->met_wrong_kind &&
+            plain.in_order.undecided != composed->undecided)
+            report(out, TWINS_DIFFER, "only one is undecided\n");
+        if (out->found > TOO_BIG) out->found = TWINS_DIFFER;
     }
-    reference_free_lines(&plain.lines);
+    free_expectation(&plain);
     netfmt_grammar_free(grammar);
+}
+
+static void describe(const reference_result *result, verdict *out) {
+    out->answers = result->lines.count;
+    out->substitutions = result->substitutions;
+    out->undecided = result->undecided;
+    out->has_type_error = result->raised_type_error;
+    out->has_rejected_type_error = result->met_wrong_kind && !result->raised_type_error;
+    for (size_t i = 0; i < result->lines.count; i++) {
+        const char *line = result->lines.items[i];
+        out->has_open_answer |= strstr(line, "x1") != NULL;
+        out->has_edge |= strstr(line, "<>") != NULL;
+        out->has_fraction |= strchr(line, '.') || strstr(line, "Ratio(");
+    }
 }
 
 static void compare_machines(const task *work, verdict *out) {
     netfmt_grammar *grammar = load(work->path, work->text, out);
     if (!grammar) return;
-    reference_result expected = reference_run(grammar, REFERENCE_WORK, REFERENCE_IN_ORDER);
-    if (!expected.finished) out->found = TOO_BIG;
-    out->answers = expected.lines.count;
-    out->substitutions = expected.substitutions;
-    out->undecided = expected.undecided;
-    for (size_t i = 0; i < expected.lines.count; i++) {
-        out->has_open_answer |= strstr(expected.lines.items[i], "x1") != NULL;
-        out->has_edge |= strstr(expected.lines.items[i], "<>") != NULL;
-    }
-    if (work->plain_twin && out->found == AGREES) compare_with_twin(work, &expected, out);
+    expectation expected = expect(grammar);
+    if (!expected.in_order.finished) out->found = TOO_BIG;
+    describe(&expected.in_order, out);
+    if (work->plain_twin && out->found == AGREES) compare_with_twin(work, &expected.in_order, out);
     for (mode chosen = 0; chosen < MODE_TOTAL && out->found == AGREES; chosen++)
-        if (work->options->modes >> chosen & 1) compare_mode(grammar, &expected, chosen, work->options, out);
-    reference_free_lines(&expected.lines);
+        if (work->options->modes >> chosen & 1) compare_mode(&expected, chosen, work->options, out);
+    free_expectation(&expected);
     netfmt_grammar_free(grammar);
 }
 

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, forked,
         substitutions;
+    uint64_t with_fractions, with_type_errors, with_rejected_type_errors;
     uint64_t endless[MODE_TOTAL];
 } tally;
 
@@ -108,6 +109,9 @@ static void add_verdict(tally *total, const verdict *judged) {
     total->with_answers += judged->answers > 0;
     total->with_open_answers += judged->has_open_answer;
     total->with_edges += judged->has_edge;
+    total->with_fractions += judged->has_fraction;
+    total->with_type_errors += judged->has_type_error;
+    total->with_rejected_type_errors += judged->has_rejected_type_error;
     total->undecided += judged->undecided;
     total->forked += judged->has_forked;
     total->substitutions += judged->substitutions;
@@ -194,6 +198,9 @@ int main(int count, char **arguments) {
     printf("// undecided: %" PRIu64 "\n// also composed: %" PRIu64 "\n// substitutions: %" PRIu64 "\n", total.undecided,
            total.twins, total.substitutions);
     printf("// with forks: %" PRIu64 "\n", total.forked);
+    printf("// with fractions: %" PRIu64 "\n// with type errors: %" PRIu64 "\n", total.with_fractions,
+           total.with_type_errors);
+    printf("// with wrong kinds only in nets that fail: %" PRIu64 "\n", total.with_rejected_type_errors);
     for (mode m = 0; m < MODE_TOTAL; m++)
         if (total.endless[m]) printf("// did not end in mode %s: %" PRIu64 "\n", mode_names[m], total.endless[m]);
     return total.failures ? 1 : 0;

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MOST_OVERDRAFT = 10000 };
+
 const char *const mode_names[MODE_TOTAL] = {
 #define X(name, spelling) spelling,
     MODES(X)
@@ -128,6 +130,13 @@ static void keep_best(session *run, netfmt_bytes bytes) {
         amno_offer_bound(run->machines[side], netfmt_bytes_of(&run->answers.items[0].bytes));
 }
 
+static void note_undecided(session *run, netfmt_bytes message) {
+    static const char opening[] = "type error";
+    run->result.undecided = true;
+    run->result.raised_type_error |=
+        message.length >= strlen(opening) && !memcmp(message.data, opening, strlen(opening));
+}
+
 static bool split(session *run, uint32_t side) {
     run->bundle.count = 0;
     if (!amno_split(run->machines[side], true, &run->bundle)) return false;
@@ -176,12 +185,14 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
         const int64_t given = 1 + random_below(&run->random, plan->most_fuel);
         int64_t fuel = given;
         const amno_event event = amno_run(run->machines[side], &fuel);
+        // After a type error, the search for something that rejects the net may take far more than was given.
+        if (run->result.keeps_flow_order && fuel < -MOST_OVERDRAFT) fuel = -MOST_OVERDRAFT;
         steps += fuel < given ? (uint64_t)(given - fuel) : 1;
         fork_tasks_drop_abandoned(&run->forks, run->machines[side]);
         switch (event.kind) {
         case AMNO_IDLE: busy[side] = false; continue;
         case AMNO_ANSWER: (plan->options.goal ? keep_best : keep_answer)(run, event.bytes); break;
-        case AMNO_UNDECIDED: run->result.undecided = true; break;
+        case AMNO_UNDECIDED: note_undecided(run, event.bytes); break;
         case AMNO_NO_MEMORY: return;
         case AMNO_ERROR: complain(run, "the machine stopped: ", event.bytes); continue;
         default: break;

@@ -110,7 +110,7 @@ static void add_relation(draft *d, bool composes, bool in_module) {
     }
 }
 
-// Shows most variables. The first output is an integer where there is one, so that a best answer can be sought.
+// Shows most variables. The first output is a number where there is one, so that a best answer can be sought.
 static const char *finish_query(draft *d) {
     writer *w = &d->w;
     const uint32_t inputs = d->query_inputs, outputs = d->query_outputs;
@@ -180,6 +180,7 @@ static const char *write_probes(draft *d, size_t own_relations) {
     for (size_t left = 2 + 2 * own_relations; left; left--) {
         w->rule = (rule_draft){0};
         add_probe(w, random_callable(w));
+        if (chance(w, w->mistakes)) add_statements(w, 3);
         const char *rule = finish_query(d);
         const trial outcome = try_query(d, rule);
         if (outcome.finished && (!outcome.undecided || d->may_stay_undecided)) rules = append(w, rules, "", rule);
@@ -199,6 +200,8 @@ generated_program generate_program(uint64_t seed) {
     d.plain = append(w, declarations, "", helpers);
     w->bigness = chance(w, 35) ? 5 + below(w, 35) : 0;
     w->noise = chance(w, 25) ? 3 : 0;
+    w->fractions = chance(w, 30) ? 15 + below(w, 45) : 0;
+    w->mistakes = chance(w, 20) ? 30 : 0;
     choose_character(w);
     const bool composes = chance(w, 25), keeps_character = chance(w, 50);
     const size_t borrowed = 1 + below(w, 3);
@@ -213,7 +216,7 @@ generated_program generate_program(uint64_t seed) {
     }
     d.query_inputs = chance(w, 10);
     d.query_outputs = 2 + below(w, 4);
-    d.may_stay_undecided = chance(w, 15);
+    d.may_stay_undecided = chance(w, w->mistakes || w->noise ? 65 : 15);
     const size_t own_relations = w->callables.count - borrowed;
     const char *query = grow_query(&d, own_relations);
     if (chance(w, 70)) query = append(w, query, "", write_probes(&d, own_relations));

@@ -22,10 +22,30 @@ const char *some_relation(writer *w, const char *inputs, const char *outputs) {
 // Rules with one head, whose guards exclude each other or only nearly do.
 static const char *write_guarded_rules(writer *w, const callable *relation) {
     static const char *const guards[][3] = {
-        {"A<B", "A>=B"},        {"A<=B", "A>B"},        {"A<B", "B<=A"},  {"A=B", "A<>B"},    {"A<B", "A=B", "A>B"},
-        {"A<=B", "A>=B"},       {"A<B", "A<=B"},        {"A<B", "B>=A"},  {"A<B", "A<>B"},    {"A<=B", "A=B", "B<A"},
-        {"A<B", "A>=B", "A>1"}, {"A<2", "A>1"},         {"A<2", "A>0"},   {"A=0", "A>0"},     {"A=1", "A>0"},
-        {"A<>0", "A<>1"},       {"A=0", "A<>0", "B=1"}, {"A<B", "A+1>B"}, {"A%2=0", "A%2=1"}, {"A,B<>0,1", "A=0"},
+        {"A<B", "A>=B"},
+        {"A<=B", "A>B"},
+        {"A<B", "B<=A"},
+        {"A=B", "A<>B"},
+        {"A<B", "A=B", "A>B"},
+        {"A<=B", "A>=B"},
+        {"A<B", "A<=B"},
+        {"A<B", "B>=A"},
+        {"A<B", "A<>B"},
+        {"A<=B", "A=B", "B<A"},
+        {"A<B", "A>=B", "A>1"},
+        {"A<2", "A>1"},
+        {"A<2", "A>0"},
+        {"A=0", "A>0"},
+        {"A=1", "A>0"},
+        {"A<>0", "A<>1"},
+        {"A=0", "A<>0", "B=1"},
+        {"A<B", "A+1>B"},
+        {"(A+0)%2=0", "(A+0)%2=1"},
+        {"A,B<>0,1", "A=0"},
+        {"A<=1", "A>=2"},
+        {"A>0", "A<1"},
+        {"A<1.5", "A>1"},
+        {"IsInteger(A)", "A<B"},
     };
     w->rule = (rule_draft){0};
     const char *head = chance(w, 70) ? new_variables(w, relation->inputs) : write_patterns(w, relation->inputs, 1);

@@ -39,11 +39,35 @@ static const production cycles[] = {
 };
 
 static const production numeric[] = {
-    {12, "$<$i$r$i"},         {6, "$<$i$r$k"},     {2, "$i<=$i<$i"},    {2, "$<$s$r$s"},     {2, "$i=$n+$i"},
-    {2, "$i=$i-$n"},          {2, "$i=$n-$i"},     {1, "$i=-$n"},       {1, "$i=$i+$n+$k"},  {2, "$<$o$r$i"},
-    {2, "$o+$o=$i"},          {2, "$o*$i=$n"},     {1, "$o-$i=$o"},     {3, "($k..3)=$n"},   {2, "$i=($i%3..$i%5)"},
-    {1, "$v=(0..2)"},         {1, "($o%4..3)=$n"}, {1, "Chars($s)=$L"}, {1, "$l=Chars($S)"}, {1, "Compare($?$o,$=)=$I"},
-    {1, "Chars($s)=[$n|$L]"},
+    {12, "$<$i$r$i"},         {6, "$<$i$r$k"},      {2, "$i<=$i<$i"},       {2, "$<$s$r$s"},
+    {2, "$i=$n+$i"},          {2, "$i=$i-$n"},      {2, "$i=$n-$i"},        {1, "$i=-$n"},
+    {1, "$i=$i+$n+$k"},       {2, "$<$o$r$i"},      {2, "$o+$o=$i"},        {2, "$o*$i=$n"},
+    {1, "$o-$i=$o"},          {3, "($k..3)=$n"},    {2, "$i=($j%3..$j%5)"}, {1, "$v=(0..2)"},
+    {1, "($o%4..3)=$n"},      {1, "Chars($s)=$L"},  {1, "$l=Chars($S)"},    {1, "Compare($?$o,$=)=$I"},
+    {1, "Chars($s)=[$n|$L]"}, {1, "IsInteger($v)"}, {1, "IsNumber($?$v)"},  {1, "IsString($?$v)"},
+    {1, "Days($d)=$I"},
+};
+
+// A value of the wrong kind meets a system relation: alone, or before or after something that rejects the net.
+static const production mistakes[] = {
+    {4, "($k|$s|$i)=$n"},
+    {2, "Member([$t,$i,$l])=$n"},
+    {3, "($k|$s)=$n & $w>=$k"},
+    {3, "($s|$i)=$n & $w<$i & IsNumber($w)"},
+    {3, "Member([$k,$s,$t])=$n & IsNumber($w) & $w*$k=$n"},
+    {2, "($k|2.5|$s)=$n & $w%2=$k%2 & IsInteger($w)"},
+    {2, "($k|\"a\")=$n & Abs($w)>=0 & $w<>\"a\""},
+    {2, "($s|1|2)=$n & $w+1=2"},
+    {3, "($s|2)=$n & $w*$w>0 & Late($k,$w,2)"},
+    {2, "($t|1)=$n & Late($w,0,0) & Either($w,1,$i)"},
+    {2, "($s|$i)=$n & Max($w,0)>=0 & Not[IsString]($w)"},
+    {1, "($d|$s)=~Days($n)"},
+    {1, "Days(($d|$s))=$n"},
+    {2, "Sum([$i,($k|$s)])=$n"},
+    {2, "Set[{l : 2*Member(l)}]([$i,($k|$s)])=$L"},
+    {2, "Bag[{l : 2*x ? x=Member(l) & IsNumber(x)}]([$s,$i,$t])=$L"},
+    {2, "Not[{l : ? Member(l)>1}]([($k|$s),$k])"},
+    {1, "Closure[{0 : (1|\"a\")} | {x : x+1 ? 0<x<3}]($k)=$I"},
 };
 
 // Those through an input come after what waits on the variable, since they do not put it out.
@@ -102,6 +126,7 @@ const char *write_call(writer *w, const callable *callee, uint32_t depth) {
 }
 
 const char *write_statement(writer *w, uint32_t depth) {
+    if (chance(w, w->mistakes)) return expand(w, choose_template(w, mistakes, COUNT_OF(mistakes)), 'i', 0);
     if (chance(w, 40)) return write_call(w, random_callable(w), depth);
     if (chance(w, w->openness / 2)) return expand(w, choose_template(w, cycles, COUNT_OF(cycles)), 't', depth);
     if (chance(w, 4)) {

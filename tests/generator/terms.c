@@ -6,6 +6,8 @@
 //   $?           changes the type at hand   $o           a new open variable of it
 //   $v           a variable of it           $w           the last $v, $o or $n again
 //   $n           a new variable of it, which the template binds
+//   $j           a number that is nearly always whole, and no decimal literal, as `/` and `%` need
+//   $p           a count of decimal places  $d           a date, or nearly one
 //   $k           a small integer            $e           an exponent near the size of a word
 //   $r           a comparison sign          $c           the test of an IF
 //   $f           a statement                $( $)        variables made between these are not used after them
@@ -46,6 +48,30 @@ static const char *const edge_integers[] = {
 };
 static const char *const small_integers[] = {"0", "0", "0", "1", "1", "1",  "1", "2",
                                              "2", "2", "3", "3", "4", "-1", "-2"};
+// Each side of the most digits and places that fit a word. No two are one number, as in a table they would be in doubt.
+static const char *const edge_fractions[] = {
+    "450359962737049.5",
+    "450359962737049.6",
+    "450359962737049.7",
+    "4.503599627370495",
+    "4.503599627370497",
+    "1e-18",
+    "1e-19",
+    "2.5e-17",
+    "0.999999999999999999",
+    "1e-9",
+    "3037000.5",
+    "1152921504606846975.5",
+    "9223372036854775807.5",
+    "1.5e-40",
+};
+static const char *const small_fractions[] = {"0.5", "0.5", "1.5", "2.5", "-0.5", "-1.5", "0.25", "0.1", "0.9", "3.75"};
+// These cannot stand in a table, or as a constant.
+static const char *const spelled_numbers[] = {"Ratio(1,3)", "Ratio(2,3)", "Ratio(-4,3)", "Ratio(1,2)",
+                                              "2.0",        "1e1",        "10e-1"};
+static const char *const places[] = {"0", "0", "1", "1", "2", "-1", "15", "18", "19", "-19"};
+static const char *const dates[] = {"1970-01-01", "1970-01-03", "1969-12-31", "2000-02-29",
+                                    "0001-01-01", "9999-12-31", "1900-02-29", "1970-1-2"};
 static const char *const exponents[] = {"0",  "1",  "2",  "3",  "30", "32", "59",
                                         "60", "61", "62", "63", "64", "65", "130"};
 static const char *const common_strings[] = {"\"a\"", "\"a\"", "\"b\"", "\"ab\"", "\"ж\""};
@@ -68,34 +94,40 @@ static const production arithmetic[] = {
     {2, "($k-$i)"},
     {5, "($i*$i)"},
     {3, "($i*$k)"},
-    {2, "($i/$i)"},
-    {2, "($i/$k)"},
-    {2, "($i%$i)"},
-    {2, "($i%$k)"},
-    {2, "($i%3)"},
+    {2, "($j/$j)"},
+    {2, "($j/$k)"},
+    {2, "($j%$j)"},
+    {2, "($j%$k)"},
+    {2, "($j%3)"},
     {3, "(-$i)"},
     {1, "($v+$w)"},
     {1, "($v*$w)"},
     {1, "Abs($i)"},
     {1, "Min($i,$i)"},
     {1, "Max($i,$i)"},
-    {1, "Gcd($i,$i)"},
-    {1, "BitAnd($i,$i)"},
-    {1, "BitOr($i,$i)"},
-    {1, "BitXor($i,$i)"},
-    {1, "Pow($i,$i%4)"},
+    {1, "Gcd($j,$j)"},
+    {1, "BitAnd($j,$j)"},
+    {1, "BitOr($j,$j)"},
+    {1, "BitXor($j,$j)"},
+    {1, "Pow($i,$j%4)"},
     {1, "Pow($k,$e)"},
-    {1, "ShiftLeft($i,$e)"},
-    {1, "ShiftRight($i,$e)"},
-    {1, "ShiftLeft($i,$i%70-2)"},
-    {1, "ShiftRight($i,$i%70-2)"},
+    {1, "ShiftLeft($j,$e)"},
+    {1, "ShiftRight($j,$e)"},
+    {1, "ShiftLeft($j,$j%70-2)"},
+    {1, "ShiftRight($j,$j%70-2)"},
     {3, "Compare($?$=,$=)"},
     {2, "($k..3)"},
-    {2, "(0..$i%3)"},
-    {1, "($i%4..2)"},
+    {2, "(0..$j%3)"},
+    {1, "($j%4..2)"},
     {2, "($v..$w+$k)"},
 };
-static const production strings[] = {{1, "~Chars([97+$i%3])"}, {1, "~Chars([1078|Chars($s)])"}, {1, "~Chars($l)"}};
+static const production fraction_arithmetic[] = {
+    {6, "Ratio($i,$i)"},   {3, "Ratio($i,3)"},      {3, "Floor($i)"},        {3, "Ceiling($i)"},
+    {5, "Round($i,$p)"},   {1, "Round($i,$j%5-2)"}, {2, "Sqrt(Abs($i),$p)"}, {1, "Sqrt($i,$p)"},
+    {1, "Sqrt($v*$w,$p)"}, {1, "Days($d)"},         {1, "Days(~Days($j))"},
+};
+static const production days[] = {{2, "~Days($j)"}, {1, "~Days(Days($d)+$k)"}, {1, "$d"}};
+static const production strings[] = {{1, "~Chars([97+$j%3])"}, {1, "~Chars([1078|Chars($s)])"}, {1, "~Chars($l)"}};
 static const production lists[] = {
     {10, "[$i|$l]"}, {4, "[$i]"}, {5, "[$i,$i]"}, {5, "[$i,$i,$i]"}, {2, "[$i,$i|$l]"}, {1, "[$k,$k,$k,$k,$i]"},
 };
@@ -179,9 +211,10 @@ const char *write_literal(writer *w, char type) {
     switch (type) {
     case 'i':
         if (w->has_constant && chance(w, 50)) return CONSTANT_MARK;
-        if (!chance(w, w->bigness)) return PICK(w, small_integers);
+        const bool is_fraction = chance(w, w->fractions);
+        if (!chance(w, w->bigness)) return is_fraction ? PICK(w, small_fractions) : PICK(w, small_integers);
         const char *sign = chance(w, 35) ? "-" : "";
-        return format(w, "%s%s", sign, PICK(w, edge_integers));
+        return format(w, "%s%s", sign, is_fraction ? PICK(w, edge_fractions) : PICK(w, edge_integers));
     case 's': return chance(w, 15) ? PICK(w, odd_strings) : PICK(w, common_strings);
     case 'l': {
         const char *items = "";
@@ -199,7 +232,8 @@ const char *write_literal(writer *w, char type) {
 static const char *write_leaf(writer *w, char type) {
     if (w->limit != NO_NEW_VARIABLES && chance(w, w->openness)) return new_variable(w, type, true);
     const char *name = chance(w, 80) ? old_variable(w, type) : NULL;
-    return name ? name : write_literal(w, type);
+    if (name) return name;
+    return type == 'i' && chance(w, w->fractions / 4) ? PICK(w, spelled_numbers) : write_literal(w, type);
 }
 
 // A call that stands for one value of the type; NULL if none was found.
@@ -224,6 +258,8 @@ const char *write_term(writer *w, char type, uint32_t depth) {
     const char *call = chance(w, 25) ? write_value_call(w, type, depth - 1) : NULL;
     if (call) return call;
     const bool computes = chance(w, w->arithmetic);
+    if (computes && type == 'i' && chance(w, w->fractions / 2)) return PRODUCE(w, fraction_arithmetic, type, depth - 1);
+    if (computes && type == 's' && chance(w, w->fractions / 2)) return PRODUCE(w, days, type, depth - 1);
     switch (type) {
     case 'i': return computes ? PRODUCE(w, arithmetic, type, depth - 1) : write_leaf(w, type);
     case 's': return computes && chance(w, 50) ? PRODUCE(w, strings, type, depth - 1) : write_leaf(w, type);
@@ -255,6 +291,12 @@ const char *write_patterns(writer *w, const char *signature, uint32_t depth) {
     const char *text = "";
     for (; *signature; signature++) text = append(w, text, ",", write_pattern(w, *signature, depth));
     return text;
+}
+
+static const char *write_whole_term(writer *w, uint32_t depth) {
+    const char *term = write_term(w, 'i', depth);
+    if (!w->fractions) return term;
+    return format(w, "%s(%s)", chance(w, 10) ? "Hidden" : chance(w, 50) ? "Floor" : "Ceiling", term);
 }
 
 static const char *write_test(writer *w, uint32_t depth) {
@@ -296,6 +338,9 @@ const char *expand(writer *w, const char *template, char type, uint32_t depth) {
         case 'n': piece = last = new_variable(w, type, false); break;
         case 'v': piece = last = write_leaf(w, type); break;
         case 'w': piece = last; break;
+        case 'j': piece = write_whole_term(w, depth); break;
+        case 'p': piece = PICK(w, places); break;
+        case 'd': piece = format(w, "\"%s\"", PICK(w, dates)); break;
         case 'k': piece = PICK(w, small_integers); break;
         case 'e': piece = PICK(w, exponents); break;
         case 'r': piece = PICK(w, comparisons); break;

@@ -1,7 +1,7 @@
 // What the generator's files share.
 //
-// Programs are typed, so that most calls make sense. A type is a letter: i for an integer, s for a string, l for a list
-// of integers, t for a tree. A signature is a string of them. No two arguments of one C call may both draw random
+// Programs are typed, so that most calls make sense. A type is a letter: i for a number, s for a string, l for a list
+// of numbers, t for a tree. A signature is a string of them. No two arguments of one C call may both draw random
 // numbers: their order is the compiler's choice.
 #pragma once
 
@@ -49,7 +49,8 @@ typedef struct {
     const callable *favourite; // called more than the rest, or NULL
     bool has_constant;         // CONSTANT_MARK may be written
     // Percentages that give a program, or a relation, its character.
-    uint32_t arithmetic, openness, bigness, noise;
+    uint32_t arithmetic, openness, bigness, fractions;
+    uint32_t noise, mistakes; // terms of a random type; statements that are written to meet a wrong kind
 } writer;
 
 static inline uint32_t below(writer *w, size_t bound) {

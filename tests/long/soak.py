@@ -94,7 +94,8 @@ class Trial:
 
     def fault(self, text: str) -> Optional[str]:
         Path("program.flg").write_text(text)
-        expected = execute([str(self.binaries / "reference"), "program.flg", *["--all"] * self.keeps_repeats])
+        expected = execute([str(self.binaries / "reference"), "program.flg", *["--all"] * self.keeps_repeats,
+                            "--orders"])
         if expected.returncode == TOO_BIG:
             self.traits = {"too big for the reference machine"}
             return None
@@ -103,7 +104,8 @@ class Trial:
             self.traits.add("did not end, in an order of its own")
             return "no end" if self.must_end() else None
         # A machine may give up on a net as soon as an inner search is undecided, and an image may get any way by then.
-        is_partial = "reference: an image was partial" in expected.stderr
+        is_partial = any(f"reference: {doubt}" in expected.stderr
+                         for doubt in ("an image was partial", "type errors depend on the order"))
         may_give_up = is_partial or "reference: an inner search was undecided" in expected.stderr
         if last.returncode not in (0, INCOMPLETE if may_give_up else expected.returncode):
             return f"status {last.returncode}, not {expected.returncode}\n{last.stderr[-300:]}"

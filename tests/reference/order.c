@@ -71,8 +71,7 @@ void find_relation_facts(reference_machine *machine) {
         facts->recursive = facts->on_cycle || is_inner_search(relation);
         facts->has_choice = relation->rule_count > 1;
         facts->inspects = netfmt_arena_allocate(&machine->arena, relation->inputs + relation->outputs + 1, 1);
-        if (relation->kind == NETFMT_TABLE) memset(facts->inspects, true, relation->inputs + relation->outputs);
-        if (is_inner_search(relation)) memset(facts->inspects, true, relation->inputs);
+        if (relation->kind != NETFMT_RULES) memset(facts->inspects, true, relation->inputs + relation->outputs);
     }
     for (bool changed = true; changed;) {
         changed = false;
