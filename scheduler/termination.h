@@ -16,7 +16,7 @@ typedef struct {
     bool has_saved;      // since the order became SCHED_SAVE
 } sched_rank_state;
 
-// NULL if memory is refused. The position must outlive the result. With `saves_on_stop`, a stop that leaves work
+// NULL if memory is refused. The position is kept, not copied. With `saves_on_stop`, a stop that leaves work
 // passes through SCHED_SAVE. A rank reports changed counts at most once in `report_interval` seconds.
 sched_termination *sched_termination_new(const sched_position *position, sched_outlet outlet, bool saves_on_stop,
                                          double report_interval);

@@ -7,7 +7,6 @@
 #include "engine/rank/rank.h"
 
 #include <assert.h>
-#include <mpi.h>
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
 #include <stdlib.h>
