@@ -12,7 +12,7 @@
 // Part of the format. The points of such a net fit the registers, and an instance fits the heap's slack.
 enum { AMNO_MOST_TEMPLATE_WORDS = 2000 };
 _Static_assert((int)AMNO_MOST_TEMPLATE_WORDS <= (int)AMNO_RULE_REGISTERS,
-               "a pattern's frame is resumed into registers");
+               "a template's frame is resumed into registers");
 
 // Whether each frame gives this point's value.
 static inline bool amno_is_given(const amno_point *point) {

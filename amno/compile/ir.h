@@ -1,7 +1,7 @@
 // The explicit form: one direction of a relation as steps on named values, between the analysis and the instructions.
 //
-// plan.c turns each rule into steps, in the order that FindElm would take; index.c merges the rules' leading tests
-// into FindRule and lays all out in one list; allocate.c gives the values registers; emit.c picks instructions.
+// plan.c turns each rule into steps, in the order that FindElm would take; decision_tree.c merges the rules' leading
+// tests into FindRule and lays all out in one list; allocate.c gives the values registers; emit.c picks instructions.
 // A value is set once on any path. Values 0, 1, ... are the parameters.
 #pragma once
 
@@ -79,7 +79,7 @@ typedef struct {
     uint32_t rule;
     uint32_t guard_count, step_count;
     const amno_planned_step *steps; // the guards, then the rest
-    bool *done;                     // for each guard, on the path that index.c is on
+    bool *done;                     // for each guard, on the path that decision_tree.c is on
 } amno_rule_plan;
 
 typedef struct {

@@ -34,7 +34,7 @@ static amno_names new_values(amno_ir *ir, uint32_t count, uint64_t origins) {
     return (amno_names){values, count};
 }
 
-// Equal guards of different rules set the same values, which is how index.c sees that they are equal.
+// Equal guards of different rules set the same values, which is how decision_tree.c sees that they are equal.
 static amno_names guard_values(amno_ir *ir, const amno_planned_step *step, uint32_t count) {
     uint64_t hash = amno_mix(amno_mix(step->kind, step->operation), step->word), origins = 0;
     for (uint32_t i = 0; i < step->uses.count; i++) {

@@ -1,4 +1,4 @@
-// FindRule for the stepper. Compiled code has its own, from compile/decision_tree.c, and tables theirs in table.c.
+// FindRule for the stepper. Compiled code has its own, from compile/decision_tree.c, and tables in row_index.c.
 #pragma once
 
 #include "amno/core/machine.h"
