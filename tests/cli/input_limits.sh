@@ -28,6 +28,11 @@ program 'more than 1000000 members' '"QUERY = (| I=1..1000000000000000000000) I;
 program 'more than 10000000 terms' '"QUERY = (| I=1..1000000) (| J=1..1000000) 1;"'
 program 'add up to more than 50000000' '"W = (# I=1..9999) Abs; QUERY = (>> I=1..999999) W;"'
 program 'more than 16777216 bits' '"S[0] = 2; S[I] = S[I-1]*S[I-1]; QUERY = S[100];"'
+for number in 1e999999999 1e-999999999 1.5e99999999999999999999999; do
+    program 'exponent' "'QUERY = {: $number};'"
+    printf '1\n%s\n' $number >numbers.csv
+    program 'numbers.csv:2' "'QUERY = CSV \"numbers.csv\" {:1};'"
+done
 
 truncate -s 1T huge
 refused 1 'limit of 2 GB' huge
@@ -37,5 +42,7 @@ refused 1 'has a zero byte' /dev/zero
 refused 1 'not an amno dump' show huge
 refused 1 'not an amno checkpoint' --resume huge
 
-echo 'QUERY = {: Pow(3,Pow(10,15))};' >prog.flg
-refused 3 'memory' -j 1 prog.flg
+for term in 'Pow(3,Pow(10,15))' 'Pow(0.3,1e15)' 'Round(Ratio(1,3),1e15)' 'Sqrt(2,1e15)'; do
+    echo "QUERY = {: $term};" >prog.flg
+    refused 3 'memory' -j 1 prog.flg
+done

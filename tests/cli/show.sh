@@ -16,6 +16,11 @@ for format in flg jsonl csv; do
         "$amno" show values.dump --sort --format $format
 done
 
+"$amno" "$fixtures/values.flg" -q '{: 12.5,-0.001,Ratio(-1,3),1e-30}' -o numbers.dump
+numbers='{"in":[],"out":[12.5,-0.001,-0.33333333333333333,0.000000000000000000000000000001]}'
+expect_output "$numbers" python3 "$root/tests/support/read_dump.py" numbers.dump
+expect_output "$numbers" "$amno" show numbers.dump --format jsonl
+
 expect_output 6 "$amno" show - --count <values.dump
 expect_output 2 "$amno" show values.dump --count -n 2
 expect_output "$("$amno" show values.dump | sed -n 1,2p)" "$amno" show values.dump -n 2
