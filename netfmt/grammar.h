@@ -107,6 +107,7 @@ typedef enum {
     NETFMT_GREATEST,
     NETFMT_COUNT,
     NETFMT_TOTAL,
+    NETFMT_ANY,
     NETFMT_RELATION_KIND_COUNT,
 } netfmt_relation_kind;
 
@@ -152,6 +153,8 @@ typedef struct {
     const char *name; // as a user would write it: `Map[Succ]`; for an auxiliary one, `|` or `IF`
     netfmt_relation_kind kind;
     uint32_t inputs, outputs;
+    uint32_t captured;                 // how many of the inputs, the last ones, are variables of a graph around it
+    const char *const *captured_names; // of those
     uint32_t rule_count;               // rules, or rows
     const netfmt_rule *rules;          // NETFMT_RULES
     const netfmt_literal *cells;       // NETFMT_TABLE: row after row
@@ -160,6 +163,12 @@ typedef struct {
     uint32_t parent, parent_rule; // where an auxiliary relation is written; otherwise NETFMT_NONE
     netfmt_position position;
 } netfmt_relation;
+
+// The variable that the relation captures at this place among its points, or NULL.
+static inline const char *netfmt_captured_at(const netfmt_relation *relation, uint32_t place) {
+    const uint32_t first = relation->inputs - relation->captured;
+    return place >= first && place < relation->inputs ? relation->captured_names[place - first] : NULL;
+}
 
 typedef struct {
     NETFMT_VECTOR(netfmt_source) sources;
@@ -172,7 +181,7 @@ typedef struct {
 
 void netfmt_grammar_free(netfmt_grammar *grammar);
 
-enum { NETFMT_HAS_ORIGIN = 64 }; // in a stored relation's kind
+enum { NETFMT_HAS_ORIGIN = 64, NETFMT_HAS_CAPTURES = 128 }; // in a stored relation's kind
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);
 // NULL unless the bytes are a well-formed grammar. The result does not point into them.
 netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);

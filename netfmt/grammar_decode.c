@@ -189,17 +189,26 @@ static const netfmt_table_origin *get_origin(decoder *from, uint32_t width) {
     return origin;
 }
 
+static void get_captures(decoder *from, netfmt_relation *relation) {
+    relation->captured = get_below(from, relation->inputs + 1);
+    require(from, relation->captured > 0);
+    const char **names = allocate(from, relation->captured, sizeof *names);
+    for (uint32_t i = 0; i < relation->captured; i++) names[i] = get_name(from);
+    relation->captured_names = names;
+}
+
 static void get_relations(decoder *from) {
     from->relation_count = get_count(from, 1);
     for (uint32_t id = 0; id < from->relation_count && !from->reader->failed; id++) {
         netfmt_relation relation = {
             .name = get_name(from), .searched = NETFMT_NONE, .parent = NETFMT_NONE, .parent_rule = NETFMT_NONE};
-        const uint32_t kind = get_below(from, NETFMT_NONE);
+        const uint32_t flagged = get_below(from, NETFMT_NONE), kind = flagged & ~(uint32_t)NETFMT_HAS_CAPTURES;
         const bool has_origin = kind == (NETFMT_TABLE | NETFMT_HAS_ORIGIN);
         require(from, has_origin || kind < NETFMT_RELATION_KIND_COUNT);
         relation.kind = has_origin ? NETFMT_TABLE : kind;
         relation.inputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
         relation.outputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
+        if (flagged != kind) get_captures(from, &relation);
         relation.position = get_position(from);
         // A parent comes before its auxiliary relations, so a walk up to the source ends.
         const uint32_t parent = get_below(from, id + 1);
@@ -241,10 +250,12 @@ static bool relation_fits(const netfmt_grammar *grammar, const netfmt_relation *
     }
     const netfmt_relation *searched = &grammar->relations.items[relation->searched];
     if (relation->inputs != searched->inputs) return false;
+    const bool is_step = searched->outputs == relation->inputs - relation->captured;
     switch (relation->kind) {
     case NETFMT_NOT: return relation->outputs == 0;
-    case NETFMT_CLOSURE: return searched->outputs == searched->inputs && relation->outputs == searched->outputs;
-    case NETFMT_DISTANCE: return searched->outputs == searched->inputs && relation->outputs == searched->outputs + 1;
+    case NETFMT_CLOSURE: return is_step && relation->outputs == searched->outputs;
+    case NETFMT_DISTANCE: return is_step && relation->outputs == searched->outputs + 1;
+    case NETFMT_ANY:
     case NETFMT_MEMO: return relation->outputs == searched->outputs;
     case NETFMT_LEAST:
     case NETFMT_GREATEST: return relation->outputs == searched->outputs && relation->outputs > 0;

@@ -119,14 +119,18 @@ static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
         (amno_planned_step){.kind = AMNO_STEP_RESUME, .remainder = {.map = rest.map}, .position = call->position},
         rest.slots.count);
     for (uint32_t slot = 0; slot < rest.slots.count; slot++) *saved[slot] = values[slot];
-    for (uint32_t i = 0; i < call->count; i++) amno_mark_known(planner, call->points[i]);
+    const amno_relation *callee = amno_callee_of(planner, call);
+    const bool may_stay_open = callee->source && callee->source->kind == NETFMT_ANY;
+    for (uint32_t i = 0; i < (may_stay_open ? callee->inputs : call->count); i++)
+        amno_mark_known(planner, call->points[i]);
 }
 
 bool amno_plan_call(amno_planner *planner, const amno_element *call) {
     const amno_relation *relation = amno_callee_of(planner, call);
     amno_finish_element(planner, call);
     if (relation->kind == AMNO_LIGHT || relation->kind == AMNO_INNER) {
-        planner->ir->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE;
+        planner->ir->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE &&
+                                (relation->source->kind != NETFMT_ANY || relation->count > relation->inputs);
         plan_stepped_call(planner, call);
         return false;
     }

@@ -59,8 +59,9 @@ static void put_direction(const amno_program *program, const amno_direction *dir
     netfmt_put_text(out, "(");
     for (uint32_t i = 0; i <= relation->count; i++) {
         if (i == relation->inputs) netfmt_put_text(out, ":");
-        if (i < relation->count)
-            netfmt_put_format(out, "%s%s", i && i != relation->inputs ? "," : "", names[direction->modes[i]]);
+        if (i == relation->count) break;
+        amno_put_separator(relation->source, i, i && i != relation->inputs ? "," : "", out);
+        netfmt_put_text(out, names[direction->modes[i]]);
     }
     netfmt_put_text(out, ")");
 }

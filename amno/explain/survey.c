@@ -107,8 +107,9 @@ static amno_label label_of(const scope *within, const amno_turn *turn) {
         put_points(within, name, element->points + relation->inputs - 1, 1, &text);
     } else {
         netfmt_put_text(&text, name);
-        put_points(within, "(", element->points, relation->inputs, &text);
-        if (relation->inputs) netfmt_put_text(&text, ")");
+        const uint32_t written = relation->inputs - (relation->source ? relation->source->captured : 0);
+        put_points(within, "(", element->points, written, &text);
+        if (written) netfmt_put_text(&text, ")");
     }
     put_points(within, "=", element->points + relation->inputs, relation->count - relation->inputs, &text);
     return (amno_label){.name = name,

@@ -2,6 +2,7 @@
 #include "amno/compile/flow.h"
 #include "amno/compile/rule_net.h"
 #include "amno/explain/survey.h"
+#include "amno/term/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,7 +99,7 @@ void amno_put_use(const amno_program *program, amno_use use, netfmt_buffer *out)
     netfmt_put_format(out, "%s(", relation->name);
     for (uint32_t i = 0; i < relation->inputs + relation->outputs; i++) {
         const uint8_t mode = use.direction->modes[i];
-        netfmt_put_text(out, i == relation->inputs ? ":" : i ? "," : "");
+        amno_put_separator(relation, i, i == relation->inputs ? ":" : i ? "," : "", out);
         netfmt_put_text(out, mode == AMNO_MODE_ANY ? "any" : mode == AMNO_MODE_KNOWN ? "known" : "fresh");
     }
     netfmt_put_text(out, relation->outputs ? ")" : ":)");

@@ -16,6 +16,11 @@ static const netfmt_relation *source_of(const amno_machine *machine, const amno_
     return machine->program->relations[visited->operation].source;
 }
 
+// Captured variables are the same in every step, so they are in no row.
+static uint32_t row_width(const netfmt_relation *relation) {
+    return relation->inputs - relation->captured;
+}
+
 static amno_encoding encode_row(amno_machine *machine, const amno_value *values, uint32_t count, netfmt_buffer *out) {
     amno_encoder encoder = {.known_only = true};
     amno_encoding encoding = AMNO_ENCODED;
@@ -29,6 +34,17 @@ static amno_value nest(amno_machine *machine, const amno_value *values, uint32_t
     amno_value row = count ? values[count - 1] : AMNO_NIL;
     for (uint32_t i = count; i-- > 1;) row = amno_promise_if_known(amno_new_list(&machine->top, values[i - 1], row));
     return row;
+}
+
+// The second point of an AMNO_RESUME_VISITED_SET is the row of its outputs, nested after the values that it captures.
+static amno_value outputs_after_captured(const netfmt_relation *relation, amno_value nested, amno_value *captured) {
+    for (uint32_t i = 0; i < relation->captured; i++) {
+        const amno_value cell = amno_resolve(nested);
+        const bool is_sound = amno_is_list(cell); // a damaged checkpoint may hold anything
+        if (captured) captured[i] = is_sound ? amno_resolve(amno_head(cell)) : AMNO_NIL;
+        if (is_sound) nested = amno_tail(cell);
+    }
+    return nested;
 }
 
 static amno_value new_pair_goal(amno_machine *machine, uint32_t operation, amno_value like, amno_value first,
@@ -52,8 +68,17 @@ static amno_value make_room_for(amno_machine *machine, const amno_visited_set *v
 
 static void decode_row(amno_machine *machine, const amno_visited_set *visited, size_t row, amno_value *values) {
     amno_decoder decoder = {.reader = netfmt_reader_of(amno_row_of(visited, row))};
-    for (uint32_t i = 0; i < source_of(machine, visited)->inputs; i++) values[i] = amno_decode(machine, &decoder);
+    const uint32_t width = row_width(source_of(machine, visited));
+    for (uint32_t i = 0; i < width; i++) values[i] = amno_decode(machine, &decoder);
     amno_clear_decoder(&decoder);
+}
+
+// Those of the step from this row.
+static void put_inputs(amno_machine *machine, const amno_visited_set *visited, size_t row, amno_value goal,
+                       amno_value *inputs) {
+    const netfmt_relation *relation = source_of(machine, visited);
+    decode_row(machine, visited, row, inputs);
+    (void)outputs_after_captured(relation, amno_goal_points(goal)[1], inputs + row_width(relation));
 }
 
 static void give_rows(amno_machine *machine, amno_visited_set *visited, amno_value goal) {
@@ -72,13 +97,13 @@ static void give_rows(amno_machine *machine, amno_visited_set *visited, amno_val
     for (size_t row = visited->given; row-- > from;) {
         decode_row(machine, visited, row, values);
         if (relation->kind == NETFMT_DISTANCE)
-            values[relation->inputs] = amno_small((int64_t)amno_steps_to(visited, row));
+            values[row_width(relation)] = amno_small((int64_t)amno_steps_to(visited, row));
         const amno_value nested = nest(machine, values, relation->outputs);
         rows = amno_new_list(&machine->top, nested, rows) | AMNO_KNOWN;
     }
     if (is_last) amno_free_visited_set(machine, visited);
-    machine->frame =
-        amno_frame_of_goal(machine, new_pair_goal(machine, AMNO_EACH, goal, rows, amno_goal_points(goal)[1]));
+    const amno_value outputs = outputs_after_captured(relation, amno_goal_points(goal)[1], NULL);
+    machine->frame = amno_frame_of_goal(machine, new_pair_goal(machine, AMNO_EACH, goal, rows, outputs));
 }
 
 static bool has_kept_waiting(const amno_machine *machine, const amno_visited_set *visited) {
@@ -103,7 +128,7 @@ static amno_value look_ahead(amno_machine *machine, amno_visited_set *visited, a
         return goal;
     goal = make_room_for(machine, visited, row, row + 1, goal);
     NETFMT_RESERVE(machine->scratch.columns, source_of(machine, visited)->inputs);
-    decode_row(machine, visited, row, machine->scratch.columns.items);
+    put_inputs(machine, visited, row, goal, machine->scratch.columns.items);
     amno_look_ahead(machine->program, &visited->lookahead, machine->scratch.columns.items);
     return goal;
 }
@@ -124,7 +149,7 @@ static void resume(amno_machine *machine, amno_value goal) {
         goal = look_ahead(machine, visited, goal);
         goal = make_room_for(machine, visited, visited->expanded, visited->expanded + 1, goal);
         const amno_value searched = amno_new_searched_goal(machine, visited->operation, amno_goal_position(goal));
-        decode_row(machine, visited, visited->expanded, amno_goal_points(searched));
+        put_inputs(machine, visited, visited->expanded, goal, amno_goal_points(searched));
         machine->searches.open_visited_sets++;
         amno_open_search(machine, goal, searched,
                          (amno_search_state){.kind = &amno_closure_search, .visited = visited});
@@ -140,8 +165,9 @@ static void begin(amno_machine *machine, const amno_search_kind *kind, amno_valu
     const amno_value box = amno_new_visited_set(machine, amno_goal_operation(goal));
     amno_visited_set *visited = amno_visited_set_in(amno_box_of(box));
     const netfmt_relation *relation = source_of(machine, visited);
+    const uint32_t width = row_width(relation);
     const amno_value *outputs = amno_goal_points(goal) + relation->inputs;
-    if (encode_row(machine, amno_goal_points(goal), relation->inputs, &visited->bytes) != AMNO_ENCODED) {
+    if (encode_row(machine, amno_goal_points(goal), width, &visited->bytes) != AMNO_ENCODED) {
         amno_refuse_result(machine, amno_goal_position(goal));
         machine->frame = amno_frame_of_goal(machine, goal);
         return;
@@ -149,16 +175,18 @@ static void begin(amno_machine *machine, const amno_search_kind *kind, amno_valu
     amno_offer_row(visited);
     amno_add_rows(machine, visited);
     NETFMT_PUSH(visited->tier_ends, 1);
-    visited->seeks_row = encode_row(machine, outputs, relation->inputs, &visited->sought) == AMNO_ENCODED;
+    visited->seeks_row = encode_row(machine, outputs, width, &visited->sought) == AMNO_ENCODED;
     if (relation->kind == NETFMT_DISTANCE) {
-        const amno_value steps = amno_resolve(outputs[relation->inputs]);
+        const amno_value steps = amno_resolve(outputs[width]);
         if (amno_is_small(steps))
             visited->most_steps = amno_number(steps) > 0 ? (uint64_t)amno_number(steps) : 0;
         else if (!amno_is_point(steps) && !(amno_is_box(steps) && amno_box_of(steps)->kind == AMNO_POSITIVE))
             visited->most_steps = 0;
     }
     visited->finished = visited->most_steps == 0;
-    const amno_value row = nest(machine, outputs, relation->outputs);
+    amno_value row = nest(machine, outputs, relation->outputs);
+    for (uint32_t i = relation->inputs; i-- > width;)
+        row = amno_new_list(&machine->top, amno_goal_points(goal)[i], row);
     resume(machine, new_pair_goal(machine, AMNO_RESUME_VISITED_SET, goal, box, row));
 }
 
@@ -169,8 +197,9 @@ static void add_rows(amno_machine *machine, amno_visited_set *visited) {
 
 static void add(amno_machine *machine, amno_search_state *search, amno_value searched) {
     amno_visited_set *visited = search->visited;
-    const uint32_t width = source_of(machine, visited)->inputs;
-    const amno_encoding encoding = encode_row(machine, amno_goal_points(searched) + width, width, &visited->bytes);
+    const netfmt_relation *relation = source_of(machine, visited);
+    const amno_encoding encoding =
+        encode_row(machine, amno_goal_points(searched) + relation->inputs, row_width(relation), &visited->bytes);
     if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
     if (encoding != AMNO_ENCODED) {
         amno_drop_row(visited);

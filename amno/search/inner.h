@@ -1,4 +1,4 @@
-// Searches inside a search: Not, Set, Bag, and each step of a Closure or Distance.
+// Searches inside a search: Not, Any, Set, Bag, and each step of a Closure or Distance.
 //
 // An inner search is a machine within the machine: it has its own choices, waiting elements and results, but borrows
 // its owner's heap and stacks from their tops. So it reads its inputs in place, starts with a few cells, and nests
@@ -18,7 +18,7 @@ struct amno_search_kind {
     void (*free)(amno_machine *machine, const amno_search_state *search); // or NULL
 };
 
-extern const amno_search_kind amno_not_search, amno_set_search, amno_bag_search, amno_closure_search;
+extern const amno_search_kind amno_not_search, amno_any_search, amno_set_search, amno_bag_search, amno_closure_search;
 
 static inline bool amno_is_inner_search(const amno_machine *machine, amno_value goal) {
     return amno_relation_of(machine, goal)->kind == AMNO_INNER || amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET;

@@ -4,7 +4,7 @@
 
 static const amno_search_kind *const kinds[] = {
     [NETFMT_NOT] = &amno_not_search,         [NETFMT_SET] = &amno_set_search,          [NETFMT_BAG] = &amno_bag_search,
-    [NETFMT_CLOSURE] = &amno_closure_search, [NETFMT_DISTANCE] = &amno_closure_search,
+    [NETFMT_CLOSURE] = &amno_closure_search, [NETFMT_DISTANCE] = &amno_closure_search, [NETFMT_ANY] = &amno_any_search,
 };
 
 void amno_begin_inner_search(amno_machine *machine, amno_value goal) {

@@ -74,6 +74,13 @@ void amno_put_operation(const amno_program *program, uint32_t operation, netfmt_
         netfmt_put_text(out, (const char *[]){"<>", "=", "Member", "Closure"}[operation - AMNO_DIFFERENCE]);
 }
 
+void amno_put_separator(const netfmt_relation *relation, uint32_t place, const char *separator, netfmt_buffer *out) {
+    const char *captured = relation ? netfmt_captured_at(relation, place) : NULL;
+    const bool is_first = captured && place > 0 && !netfmt_captured_at(relation, place - 1);
+    netfmt_put_text(out, is_first ? ";" : separator);
+    if (captured) netfmt_put_format(out, "%s=", captured);
+}
+
 void amno_put_position(const amno_program *program, amno_value position, netfmt_buffer *out) {
     const netfmt_position place = amno_unpack_position(position);
     netfmt_put_format(out, "%s:%u:%u", program->grammar->sources.items[place.source].name, place.line, place.column);
@@ -86,7 +93,7 @@ static void put_goal(const amno_program *program, amno_hash_map *names, amno_val
                           (operation <= NETFMT_RANGE || operation == AMNO_DIFFERENCE || operation == AMNO_EQUALITY);
     if (!is_infix) amno_put_operation(program, operation, out);
     for (uint32_t i = 0; i < relation->inputs; i++) {
-        if (!is_infix) netfmt_put_text(out, i ? "," : "(");
+        if (!is_infix) amno_put_separator(relation->source, i, i ? "," : "(", out);
         if (is_infix && i) amno_put_operation(program, operation, out);
         amno_put_term(program, names, amno_goal_points(goal)[i], out);
     }

@@ -15,4 +15,7 @@ void amno_trace_normalize(amno_machine *machine, amno_value goal, const char *ou
 // For these and other reports: a value, an element's operation, and a position.
 void amno_put_term(const amno_program *program, amno_hash_map *names, amno_value value, netfmt_buffer *out);
 void amno_put_operation(const amno_program *program, uint32_t operation, netfmt_buffer *out);
+// What goes before a point of a call. Captured variables are set apart and named: `(known;k=known:fresh)`. A system
+// relation is NULL.
+void amno_put_separator(const netfmt_relation *relation, uint32_t place, const char *separator, netfmt_buffer *out);
 void amno_put_position(const amno_program *program, amno_value position, netfmt_buffer *out);

@@ -1,4 +1,4 @@
-// Not, Set, Bag, Closure and Distance.
+// Not, Any, Set, Bag, Closure and Distance.
 #include "tests/reference/net.h"
 
 #include <stdlib.h>
@@ -35,6 +35,18 @@ static certainty negation(reference_machine *machine, const netfmt_relation *rel
     return answers.outputs.count ? CERTAIN : certainty_of(&answers);
 }
 
+// The points of an open answer belong to the inner net, which is gone.
+static certainty one_answer(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
+                            tuple_list *out) {
+    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    if (answers.outputs.count && is_known(machine, answers.outputs.items[0], relation->outputs))
+        NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, answers.outputs.items[0], relation->outputs, NULL));
+    else if (answers.outputs.count)
+        give_up(machine);
+    free(answers.outputs.items);
+    return answers.outputs.count ? CERTAIN : certainty_of(&answers);
+}
+
 static certainty collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
     const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
@@ -62,16 +74,18 @@ static bool contains(reference_machine *machine, const tuple_list *list, tuple s
     return false;
 }
 
-// Adds to `image` what one step from `from` newly reaches.
-static certainty extend_image(reference_machine *machine, const netfmt_relation *relation, tuple from,
+// Adds to `image` what one step from `from` newly reaches. The search's own `points` hold what it captures.
+static certainty extend_image(reference_machine *machine, const netfmt_relation *relation, tuple points, tuple from,
                               tuple_list *image) {
-    const inner_answers answers = search_inside(machine, relation->searched, from, false);
+    const uint32_t width = relation->inputs - relation->captured;
+    const tuple inputs = join(machine, from, width, points + width, relation->captured, NULL);
+    const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
     certainty found = certainty_of(&answers);
     for (size_t i = 0; i < answers.outputs.count; i++) {
         const tuple reached = answers.outputs.items[i];
-        if (!is_known(machine, reached, relation->inputs))
+        if (!is_known(machine, reached, width))
             found = worse(found, UNCERTAIN);
-        else if (!contains(machine, image, reached, relation->inputs))
+        else if (!contains(machine, image, reached, width))
             NETFMT_PUSH(*image, reached);
     }
     free(answers.outputs.items);
@@ -80,24 +94,24 @@ static certainty extend_image(reference_machine *machine, const netfmt_relation 
 
 static certainty transitive_image(reference_machine *machine, const netfmt_relation *relation, tuple points,
                                   tuple_list *out) {
-    const uint32_t width = relation->inputs;
-    const tuple sought = points + width;
+    const uint32_t width = relation->inputs - relation->captured;
+    const tuple sought = points + relation->inputs;
     const term *last_tier = relation->kind == NETFMT_DISTANCE ? sought[width] : NULL;
     tuple_list image = {0};
-    certainty found = extend_image(machine, relation, points, &image);
+    certainty found = extend_image(machine, relation, points, points, &image);
     size_t tier_start = 0;
     for (int64_t tier = 1; tier_start < image.count && spend(machine, 1); tier++) {
         const size_t tier_end = image.count;
         const term *steps = new_small(machine, tier);
         for (size_t i = tier_start; i < tier_end; i++)
-            NETFMT_PUSH(*out, join(machine, points, width, image.items[i], width, steps));
+            NETFMT_PUSH(*out, join(machine, points, relation->inputs, image.items[i], width, steps));
         if (found == UNCERTAIN || (found == MISTYPED && machine->leaning != REFERENCE_FEWEST_ERRORS)) break;
         const bool has_enough =
             (is_known(machine, sought, width) && contains(machine, &image, sought, width)) ||
             (last_tier && last_tier->kind == TERM_NUMBER && mpq_cmp(last_tier->number, steps->number) <= 0);
         if (has_enough && machine->leaning != REFERENCE_MOST_ERRORS) break;
         for (; tier_start < tier_end; tier_start++)
-            found = worse(found, extend_image(machine, relation, image.items[tier_start], &image));
+            found = worse(found, extend_image(machine, relation, points, image.items[tier_start], &image));
     }
     free(image.items);
     machine->result.image_was_partial |= found == UNCERTAIN;
@@ -113,6 +127,7 @@ certainty inner_tuples(reference_machine *machine, const net *in, const net_elem
     if (machine->work < 0) return CERTAIN;
     switch (relation->kind) {
     case NETFMT_NOT: return negation(machine, relation, points, out);
+    case NETFMT_ANY: return one_answer(machine, relation, points, out);
     case NETFMT_SET:
     case NETFMT_BAG: return collection(machine, relation, points, out);
     default: return transitive_image(machine, relation, points, out);

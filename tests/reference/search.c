@@ -162,8 +162,9 @@ static bool is_avoidable(reference_machine *machine, const net *final) {
         const netfmt_relation_kind kind = machine->grammar->relations.items[source->id].kind;
         const tuple outputs = element->points + source->inputs;
         if (kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) continue;
-        if (!first_unbound(machine, final, outputs, source->inputs)) return true;
-        if (kind == NETFMT_DISTANCE && !first_unbound(machine, final, outputs + source->inputs, 1)) return true;
+        const uint32_t width = source->outputs - (kind == NETFMT_DISTANCE);
+        if (!first_unbound(machine, final, outputs, width)) return true;
+        if (kind == NETFMT_DISTANCE && !first_unbound(machine, final, outputs + width, 1)) return true;
     }
     return false;
 }

@@ -159,7 +159,7 @@ static void wire_search(circuit *self, const flogol_instance *instance) {
     const uint32_t outputs = cell_of(instance, OUTPUTS);
     feed(self, instance->bodies, INPUTS, cell_of(instance, INPUTS));
     if (kind == NETFMT_DISTANCE) self->cells.items[outputs].awaited++;
-    const bool has_same_outputs = kind == NETFMT_CLOSURE || netfmt_keeps_answers(kind);
+    const bool has_same_outputs = kind == NETFMT_CLOSURE || kind == NETFMT_ANY || netfmt_keeps_answers(kind);
     if (has_same_outputs || kind == NETFMT_DISTANCE) feed(self, instance->bodies, OUTPUTS, outputs);
     if (!has_same_outputs) deliver(self, outputs, kind != NETFMT_NOT);
 }

@@ -48,11 +48,17 @@ static flogol_symbol *add_system_symbol(flogol_compiler *compiler, const char *n
 }
 
 void flogol_add_system_symbols(flogol_compiler *compiler) {
-    static const char *const searches[] = {
-        [NETFMT_NOT] = "Not",         [NETFMT_SET] = "Set",           [NETFMT_BAG] = "Bag",
-        [NETFMT_CLOSURE] = "Closure", [NETFMT_DISTANCE] = "Distance", [NETFMT_MEMO] = "Memo",
-        [NETFMT_LEAST] = "Least",     [NETFMT_GREATEST] = "Greatest", [NETFMT_COUNT] = "Count",
-        [NETFMT_TOTAL] = "Total"};
+    static const char *const searches[] = {[NETFMT_NOT] = "Not",
+                                           [NETFMT_SET] = "Set",
+                                           [NETFMT_BAG] = "Bag",
+                                           [NETFMT_CLOSURE] = "Closure",
+                                           [NETFMT_DISTANCE] = "Distance",
+                                           [NETFMT_MEMO] = "Memo",
+                                           [NETFMT_LEAST] = "Least",
+                                           [NETFMT_GREATEST] = "Greatest",
+                                           [NETFMT_COUNT] = "Count",
+                                           [NETFMT_TOTAL] = "Total",
+                                           [NETFMT_ANY] = "Any"};
     compiler->system = FLOGOL_NEW(compiler, flogol_module);
     compiler->system->id = NETFMT_NONE;
     flogol_symbol *nil = add_system_symbol(compiler, "Nil", SYMBOL_CONSTRUCTOR);
