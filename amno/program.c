@@ -1,5 +1,6 @@
 #include "amno/core/program.h"
 
+#include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
 #include "amno/builtin/row_index.h"
 #include "amno/compile/analyse.h"
@@ -70,6 +71,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     for (uint32_t operation = 0; operation < program->operation_count; operation++)
         program->relations[operation] = describe(grammar, operation);
     amno_find_codes(program);
+    amno_find_stray_dates(program);
     amno_analyse(program);
     return program;
 }
@@ -80,6 +82,7 @@ void amno_program_free(amno_program *program) {
     for (size_t i = 0; i < program->directions.count; i++) free(program->directions.items[i]->callers.items);
     for (size_t i = 0; i < program->switches.count; i++) amno_hash_clear(&program->switches.items[i]->cases);
     amno_hash_clear(&program->codes);
+    amno_hash_clear(&program->stray_dates);
     free(program->directions.items);
     free(program->switches.items);
     netfmt_interner_free(&program->templates);

@@ -124,6 +124,7 @@ typedef enum {
     NETFMT_COLUMN_ANY,
     NETFMT_COLUMN_NUMBERS, // read as numbers; other cells are strings
     NETFMT_COLUMN_CODES,   // all strings, although most look like numbers
+    NETFMT_COLUMN_DATES,   // read as ISO text; other cells are as typed
     NETFMT_COLUMN_KIND_COUNT,
 } netfmt_column_kind;
 

@@ -1,6 +1,7 @@
 // The built-ins that compare values, or test their kinds.
 #include "amno/builtin/builtin.h"
 
+#include "amno/builtin/date_check.h"
 #include "amno/term/number.h"
 #include "amno/term/sort.h"
 
@@ -9,11 +10,13 @@
 
 amno_outcome amno_builtin_less(amno_machine *machine, const amno_value *inputs, amno_value *result) {
     (void)result;
+    if (amno_misorders_dates(machine->program, inputs[0], inputs[1])) return AMNO_WRONG_KIND;
     return amno_holds_if(amno_compare_atomic(machine, inputs[0], inputs[1]) < 0);
 }
 
 amno_outcome amno_builtin_less_equal(amno_machine *machine, const amno_value *inputs, amno_value *result) {
     (void)result;
+    if (amno_misorders_dates(machine->program, inputs[0], inputs[1])) return AMNO_WRONG_KIND;
     return amno_holds_if(amno_compare_atomic(machine, inputs[0], inputs[1]) <= 0);
 }
 

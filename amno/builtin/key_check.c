@@ -1,5 +1,6 @@
 #include "amno/builtin/key_check.h"
 
+#include "amno/builtin/date_check.h"
 #include "amno/term/number.h"
 
 #include <ctype.h>
@@ -38,9 +39,10 @@ uint32_t amno_find_wrong_key(const amno_machine *machine, amno_value goal) {
     const netfmt_column_origin *columns = amno_relation_of(machine, goal)->source->origin->columns;
     for (uint32_t i = 0; i < amno_goal_count(goal); i++) {
         const amno_value key = amno_resolve(amno_goal_points(goal)[i]);
-        if (columns[i].kind == NETFMT_COLUMN_CODES
-                ? amno_is_number(key)
-                : columns[i].kind == NETFMT_COLUMN_NUMBERS && amno_is_code(machine->program, key))
+        const netfmt_column_kind kind = columns[i].kind;
+        if ((kind == NETFMT_COLUMN_CODES && amno_is_number(key)) ||
+            (kind == NETFMT_COLUMN_NUMBERS && amno_is_code(machine->program, key)) ||
+            (kind == NETFMT_COLUMN_DATES && amno_stray_date_of(machine->program, key) == AMNO_RESPELT_DATE))
             return i;
     }
     return NETFMT_NONE;

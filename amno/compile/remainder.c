@@ -119,14 +119,16 @@ void amno_allow_escape(const amno_planner *planner, amno_planned_step *step) {
 }
 
 void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *values, uint32_t count) {
+    static const amno_expectation expectations[NETFMT_COLUMN_KIND_COUNT] = {
+        [NETFMT_COLUMN_NUMBERS] = AMNO_EXPECT_NO_CODE,
+        [NETFMT_COLUMN_CODES] = AMNO_EXPECT_NO_NUMBER,
+        [NETFMT_COLUMN_DATES] = AMNO_EXPECT_NO_RESPELT,
+    };
     const amno_relation *relation = &planner->ir->program->relations[table];
     for (uint32_t i = 0; relation->checks_keys && i < count; i++) {
         const netfmt_column_kind kind = relation->source->origin->columns[i].kind;
         if (values[i] == NETFMT_NONE || kind == NETFMT_COLUMN_ANY) continue;
-        amno_planned_step step = {.kind = AMNO_STEP_EXPECT,
-                                  .operation =
-                                      kind == NETFMT_COLUMN_CODES ? AMNO_EXPECT_NO_NUMBER : AMNO_EXPECT_NO_CODE,
-                                  .uses = {&values[i], 1}};
+        amno_planned_step step = {.kind = AMNO_STEP_EXPECT, .operation = expectations[kind], .uses = {&values[i], 1}};
         amno_allow_escape(planner, &step);
         amno_add_step(planner, step, 0);
     }

@@ -105,6 +105,7 @@ typedef enum {
     AMNO_EXPECT_SOME_UNKNOWN, // so an element is no test
     AMNO_EXPECT_NO_NUMBER,    // so it may be looked up in a column of codes
     AMNO_EXPECT_NO_CODE,      // and in a column of numbers
+    AMNO_EXPECT_NO_RESPELT,   // and in a column of dates
 } amno_expectation;
 
 typedef struct amno_instruction amno_instruction;

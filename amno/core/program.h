@@ -84,6 +84,7 @@ struct amno_program {
     const amno_back_end *back_end;
     amno_value *constants;
     amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
+    amno_hash_map stray_dates;   // from the key of a string, to its amno_stray_date
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
     uint32_t operation_count;    // those of `templates` follow these

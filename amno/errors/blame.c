@@ -1,6 +1,7 @@
 #include "amno/errors/blame.h"
 
 #include "amno/builtin/builtin.h"
+#include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
 #include "amno/errors/callers.h"
 #include "amno/term/number.h"
@@ -13,6 +14,7 @@ enum { FRAMES_SEEN = 10000, MOST_NEIGHBOURS = 256, CALLERS_NAMED = 3 };
 struct amno_evidence {
     netfmt_buffer text;
     amno_value key;           // of the value
+    netfmt_column_kind home;  // of the columns in which the value would be a stray
     amno_hash_map neighbours; // the keys of other values in the net, which tell its row from others that have the value
     amno_value call;          // the position of the innermost call under way in the user's own text, or zero
 };
@@ -34,9 +36,23 @@ static const char *words_for(netfmt_kind kind) {
     return NULL;
 }
 
-// These two return the value that is to blame.
+static const char ISO_ADVICE[] = "write it as in \"2024-03-25\", or mark the column of dates TEXT";
 
-static amno_value describe_system(const amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+// These three return the value that is to blame.
+
+static amno_value describe_stray_date(const amno_machine *machine, const amno_value *inputs, netfmt_buffer *out) {
+    const uint32_t place = amno_stray_date_of(machine->program, inputs[0]) == AMNO_NO_STRAY;
+    put_value(machine, "a comparison with ", inputs[1 - place], out);
+    put_value(machine, " needs a date, but got ", inputs[place], out);
+    if (amno_stray_date_of(machine->program, inputs[place]) == AMNO_RESPELT_DATE)
+        netfmt_put_format(out, "; %s", ISO_ADVICE);
+    else
+        put_value(machine, "; to pass over it, add a test such as date<>", inputs[place], out);
+    return inputs[place];
+}
+
+static amno_value describe_system(const amno_machine *machine, amno_value goal, amno_evidence *evidence) {
+    netfmt_buffer *out = &evidence->text;
     const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
     const netfmt_system_relation *row = &netfmt_system_relations[relation];
     amno_value inputs[NETFMT_MOST_SYSTEM_INPUTS] = {0};
@@ -45,6 +61,8 @@ static amno_value describe_system(const amno_machine *machine, amno_value goal, 
         inputs[i] = amno_is_point(input) ? amno_small(0) : input; // only a sum runs without one
     }
     const uint32_t place = amno_find_wrong_kind(relation, inputs);
+    if (place == NETFMT_NONE || row->kinds[place] == NETFMT_KIND_DATE) evidence->home = NETFMT_COLUMN_DATES;
+    if (place == NETFMT_NONE) return describe_stray_date(machine, inputs, out);
     const netfmt_kind kind = (netfmt_kind)row->kinds[place];
     if (kind == NETFMT_KIND_ORDERED) {
         netfmt_put_format(out, "a comparison needs %s", words_for(kind));
@@ -59,10 +77,17 @@ static amno_value describe_system(const amno_machine *machine, amno_value goal, 
     return inputs[place];
 }
 
-static amno_value describe_lookup(const amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+static amno_value describe_lookup(const amno_machine *machine, amno_value goal, amno_evidence *evidence) {
+    netfmt_buffer *out = &evidence->text;
     const netfmt_table_origin *origin = amno_relation_of(machine, goal)->source->origin;
     const uint32_t column = amno_find_wrong_key(machine, goal);
     const amno_value key = amno_resolve(amno_goal_points(goal)[column]);
+    if (origin->columns[column].kind == NETFMT_COLUMN_DATES) {
+        put_value(machine, "the date ", key, out);
+        netfmt_put_format(out, " is looked up in the column '%s' of %s, which holds ISO text; %s",
+                          origin->columns[column].label, origin->file, ISO_ADVICE);
+        return key;
+    }
     put_value(machine, amno_is_number(key) ? "the number " : "the code ", key, out);
     netfmt_put_format(out, " is looked up in the column '%s' of %s, which holds %s", origin->columns[column].label,
                       origin->file,
@@ -97,8 +122,9 @@ static void add_frame(amno_evidence *evidence, amno_value frame) {
 
 amno_evidence *amno_gather_evidence(const amno_machine *machine, amno_value goal) {
     amno_evidence *evidence = netfmt_allocate(1, sizeof *evidence);
+    evidence->home = NETFMT_COLUMN_NUMBERS;
     const bool is_system = amno_goal_operation(goal) < NETFMT_SYSTEM_COUNT;
-    evidence->key = amno_key_of((is_system ? describe_system : describe_lookup)(machine, goal, &evidence->text));
+    evidence->key = amno_key_of((is_system ? describe_system : describe_lookup)(machine, goal, evidence));
     amno_value frame = machine->frame;
     for (uint32_t i = 0; frame && i < MOST_NEIGHBOURS; i++, frame = amno_frame_parent(frame))
         add_frame(evidence, frame);
@@ -136,8 +162,8 @@ static void search_table(const amno_program *program, const netfmt_relation *tab
         const netfmt_literal *cells = table->cells + (size_t)row * width;
         for (uint32_t column = 0; column < width; column++) {
             if (amno_key_of(amno_literal_value(program, cells[column])) != evidence->key) continue;
-            // A stray string among numbers outweighs all else.
-            uint32_t score = table->origin->columns[column].kind == NETFMT_COLUMN_NUMBERS ? NETFMT_ARITY_LIMIT * 2 : 0;
+            // A stray string among numbers, or among dates, outweighs all else.
+            uint32_t score = table->origin->columns[column].kind == evidence->home ? NETFMT_ARITY_LIMIT * 2 : 0;
             for (uint32_t other = 0; other < width; other++)
                 score += cells[other] != cells[column] &&
                          amno_hash_get(&evidence->neighbours, amno_key_of(amno_literal_value(program, cells[other])));

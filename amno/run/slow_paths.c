@@ -1,6 +1,7 @@
 #include "amno/run/slow_paths.h"
 
 #include "amno/builtin/builtin.h"
+#include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
 #include "amno/builtin/row_index.h"
 #include "amno/term/number.h"
@@ -17,16 +18,17 @@ const amno_instruction *amno_decide_slowly(amno_machine *machine, const amno_ins
     return code + 1;
 }
 
-static bool are_comparable(uint32_t operation, amno_value left, amno_value right) {
+static bool are_comparable(const amno_program *program, uint32_t operation, amno_value left, amno_value right) {
     if (operation == NETFMT_RANGE) return amno_is_integer(left) && amno_is_integer(right);
-    return amno_is_number(left) ? amno_is_number(right) : amno_is_string(left) && amno_is_string(right);
+    if (amno_is_number(left)) return amno_is_number(right);
+    return amno_is_string(left) && amno_is_string(right) && !amno_misorders_dates(program, left, right);
 }
 
 const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                             amno_value right) {
     left = amno_resolve(left);
     right = amno_resolve(right);
-    if (!are_comparable(code->site->operation, left, right)) return code->site->escape;
+    if (!are_comparable(machine->program, code->site->operation, left, right)) return code->site->escape;
     const bool is_less = code->tag ? amno_compare_atomic(machine, left, right - amno_small(1)) <= 0
                                    : amno_compare_atomic(machine, left, right) < 0;
     return is_less == (code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD) ? code + 1 : code->target;
@@ -79,6 +81,7 @@ static bool meets(amno_machine *machine, amno_expectation expectation, amno_valu
     case AMNO_EXPECT_UNBOUND: return amno_is_point(amno_resolve(value));
     case AMNO_EXPECT_NO_NUMBER: return !amno_is_number(amno_resolve(value));
     case AMNO_EXPECT_NO_CODE: return !amno_is_code(machine->program, amno_resolve(value));
+    case AMNO_EXPECT_NO_RESPELT: return amno_stray_date_of(machine->program, amno_resolve(value)) != AMNO_RESPELT_DATE;
     case AMNO_EXPECT_SOME_UNKNOWN: break;
     }
     return amno_is_plainly_unknown(machine, value);

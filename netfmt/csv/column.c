@@ -128,13 +128,16 @@ static bool make_text(survey *self) {
 // The reading of a column whose every mark, as in 1.234, may be either; 0 if nothing else in the file tells.
 static uint32_t reading_by_file(const survey *self) {
     const csv_reading *reading = self->reading;
-    if (reading->readings) return reading->readings == NETFMT_BY_EITHER ? 0 : reading->readings;
-    if (reading->separator != ',' && reading->separator != NETFMT_AT_BLANKS) return 0;
-    // These separators go with a decimal point. But 1.200 beside 950 looks grouped, and "1,234" alone looks decimal.
     const netfmt_bytes cell = cell_of(self, self->two_numbers);
-    const bool is_supported =
-        memchr(cell.data, ',', cell.length) ? self->has_unmarked : !(self->has_unmarked && self->has_padded_doubt);
-    return is_supported ? NETFMT_BY_POINT : 0;
+    const bool has_comma = memchr(cell.data, ',', cell.length);
+    // Whatever pads 1.2 to 1.200 would not leave 950 bare, so the mark cannot be taken for a decimal one.
+    const uint32_t ruled_out = !self->has_unmarked || !self->has_padded_doubt ? 0
+                               : has_comma                                    ? NETFMT_BY_COMMA
+                                                                              : NETFMT_BY_POINT;
+    if (reading->readings) return reading->readings == NETFMT_BY_EITHER ? 0 : reading->readings & ~ruled_out;
+    if (reading->separator != ',' && reading->separator != NETFMT_AT_BLANKS) return 0;
+    // These separators go with a decimal point, but "1,234" alone looks decimal.
+    return has_comma && !self->has_unmarked ? 0 : NETFMT_BY_POINT & ~ruled_out;
 }
 
 // 0 after an error.
@@ -236,6 +239,7 @@ static bool make_dates(survey *self, uint32_t order) {
         }
         *literal_of(self, row) = string_of(self, cell);
     }
+    self->column->kind = NETFMT_COLUMN_DATES;
     return true;
 }
 

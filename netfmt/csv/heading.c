@@ -61,15 +61,19 @@ static bool starts_as_unit(netfmt_bytes cell) {
 }
 
 static bool check_no_units(const csv_reading *reading) {
+    static const netfmt_bytes dash = {(const uint8_t *)"-", 1};
     if (reading->sample.count < 2) return true;
     const csv_row *row = &reading->sample.items[0];
     const size_t headings = count_headings(reading, 0);
     bool has_sign_of_units = headings > 1 || row->cells[0].length == 0, differs = false;
+    // A dash says that a column has no unit.
+    bool has_dashes_alone = row->count > 1 && !reading->is_all_text;
     for (size_t cell = 0; cell < row->count; cell++) {
+        has_dashes_alone &= row->cells[cell].length == 0 || netfmt_same_cell(row->cells[cell], dash);
         has_sign_of_units |= starts_as_unit(row->cells[cell]);
         differs |= !netfmt_same_cell(row->cells[cell], csv_cell_at(&reading->header, cell));
     }
-    if (!headings || !has_sign_of_units || !differs) return true;
+    if (!has_dashes_alone && (!headings || !has_sign_of_units || !differs)) return true;
     return csv_fail(reading, row->line,
                     "this row has words above columns of numbers or dates, as a row of units has; after the table's "
                     "path, write HEADER and the count of rows before the data, from %s: HEADER 2 skips a row below "

@@ -97,6 +97,7 @@ const term *day_of_date(reference_machine *machine, const term *date);
 const term *date_of_day(reference_machine *machine, const term *day);
 
 // table.c
+bool is_stray_beside_date(reference_machine *machine, const term *stray, const term *date);
 certainty table_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
 
 // system.c

@@ -52,7 +52,10 @@ static bool has_wrong_input(reference_machine *machine, const netfmt_element *so
         case NETFMT_KIND_INTEGER: fits = is_integer(value); break;
         case NETFMT_KIND_STRING: fits = value->kind == TERM_STRING; break;
         case NETFMT_KIND_DATE: fits = day_of_date(machine, value); break;
-        case NETFMT_KIND_ORDERED: fits = value->kind == values[0]->kind && value->kind != TERM_CONSTRUCTOR; break;
+        case NETFMT_KIND_ORDERED:
+            fits = value->kind == values[0]->kind && value->kind != TERM_CONSTRUCTOR &&
+                   !is_stray_beside_date(machine, value, values[1 - i]);
+            break;
         default: break;
         }
         if (!fits && value->kind != TERM_POINT) return true;

@@ -1,4 +1,5 @@
-// Tables, and the lookups in them that are type errors.
+// Tables, and the lookups and comparisons that they make type errors.
+#include "netfmt/csv/written_date.h"
 #include "tests/reference/net.h"
 
 static bool column_holds(reference_machine *machine, const netfmt_relation *table, uint32_t column, const term *key) {
@@ -20,6 +21,32 @@ static bool is_code(reference_machine *machine, const term *key) {
     return false;
 }
 
+static bool is_respelt_date(const term *value) {
+    netfmt_written_date date;
+    return value->kind == TERM_STRING && netfmt_scan_date(value->string, &date) && !date.is_iso;
+}
+
+static bool is_stray_date(reference_machine *machine, const term *string) {
+    const size_t length = string->string.length < strlen("1970-01-01") ? string->string.length : strlen("1970-01-01");
+    if (day_of_date(machine, new_string(machine, (netfmt_bytes){string->string.data, length}))) return false;
+    for (size_t i = 0; i < machine->grammar->relations.count; i++) {
+        const netfmt_relation *table = &machine->grammar->relations.items[i];
+        for (uint32_t column = 0; table->origin && column < table->inputs + table->outputs; column++)
+            if (table->origin->columns[column].kind == NETFMT_COLUMN_DATES &&
+                (is_respelt_date(string) || column_holds(machine, table, column, string)))
+                return true;
+    }
+    return false;
+}
+
+bool is_stray_beside_date(reference_machine *machine, const term *stray, const term *date) {
+    if (stray->kind != TERM_STRING || date->kind != TERM_STRING || date->string.length < 4) return false;
+    for (size_t i = 0; i < 4; i++)
+        if (date->string.data[i] < '0' || date->string.data[i] > '9') return false;
+    return (date->string.length == 4 || date->string.data[4] == '-') && is_stray_date(machine, stray) &&
+           !is_stray_date(machine, date);
+}
+
 certainty table_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
     const netfmt_relation *table = &machine->grammar->relations.items[element->source->id];
     const uint32_t width = table->inputs + table->outputs;
@@ -27,6 +54,7 @@ certainty table_tuples(reference_machine *machine, const net *in, const net_elem
         const term *key = follow(in, element->points[column]);
         const netfmt_column_kind kind = table->origin->columns[column].kind;
         if (kind == NETFMT_COLUMN_CODES && key->kind == TERM_NUMBER) return MISTYPED;
+        if (kind == NETFMT_COLUMN_DATES && is_respelt_date(key)) return MISTYPED;
         if (kind == NETFMT_COLUMN_NUMBERS && is_code(machine, key) && !column_holds(machine, table, column, key))
             return MISTYPED;
     }
