@@ -14,12 +14,30 @@ typedef enum {
 #undef X
 } netfmt_column_marker;
 
-// Either every column of a table has a name, or none has.
+// Into a JSON value: to its member `name`; or else to its item `number`, from 1; or with neither, to each of its items.
+typedef struct {
+    const char *name;
+    uint32_t number;
+} netfmt_step;
+
+// Either every column that a file holds has a name, or none has.
 typedef struct {
     netfmt_bytes name; // in UTF-8; `data` is NULL for a column that goes by its number
     uint32_t number;   // from 1
     netfmt_column_marker marker;
+    bool is_row_number;      // only netfmt/input/input.h takes such a column
+    const netfmt_step *path; // in JSON Lines; `name` is then the path as text, with a zero byte after it
+    uint32_t path_length;
 } netfmt_column;
+
+// How many steps of the path lead to each item of an array; 0 if it goes through none in that way.
+static inline uint32_t netfmt_steps_to_item(const netfmt_column *column) {
+    for (uint32_t i = column->path_length; i > 0; i--)
+        if (!column->path[i - 1].name && !column->path[i - 1].number) return i;
+    return 0;
+}
+
+typedef enum { NETFMT_CSV_FILE, NETFMT_JSON_LINES_FILE, NETFMT_TEXT_FILE } netfmt_file_kind;
 
 typedef enum { NETFMT_UNSTATED, NETFMT_STATED_YES, NETFMT_STATED_NO } netfmt_statement;
 
@@ -31,6 +49,7 @@ typedef struct {
     bool states_separator, states_header;
     uint8_t separator; // as in rows.h
     uint32_t header_rows;
+    netfmt_file_kind kind;
 } netfmt_table_format;
 
 // free(...items) of each vector ends it.

@@ -2,6 +2,7 @@
 #include "netfmt/flogol/lower/tables.h"
 
 #include "netfmt/flogol/report.h"
+#include "netfmt/input/input.h"
 #include "netfmt/text.h"
 
 #include <errno.h>
@@ -35,7 +36,9 @@ static netfmt_bytes text_of(flogol_compiler *compiler, const flogol_node *node) 
 
 static const char *label_of(netfmt_arena *arena, const netfmt_column *column) {
     netfmt_buffer label = {0};
-    if (column->name.data)
+    if (column->is_row_number)
+        netfmt_put_text(&label, "#");
+    else if (column->name.data)
         netfmt_put(&label, column->name.data, column->name.length);
     else
         netfmt_put_format(&label, "%" PRIu32, column->number);
@@ -68,9 +71,9 @@ void flogol_read_table(flogol_compiler *compiler, const flogol_node *node) {
     table->was_read = true;
     const netfmt_source file = {table->path, text_of(compiler, node)};
     netfmt_buffer diagnostics = {0};
-    if (file.text.data && netfmt_read_table(&file, &table->format, &compiler->pool, &table->contents, &diagnostics))
+    if (file.text.data && netfmt_read_input(&file, &table->format, &compiler->pool, &table->contents, &diagnostics))
         table->origin = origin_of(&compiler->grammar->arena, table);
-    flogol_adopt_diagnostics(compiler, node->position, &diagnostics, true);
+    flogol_adopt_diagnostics(compiler, node->position, &diagnostics, !table->origin);
 }
 
 void flogol_free_tables(flogol_compiler *compiler) {

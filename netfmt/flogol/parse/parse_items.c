@@ -128,7 +128,7 @@ static void parse_definition(flogol_parser *parser, const flogol_token *name, fl
         (parser->token.kind == TOKEN_SEMICOLON || parser->token.kind == TOKEN_COMMA))
         flogol_fail(parser, "'='", "a constructor is declared with its arity, as in (2:1) Node;");
     flogol_expect(parser, TOKEN_EQUAL);
-    definition->body = parser->token.kind == TOKEN_CSV ? flogol_parse_table(parser) : flogol_parse_relation(parser);
+    definition->body = flogol_at_table(parser) ? flogol_parse_table(parser) : flogol_parse_relation(parser);
     if (parser->token.kind != TOKEN_SEMICOLON)
         symbol->is_broken = true;
     else if (symbol->kind == SYMBOL_CONSTRUCTOR)

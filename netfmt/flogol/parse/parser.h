@@ -52,7 +52,8 @@ flogol_node *flogol_fact_of_literal(flogol_parser *parser, const flogol_node *li
 bool flogol_join_facts(flogol_parser *parser, flogol_node *earlier, flogol_node *later);
 
 flogol_node *flogol_parse_relation(flogol_parser *parser);
-// From the keyword CSV on.
+// Whether CSV is next, or JSONL or LINES with a path.
+bool flogol_at_table(const flogol_parser *parser);
 flogol_node *flogol_parse_table(flogol_parser *parser);
 // Takes an integer within the bounds. `what` names it in an error, after which the result is `least`.
 uint32_t flogol_take_count(flogol_parser *parser, const char *what, int64_t least, int64_t most);
