@@ -19,6 +19,7 @@ typedef struct {
     amno_goal goal;
     uint32_t goal_output; // from 0
     uint32_t workers;     // in the whole job, or 0; it bounds how deep forks nest
+    bool keeps_ties;      // an answer that is as good as the bound is wanted too
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
@@ -111,8 +112,8 @@ void amno_recall(amno_machine *machine);
 // For a machine that is doing a fork or has no nets: it forgets the fork, and gives back a large heap.
 void amno_clear(amno_machine *machine);
 
-// With a goal, a machine reports only answers that are better than its bound, and each becomes the bound.
-// Tells it of an answer found elsewhere; one that is no better is ignored.
+// With a goal, a machine reports only answers that beat its bound, or with `keeps_ties` equal it. Each becomes the
+// bound. Tells it of an answer found elsewhere; one that is no better is ignored.
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer);
 // Whether the answer `candidate` is strictly better than `incumbent`.
 bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent);

@@ -2,7 +2,7 @@
 #include "amno/builtin/builtin.h"
 
 #include "amno/builtin/date_check.h"
-#include "amno/term/number.h"
+#include "amno/term/bound.h"
 #include "amno/term/sort.h"
 
 // A test leaves `result` alone, but has the type of every built-in.
@@ -24,8 +24,7 @@ amno_outcome amno_builtin_beats(amno_machine *machine, const amno_value *inputs,
     (void)result;
     if (!machine->has_bound || machine->searches.stack.count) return AMNO_HOLDS;
     amno_number_view view;
-    const int32_t order = amno_compare_rationals(machine, amno_view_number(&view, inputs[0]), machine->bound);
-    return amno_holds_if(machine->program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0);
+    return amno_holds_if(amno_may_be_best(machine, amno_view_number(&view, inputs[0])));
 }
 
 amno_outcome amno_builtin_is_number(amno_machine *machine, const amno_value *inputs, amno_value *result) {

@@ -4,7 +4,7 @@
 #include "amno/codec/coder.h"
 #include "amno/errors/type_error.h"
 #include "amno/operations/normalize.h"
-#include "amno/term/number.h"
+#include "amno/term/bound.h"
 #include "amno/term/unify.h"
 #include "netfmt/fraction.h"
 #include "netfmt/token.h"
@@ -130,7 +130,7 @@ static bool is_better(const amno_program *program, mpq_srcptr candidate, mpq_src
 }
 
 static bool raise_bound(amno_machine *machine, mpq_srcptr candidate) {
-    if (machine->has_bound && !is_better(machine->program, candidate, machine->bound)) return false;
+    if (!amno_may_be_best(machine, candidate)) return false;
     mpq_set(machine->bound, candidate);
     machine->has_bound = true;
     return true;
