@@ -12,7 +12,8 @@ from pathlib import Path
 # From the lowest up. A name with a final slash is the files directly in that folder; any other is one module.
 LAYERS = """
     netfmt/ netfmt/csv/ netfmt/input/ netfmt/answer/ netfmt/dump/
-    netfmt/flogol/ netfmt/flogol/parse/ netfmt/flogol/check/ netfmt/flogol/lower/ netfmt/flogol/flogol
+    netfmt/flogol/ netfmt/flogol/parse/ netfmt/flogol/check/ netfmt/flogol/rewrite/ netfmt/flogol/lower/
+    netfmt/flogol/flogol
 
     amno/amno amno/core/ amno/term/ amno/codec/ amno/builtin/ amno/compile/ amno/domain/ amno/operations/ amno/errors/
     amno/run/ amno/native/ amno/search/ amno/memo/ amno/share/ amno/explain/ amno/

@@ -3,6 +3,8 @@
 //   parse/modules.c                 files to symbols with definitions
 //   check/expand.c                  each instance that is used, to a tree without names
 //   check/infer.c, check/check.c    arities and widths
+//   rewrite/rewrite.c               IFs on formulas, blanks in Not, and wide Sets, to simpler terms
+//   rewrite/capture.c               the outer variables that each instance needs
 //   lower/lower.c                   what the query reaches, to the grammar; it asks tables.c for the rows of files
 //   lower/multivalued.c             warnings that need the grammar
 //
@@ -91,15 +93,29 @@ typedef struct flogol_binding {
     const struct flogol_binding *outer;
 } flogol_binding;
 
+// One expansion of a graph.
+typedef struct flogol_frame {
+    const flogol_node *graph;
+    uint32_t first_variable; // in the whole program
+    const struct flogol_frame *outer;
+} flogol_frame;
+
 // What names mean at some place in the source.
 typedef struct {
     flogol_module *module;
     struct flogol_instance *owner;       // what `@` means; NULL in -q
     const flogol_definition *definition; // its parameters have the owner's arguments
     const flogol_binding *folds;
+    const flogol_frame *graphs; // around it, the innermost first
 } flogol_scope;
 
 typedef enum { VALUE_UNSEEN, VALUE_BEGUN, VALUE_FOUND } flogol_value_state;
+
+// Variables of the graphs around a relation. They follow its inputs.
+typedef struct {
+    flogol_node *first;
+    uint32_t count;
+} flogol_captured;
 
 // A name with its arguments; or a composition or graph, given as an argument or as the query, with its scope.
 typedef struct flogol_instance {
@@ -121,6 +137,9 @@ typedef struct flogol_instance {
     bool is_used;
     flogol_node *bodies; // one for each definition, expanded; of a search, the relation that it searches
     uint32_t inputs, outputs;
+    uint32_t first_variable, variable_count; // of its own graphs
+    const flogol_node *owned;                // if it is the test of an IF, the variables that belong to that
+    flogol_captured captured;
     uint32_t relation; // in the grammar, or NETFMT_NONE
 } flogol_instance;
 
@@ -163,6 +182,7 @@ typedef struct flogol_compiler {
     NETFMT_VECTOR(flogol_instance *) used;
     uint32_t parameterised_count, variable_count;
     uint64_t expansion, connections;
+    bool may_capture; // some instance may
 
     flogol_instance *context; // the instance being worked on, for messages
     NETFMT_VECTOR(flogol_report) reports;

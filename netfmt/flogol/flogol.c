@@ -155,6 +155,8 @@ static void compile(flogol_compiler *compiler) {
     if (compiler->is_halted) return;
     flogol_infer_arities(compiler);
     flogol_check_widths(compiler);
+    if (compiler->error_count == 0) flogol_rewrite(compiler);
+    if (compiler->error_count == 0) flogol_find_captures(compiler);
     if (compiler->error_count) return;
 
     flogol_suspects suspects = {0};

@@ -14,6 +14,13 @@ void flogol_infer_arities(flogol_compiler *compiler);
 // Gives each node of each used instance its widths, and reports those that do not fit.
 void flogol_check_widths(flogol_compiler *compiler);
 
+// Leaves only IFs on one comparison, Nots without blanks, and Sets and Bags of one output. There must have been no
+// error.
+void flogol_rewrite(flogol_compiler *compiler);
+
+// Gives each used instance its `captured`.
+void flogol_find_captures(flogol_compiler *compiler);
+
 // A call or a choice under `<>` or in an IF's test: it should have one value.
 typedef struct {
     netfmt_position position;

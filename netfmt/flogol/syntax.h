@@ -46,9 +46,10 @@ typedef enum {
     NODE_COMPARISON, // with operators
     NODE_GUARDED,
     NODE_CHOICE,
-    NODE_IF,         // a comparison of two sides, then, else
+    NODE_IF,         // test, then, else; after rewriting, the test is a comparison of two sides
     NODE_ARITHMETIC, // with operators, `..` among them
     NODE_NEGATION,
+    NODE_OUTCOME, // after rewriting only: a choice of 0 where a test's opposite holds, and 1 where the test does
 } flogol_node_kind;
 
 // Graphs that hold literals alone, one after another. They take no nodes, as there may be millions.
@@ -80,13 +81,13 @@ typedef struct flogol_node {
             uint32_t module, name; // `module` is NETFMT_NONE if the name is bare
         } reference;
         struct {
-            uint32_t name;   // NETFMT_NONE for `_`
-            uint32_t number; // in its graph; after expansion, in the whole program
+            uint32_t name;   // NETFMT_NONE for `_`, and for a name such as `_x` that occurs once
+            uint32_t number; // from 1 in its outermost graph; after expansion, in the whole program
         } variable;
         struct {
-            uint32_t variable_count;
-            bool is_numbered;
+            uint32_t first_number, variable_count; // 0 until its variables are numbered
         } graph;
+        struct flogol_node *owned; // of an IF or its outcome: a list of the variables that belong to the test
         struct {
             uint32_t name, joiner;
         } fold;

@@ -29,22 +29,46 @@ static certainty worse(certainty a, certainty b) {
 }
 
 static certainty negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
-    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    free_net(&answers.first);
     if (answers.outputs.count == 0 && certainty_of(&answers) == CERTAIN) NETFMT_PUSH(*out, inputs);
     free(answers.outputs.items);
     return answers.outputs.count ? CERTAIN : certainty_of(&answers);
 }
 
-// The points of an open answer belong to the inner net, which is gone.
-static certainty one_answer(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
+// Terms of an inner net, with the outer net's `points` in the places of its own.
+static tuple carry_out(reference_machine *machine, const net *inner, tuple values, uint32_t width, tuple points) {
+    const term **carried = new_tuple(machine, width);
+    for (uint32_t i = 0; i < width; i++) {
+        const term *value = follow(inner, values[i]);
+        if (value->kind == TERM_POINT)
+            value = points[value->id];
+        else if (value->input_count && spend(machine, 1))
+            value = new_constructor(machine, value->id,
+                                    carry_out(machine, inner, value->inputs, value->input_count, points));
+        carried[i] = value;
+    }
+    return carried;
+}
+
+static certainty one_answer(reference_machine *machine, net *in, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
-    const inner_answers answers = search_inside(machine, relation->searched, inputs, true);
-    if (answers.outputs.count && is_known(machine, answers.outputs.items[0], relation->outputs))
-        NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, answers.outputs.items[0], relation->outputs, NULL));
-    else if (answers.outputs.count)
-        give_up(machine);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    if (answers.outputs.count == 0) return certainty_of(&answers);
+    const net *inner = &answers.first;
+    const term **points = new_tuple(machine, inner->bindings.count);
+    for (size_t i = 0; i < inner->bindings.count; i++)
+        points[i] = inner->bindings.items[i] ? NULL : new_point(machine, in);
+    for (size_t i = 0; i < inner->elements.count; i++) {
+        net_element edge = inner->elements.items[i];
+        edge.points = carry_out(machine, inner, edge.points, edge.source->inputs, points);
+        NETFMT_PUSH(in->elements, edge);
+    }
+    const tuple outputs = carry_out(machine, inner, answers.outputs.items[0], relation->outputs, points);
+    NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, outputs, relation->outputs, NULL));
     free(answers.outputs.items);
-    return answers.outputs.count ? CERTAIN : certainty_of(&answers);
+    free_net(&answers.first);
+    return CERTAIN;
 }
 
 static certainty collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
@@ -119,7 +143,7 @@ static certainty transitive_image(reference_machine *machine, const netfmt_relat
     return found;
 }
 
-certainty inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
+certainty inner_tuples(reference_machine *machine, net *in, const net_element *element, tuple_list *out) {
     const netfmt_relation *relation = &machine->grammar->relations.items[element->source->id];
     const term **points = new_tuple(machine, relation->inputs + relation->outputs);
     for (uint32_t i = 0; i < relation->inputs + relation->outputs; i++)
@@ -127,7 +151,7 @@ certainty inner_tuples(reference_machine *machine, const net *in, const net_elem
     if (machine->work < 0) return CERTAIN;
     switch (relation->kind) {
     case NETFMT_NOT: return negation(machine, relation, points, out);
-    case NETFMT_ANY: return one_answer(machine, relation, points, out);
+    case NETFMT_ANY: return one_answer(machine, in, relation, points, out);
     case NETFMT_SET:
     case NETFMT_BAG: return collection(machine, relation, points, out);
     default: return transitive_image(machine, relation, points, out);

@@ -119,11 +119,12 @@ uint32_t find_element(reference_machine *machine, const net *in);
 typedef struct {
     tuple_list outputs; // resolved; one for each derivation
     bool undecided, mistyped;
+    net first; // with `first_only`, the net of the answer, for the caller to free
 } inner_answers;
 inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only);
 
-// inner.c: as system_tuples, for Not, Set, Bag, Closure and Distance.
-certainty inner_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out);
+// inner.c: as system_tuples, for inner searches. An open answer of Any adds its points and edges to the net.
+certainty inner_tuples(reference_machine *machine, net *in, const net_element *element, tuple_list *out);
 
 // print.c
 char *answer_line(reference_machine *machine, const net *answer, tuple head);

@@ -227,6 +227,7 @@ inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple
             for (uint32_t i = 0; i < searched->outputs; i++)
                 outputs[i] = resolve(machine, &final, head[searched->inputs + i]);
             NETFMT_PUSH(answers.outputs, outputs);
+            if (first_only) answers.first = copy_net(machine, &final);
         }
         free_net(&final);
     }

@@ -53,12 +53,7 @@ static void check_call(flogol_compiler *compiler, flogol_node *call) {
     call->outputs = callee->outputs;
     if (!differ(callee->inputs, arguments->outputs)) return;
     const flogol_node *named = callee->kind == NODE_INVERSE ? callee->first : callee;
-    const flogol_meaning meaning =
-        named->kind == NODE_INSTANCE ? named->instance->value
-        : named->kind == NODE_LITERAL
-            ? (flogol_meaning){.kind = MEANS_LITERAL, .literal = named->literal}
-            : (flogol_meaning){.kind = named->kind == NODE_SYSTEM ? MEANS_SYSTEM : MEANS_CONSTRUCTOR, .id = named->id};
-    const char *name = flogol_name_of(compiler, meaning);
+    const char *name = flogol_name_of(compiler, flogol_meaning_of(named));
     flogol_error(compiler, call->position, "%s%s takes %u input%s, but is given %u", named == callee ? "" : "~", name,
                  callee->inputs, flogol_plural(callee->inputs), arguments->outputs);
     if (named->kind == NODE_INSTANCE && named->instance->definition_count && has_arity(named))
@@ -101,7 +96,10 @@ static void check_term(flogol_compiler *compiler, flogol_node *node) {
     case NODE_CALL: check_call(compiler, node); break;
     case NODE_COMPARISON: check_comparison(compiler, node); break;
     case NODE_CHOICE: check_branches(compiler, node, node->first); break;
-    case NODE_IF: check_branches(compiler, node, child_of(node, 1)); break;
+    case NODE_IF:
+        require_formula(compiler, child_of(node, 0));
+        check_branches(compiler, node, child_of(node, 1));
+        break;
     case NODE_NEGATION: require_single(compiler, child_of(node, 0), "the operand of", "-"); break;
     case NODE_TUPLE:
         node->outputs = 0;
@@ -214,11 +212,11 @@ static void check(flogol_compiler *compiler, flogol_node *node) {
 // What a search of this kind needs and the relation lacks, or NULL.
 static const char *lack_of(netfmt_relation_kind kind, const flogol_node *searched) {
     switch (kind) {
-    case NETFMT_SET:
-    case NETFMT_BAG:
     case NETFMT_TOTAL: return searched->outputs == 1 ? NULL : "one output";
     case NETFMT_CLOSURE:
     case NETFMT_DISTANCE: return searched->outputs == searched->inputs ? NULL : "as many outputs as inputs";
+    case NETFMT_SET:
+    case NETFMT_BAG:
     case NETFMT_LEAST:
     case NETFMT_GREATEST: return searched->outputs > 0 ? NULL : "an output";
     default: return NULL;

@@ -7,6 +7,8 @@
 #include "netfmt/flogol/stages.h"
 #include "netfmt/number.h"
 
+#include <assert.h>
+
 void flogol_use_instance(flogol_compiler *compiler, flogol_instance *instance) {
     if (instance->is_used) return;
     instance->is_used = true;
@@ -29,8 +31,7 @@ static flogol_node *node_of_meaning(flogol_compiler *compiler, flogol_meaning me
     return node;
 }
 
-static flogol_node *expand(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope,
-                           uint32_t first_variable);
+static flogol_node *expand(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope);
 
 // How many members the fold has, from `counter` on. 0 after an error.
 static uint32_t fold_range(flogol_compiler *compiler, const flogol_node *fold, const flogol_scope *scope,
@@ -81,7 +82,7 @@ static flogol_node *expand_fold(flogol_compiler *compiler, const flogol_node *fo
         flogol_spend_expansion(compiler, fold->position, mpz_size(mpq_numref(counter)));
         flogol_scope inside = *scope;
         inside.folds = binding;
-        *link = expand(compiler, fold->first->next->next, &inside, 0);
+        *link = expand(compiler, fold->first->next->next, &inside);
         link = &(*link)->next;
         mpz_add_ui(mpq_numref(counter), mpq_numref(counter), 1);
     }
@@ -90,37 +91,62 @@ static flogol_node *expand_fold(flogol_compiler *compiler, const flogol_node *fo
     return chain;
 }
 
-static flogol_node *expand(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope,
-                           uint32_t first_variable) {
+// An argument inside the graph keeps its scope, so the frame outlives the graph's expansion.
+static flogol_scope enter_graph(flogol_compiler *compiler, flogol_node *graph, const flogol_scope *scope) {
+    if (!graph->graph.first_number) flogol_number_variables(compiler, graph);
+    flogol_frame *frame = FLOGOL_NEW(compiler, flogol_frame);
+    *frame = (flogol_frame){graph, compiler->variable_count, scope->graphs};
+    compiler->variable_count += graph->graph.variable_count;
+    flogol_scope inside = *scope;
+    inside.graphs = frame;
+    return inside;
+}
+
+static uint32_t number_in_program(flogol_compiler *compiler, const flogol_node *variable, const flogol_frame *frame) {
+    for (;; frame = frame->outer) {
+        assert(frame);
+        const uint32_t place = variable->variable.number - frame->graph->graph.first_number;
+        if (place < frame->graph->graph.variable_count) return frame->first_variable + place;
+        compiler->may_capture = true;
+    }
+}
+
+static void expand_all(flogol_compiler *compiler, flogol_node *first, const flogol_scope *scope, flogol_node **link) {
+    for (flogol_node *node = first; node; node = node->next, link = &(*link)->next)
+        *link = expand(compiler, node, scope);
+}
+
+static flogol_node *expand(flogol_compiler *compiler, flogol_node *node, const flogol_scope *scope) {
     const flogol_meaning meaning = flogol_evaluate(compiler, node, scope);
     if (meaning.kind != MEANS_COMPOUND) return node_of_meaning(compiler, meaning, node->position);
     node = meaning.node;
     if (node->kind == NODE_FOLD) return expand_fold(compiler, node, scope);
+    flogol_scope inside;
     if (node->kind == NODE_GRAPH) {
-        if (!node->graph.is_numbered) flogol_number_variables(compiler, node);
-        first_variable = compiler->variable_count;
-        compiler->variable_count += node->graph.variable_count;
+        inside = enter_graph(compiler, node, scope);
+        scope = &inside;
     }
     flogol_node *copy = netfmt_arena_duplicate(&compiler->arena, node, 1, sizeof *node);
     copy->next = NULL;
-    if (copy->kind == NODE_VARIABLE) copy->variable.number += first_variable;
-    flogol_node **link = &copy->first;
-    for (flogol_node *child = node->first; child; child = child->next, link = &(*link)->next)
-        *link = expand(compiler, child, scope, first_variable);
+    if (copy->kind == NODE_VARIABLE) copy->variable.number = number_in_program(compiler, node, scope->graphs);
+    if (copy->kind == NODE_IF) expand_all(compiler, node->owned, scope, &copy->owned);
+    expand_all(compiler, node->first, scope, &copy->first);
     return copy;
 }
 
 static void expand_instance(flogol_compiler *compiler, flogol_instance *instance) {
     compiler->context = instance;
+    instance->first_variable = compiler->variable_count;
     if (instance->anonymous)
-        instance->bodies = expand(compiler, instance->anonymous, &instance->scope, 0);
+        instance->bodies = expand(compiler, instance->anonymous, &instance->scope);
     else if (flogol_is_search(instance))
         instance->bodies = node_of_meaning(compiler, instance->arguments[0], instance->created_at);
     flogol_node **link = &instance->bodies;
     for (uint32_t i = 0; i < instance->definition_count; i++, link = &(*link)->next) {
         const flogol_scope scope = flogol_scope_of(instance, i);
-        *link = expand(compiler, scope.definition->body, &scope, 0);
+        *link = expand(compiler, scope.definition->body, &scope);
     }
+    instance->variable_count = compiler->variable_count - instance->first_variable;
     compiler->context = NULL;
 }
 

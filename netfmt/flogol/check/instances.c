@@ -40,6 +40,15 @@ static const char *keep_name(flogol_compiler *compiler, netfmt_buffer *text, con
     return kept;
 }
 
+flogol_meaning flogol_meaning_of(const flogol_node *node) {
+    switch (node->kind) {
+    case NODE_INSTANCE: return (flogol_meaning){.kind = MEANS_INSTANCE, .instance = node->instance};
+    case NODE_LITERAL: return (flogol_meaning){.kind = MEANS_LITERAL, .literal = node->literal};
+    default:
+        return (flogol_meaning){.kind = node->kind == NODE_SYSTEM ? MEANS_SYSTEM : MEANS_CONSTRUCTOR, .id = node->id};
+    }
+}
+
 const char *flogol_name_of(flogol_compiler *compiler, flogol_meaning meaning) {
     switch (meaning.kind) {
     case MEANS_CONSTRUCTOR: return compiler->grammar->constructors.items[meaning.id].name;

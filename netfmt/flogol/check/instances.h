@@ -14,5 +14,8 @@ flogol_instance *flogol_anonymous_instance(flogol_compiler *compiler, flogol_nod
 // The scope of one of the definitions of a named instance.
 flogol_scope flogol_scope_of(flogol_instance *instance, uint32_t definition);
 
+// What an expanded literal, constructor, system relation or instance stands for.
+flogol_meaning flogol_meaning_of(const flogol_node *node);
+
 // As a user would write it, cut short. It lasts as long as the compiler.
 const char *flogol_name_of(flogol_compiler *compiler, flogol_meaning meaning);

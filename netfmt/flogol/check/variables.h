@@ -1,4 +1,5 @@
-// Numbers the variables of a graph and of those inside it, and reports the slips that variables invite.
+// Numbers the variables of a graph and of those inside it, finds those that belong to the test of an IF,
+// and reports the slips that variables invite.
 #pragma once
 
 #include "netfmt/flogol/compiler.h"

@@ -30,11 +30,24 @@ uint32_t flogol_add_relation(flogol_lowering *lowering, const char *name, const 
     return (uint32_t)grammar->relations.count - 1;
 }
 
+static void add_captured(flogol_lowering *lowering, uint32_t id, flogol_captured captured) {
+    if (!captured.count) return;
+    netfmt_arena *arena = &lowering->compiler->grammar->arena;
+    netfmt_relation *relation = relation_at(lowering, id);
+    const char **names = netfmt_arena_allocate(arena, captured.count, sizeof *names);
+    relation->inputs += captured.count;
+    relation->captured = captured.count;
+    relation->captured_names = names;
+    for (const flogol_node *variable = captured.first; variable; variable = variable->next)
+        *names++ = flogol_kept_spelling(lowering->compiler, variable->variable.name);
+}
+
 uint32_t flogol_relation_of(flogol_lowering *lowering, flogol_instance *instance) {
     if (instance->relation != NETFMT_NONE) return instance->relation;
     instance->relation = flogol_add_relation(lowering, instance->name, instance->bodies, NULL);
     netfmt_relation *relation = relation_at(lowering, instance->relation);
     relation->outputs = instance->outputs;
+    add_captured(lowering, instance->relation, instance->captured);
     if (instance->definition_count) relation->position = instance->definitions[0]->position;
     NETFMT_PUSH(lowering->reached, instance);
     return instance->relation;
@@ -127,12 +140,18 @@ static void fill_table(flogol_lowering *lowering, uint32_t relation, row_run run
 // The rules of one relation, as they are made.
 typedef struct {
     flogol_lowering *lowering;
-    uint32_t relation, inputs, width;
+    uint32_t relation, inputs, width; // captured variables count in both
+    flogol_captured captured;
     NETFMT_VECTOR(netfmt_rule) rules;
 } rule_list;
 
 static flogol_builder begin(const rule_list *list) {
-    return flogol_begin_rule(list->lowering, list->relation, (uint32_t)list->rules.count, list->width);
+    flogol_builder builder =
+        flogol_begin_rule(list->lowering, list->relation, (uint32_t)list->rules.count, list->width);
+    builder.captured = list->captured;
+    builder.first_captured = list->inputs - list->captured.count;
+    flogol_bind_captured(&builder);
+    return builder;
 }
 
 static void end(rule_list *list, flogol_builder *builder, netfmt_position position) {
@@ -151,7 +170,9 @@ static void add_rules(rule_list *list, const flogol_node *node) {
     for (size_t row = 0; row < node->facts->positions.count; row++) {
         const netfmt_position position = node->facts->positions.items[row];
         flogol_builder builder = begin(list);
-        flogol_lower_row(&builder, node->facts->cells.items + row * list->width, list->width, 0, position);
+        const netfmt_literal *cells = node->facts->cells.items + row * (node->inputs + node->outputs);
+        flogol_lower_row(&builder, cells, node->inputs, 0, position);
+        flogol_lower_row(&builder, cells + node->inputs, node->outputs, list->inputs, position);
         end(list, &builder, position);
     }
 }
@@ -165,13 +186,15 @@ static void add_rule_that_calls_table(rule_list *list, row_run run) {
                                  .outputs = first->outputs,
                                  .position = first->position};
     fill_table(list->lowering, call.id, run);
-    flogol_add_element(&builder.net, call, builder.stack.items, builder.stack.items + call.inputs, false);
+    flogol_add_element(&builder.net, call, builder.stack.items, builder.stack.items + list->inputs, false);
     end(list, &builder, first->position);
 }
 
-static void fill_rules(flogol_lowering *lowering, uint32_t relation, const node_list *alternatives) {
+static void fill_rules(flogol_lowering *lowering, uint32_t relation, const node_list *alternatives,
+                       flogol_captured captured) {
     const flogol_node *first = alternatives->items[0];
-    rule_list list = {lowering, relation, first->inputs, first->inputs + first->outputs, {0}};
+    const uint32_t inputs = first->inputs + captured.count;
+    rule_list list = {lowering, relation, inputs, inputs + first->outputs, captured, {0}};
     for (size_t at = 0; at < alternatives->count && !lowering->compiler->is_halted;) {
         const row_run run = run_from(alternatives, at);
         const size_t next = at + (run.count ? run.count : 1);
@@ -190,7 +213,7 @@ static void fill_rules(flogol_lowering *lowering, uint32_t relation, const node_
 
 // From `first` and its siblings, up to but not including `stop`.
 static void fill_relation(flogol_lowering *lowering, uint32_t relation, const flogol_node *first,
-                          const flogol_node *stop) {
+                          const flogol_node *stop, flogol_captured captured) {
     flogol_compiler *compiler = lowering->compiler;
     node_list alternatives = {0};
     for (const flogol_node *node = first; node != stop; node = node->next)
@@ -199,17 +222,20 @@ static void fill_relation(flogol_lowering *lowering, uint32_t relation, const fl
         if (holds_rows(alternatives.items[i])) pay_for_copy(compiler, alternatives.items[i]);
     if (alternatives.count && !compiler->is_halted) {
         const row_run run = run_from(&alternatives, 0);
-        if (run.count == alternatives.count && (run.has_file || run.rows > FACTS_AS_RULES))
+        if (run.count == alternatives.count && !captured.count && (run.has_file || run.rows > FACTS_AS_RULES))
             fill_table(lowering, relation, run);
         else
-            fill_rules(lowering, relation, &alternatives);
+            fill_rules(lowering, relation, &alternatives, captured);
     }
     free(alternatives.items);
 }
 
-uint32_t flogol_relation_of_union(flogol_builder *parent, const flogol_node *node) {
+uint32_t flogol_relation_of_union(flogol_builder *parent, const flogol_node *node, flogol_captured captured) {
     const uint32_t relation = flogol_add_relation(parent->lowering, "|", node, parent);
-    fill_relation(parent->lowering, relation, node, node->next);
+    add_captured(parent->lowering, relation, captured);
+    fill_relation(parent->lowering, relation, node, node->next, captured);
+    // Its rules gave those variables points of their own.
+    if (captured.count) flogol_bind_captured(parent);
     return relation;
 }
 
@@ -220,7 +246,7 @@ static void fill_search(flogol_lowering *lowering, const flogol_instance *search
         searched = flogol_relation_of(lowering, body->instance);
     } else {
         searched = flogol_add_relation(lowering, flogol_name_of(lowering->compiler, search->arguments[0]), body, NULL);
-        fill_relation(lowering, searched, body, NULL);
+        fill_relation(lowering, searched, body, NULL, (flogol_captured){0});
     }
     relation_at(lowering, search->relation)->kind = search->symbol->id;
     relation_at(lowering, search->relation)->searched = searched;
@@ -236,7 +262,7 @@ void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_susp
         if (flogol_is_search(instance))
             fill_search(&lowering, instance);
         else
-            fill_relation(&lowering, instance->relation, instance->bodies, NULL);
+            fill_relation(&lowering, instance->relation, instance->bodies, NULL, instance->captured);
     }
     compiler->context = NULL;
     free(lowering.reached.items);

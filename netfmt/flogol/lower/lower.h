@@ -37,7 +37,9 @@ typedef struct {
     flogol_points stack; // a term leaves its points here
     NETFMT_VECTOR(flogol_choice) choices;
     flogol_points choice_points;
-    flogol_testing testing; // of the term being lowered
+    flogol_testing testing;   // of the term being lowered
+    flogol_captured captured; // by the rule's relation
+    uint32_t first_captured;  // the point of the first of those
 } flogol_builder;
 
 // lower.c
@@ -47,7 +49,7 @@ uint32_t flogol_add_relation(flogol_lowering *lowering, const char *name, const 
                              const flogol_builder *parent);
 uint32_t flogol_relation_of(flogol_lowering *lowering, flogol_instance *instance);
 // The auxiliary relation of a union, of facts, or of a choice among literals.
-uint32_t flogol_relation_of_union(flogol_builder *parent, const flogol_node *node);
+uint32_t flogol_relation_of_union(flogol_builder *parent, const flogol_node *node, flogol_captured captured);
 // From the pool's numbering to the grammar's.
 netfmt_literal flogol_export_literal(flogol_lowering *lowering, netfmt_literal literal);
 
@@ -55,6 +57,8 @@ netfmt_literal flogol_export_literal(flogol_lowering *lowering, netfmt_literal l
 
 // The net's first `width` points, and the first places of the stack, are the head.
 flogol_builder flogol_begin_rule(flogol_lowering *lowering, uint32_t relation, uint32_t rule, uint32_t width);
+// Gives the captured variables their points in the head.
+void flogol_bind_captured(flogol_builder *builder);
 // See flogol_finish_net.
 netfmt_rule flogol_end_rule(flogol_builder *builder, netfmt_position position, uint32_t *head, uint32_t width,
                             bool *is_put_out);

@@ -34,7 +34,8 @@ static void collect_alternatives(plan *planned, const flogol_node *choice) {
 // A variable that two choices mention gets a point in their parent. Gives the number of nodes visited.
 static uint64_t collect_mentions(flogol_builder *parent, plan *planned, const flogol_node *node, uint32_t serial) {
     uint64_t visited = 1;
-    for (const flogol_node *child = node->first; child; child = child->next)
+    const flogol_node *first = node->kind == NODE_INSTANCE ? node->instance->captured.first : node->first;
+    for (const flogol_node *child = first; child && !parent->lowering->compiler->is_halted; child = child->next)
         visited += collect_mentions(parent, planned, child, serial);
     if (node->kind != NODE_VARIABLE) return visited;
     flogol_variable *variable = &parent->lowering->variables[node->variable.number];
@@ -109,6 +110,7 @@ static netfmt_rule build_alternative(const flogol_builder *parent, const plan *p
         flogol_lower_comparison(&builder, rule == 0 ? sign->id : opposite_of(sign->id), 0, choice->tested_count / 2,
                                 sign->position);
     }
+    if (choice->node->kind == NODE_OUTCOME && !choice->node->owned) builder.testing = IN_CONDITIONAL;
     const flogol_node *alternative = planned->alternatives.items[rule];
     flogol_lower_term_onto(&builder, alternative, choice->tested_count);
     return flogol_end_rule(&builder, alternative->position, head, width, is_put_out);
@@ -136,6 +138,17 @@ static void drop_local_mentions(plan *planned) {
     planned->mentions.count = kept;
 }
 
+// A test waits for the values that it shares, as a comparison does, and puts out only its own variables.
+static void keep_owned_outputs(flogol_lowering *lowering, const plan *planned, bool *is_output) {
+    const uint32_t serial = ++lowering->serials;
+    for (const flogol_node *owned = planned->choice->node->owned; owned; owned = owned->next)
+        lowering->variables[owned->variable.number].last_choice = serial;
+    for (size_t i = 0; i < planned->mentions.count; i++) {
+        const mention shared = planned->mentions.items[i];
+        is_output[shared.port] = lowering->variables[shared.number].last_choice == serial;
+    }
+}
+
 static void build(flogol_builder *parent, plan *planned) {
     flogol_compiler *compiler = parent->lowering->compiler;
     const flogol_choice *choice = planned->choice;
@@ -148,12 +161,13 @@ static void build(flogol_builder *parent, plan *planned) {
     flogol_spend_connections(compiler, node->position, count * (width + planned->mentions.count));
     if (compiler->error_count) return;
 
-    const uint32_t id = flogol_add_relation(parent->lowering, node->kind == NODE_IF ? "IF" : "|", node, parent);
+    const uint32_t id = flogol_add_relation(parent->lowering, node->kind == NODE_CHOICE ? "|" : "IF", node, parent);
     netfmt_rule *rules = netfmt_arena_allocate(&compiler->grammar->arena, count, sizeof *rules);
     uint32_t *heads = netfmt_arena_allocate(&compiler->grammar->arena, (size_t)count * width, sizeof *heads);
     bool *is_output = netfmt_allocate(width, sizeof *is_output);
     for (uint32_t rule = 0; rule < count; rule++)
         rules[rule] = build_alternative(parent, planned, id, rule, heads + (size_t)rule * width, is_output);
+    if (node->kind == NODE_OUTCOME) keep_owned_outputs(parent->lowering, planned, is_output);
     for (uint32_t port = 0; port < choice->tested_count + node->outputs; port++)
         is_output[port] = port >= choice->tested_count;
     for (uint32_t rule = 0; rule < count; rule++) (void)sort_ports(heads + (size_t)rule * width, width, is_output);

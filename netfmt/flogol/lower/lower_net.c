@@ -2,6 +2,7 @@
 // before their call.
 #include "netfmt/flogol/lower/lower.h"
 #include "netfmt/flogol/parse/lexer.h"
+#include "netfmt/flogol/report.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,17 @@ flogol_builder flogol_begin_rule(flogol_lowering *lowering, uint32_t relation, u
     NETFMT_RESERVE(builder.stack, (size_t)width + 1);
     (void)push_new_points(&builder, width);
     return builder;
+}
+
+void flogol_bind_captured(flogol_builder *builder) {
+    uint32_t point = builder->first_captured;
+    for (const flogol_node *node = builder->captured.first; node; node = node->next, point++) {
+        flogol_spend_connections(builder->lowering->compiler, node->position, 1);
+        flogol_variable *variable = &builder->lowering->variables[node->variable.number];
+        variable->net = builder->net.serial;
+        variable->point = point;
+        builder->net.points.items[point].name = node->variable.name;
+    }
 }
 
 netfmt_rule flogol_end_rule(flogol_builder *builder, netfmt_position position, uint32_t *head, uint32_t width,
@@ -179,7 +191,7 @@ static void reserve_choice(flogol_builder *builder, const flogol_node *node) {
     if (node->kind == NODE_IF)
         for (const flogol_node *side = node->first->first; side; side = flogol_next_operand(side))
             lower_tested(builder, side, IN_CONDITIONAL);
-    else if (node->outputs)
+    else if (node->outputs && node->kind == NODE_CHOICE)
         suspect(builder, node->position, NETFMT_NONE, false);
     const size_t results = push_new_points(builder, node->outputs);
     if (is_choice_of_literals(node)) {
@@ -203,6 +215,7 @@ static void lower_term(flogol_builder *builder, const flogol_node *term) {
     case NODE_COMPARISON: lower_comparisons(builder, term); break;
     case NODE_ARITHMETIC: lower_arithmetic(builder, term); break;
     case NODE_CHOICE:
+    case NODE_OUTCOME:
     case NODE_IF: reserve_choice(builder, term); break;
     case NODE_NEGATION:
         lower_term(builder, term->first);
@@ -253,8 +266,35 @@ static void lower_sides(flogol_builder *builder, const flogol_node *node, size_t
     }
 }
 
+// A union in a composition gets all that its rule captures, unless it is plain data.
+static flogol_captured captured_by(const flogol_builder *builder, const flogol_node *node) {
+    if (node->kind == NODE_INSTANCE) return node->instance->captured;
+    const flogol_node *part = node->kind == NODE_UNION ? node->first : NULL;
+    while (part && (part->kind == NODE_LITERAL || part->kind == NODE_FACTS)) part = part->next;
+    return part ? builder->captured : (flogol_captured){0};
+}
+
+// The place of the node's inputs, with the captured variables after them.
+static size_t with_captured(flogol_builder *builder, const flogol_node *node, size_t inputs, flogol_captured captured) {
+    if (!captured.count) return inputs;
+    flogol_compiler *compiler = builder->lowering->compiler;
+    flogol_spend_connections(compiler, node->position, captured.count);
+    if (node->inputs + captured.count > NETFMT_ARITY_LIMIT)
+        flogol_error(compiler, node->position, "this needs more than %d inputs and outer variables, which is the limit",
+                     NETFMT_ARITY_LIMIT);
+    const size_t place = builder->stack.count;
+    for (uint32_t i = 0; i < node->inputs; i++) {
+        const uint32_t point = builder->stack.items[inputs + i];
+        NETFMT_PUSH(builder->stack, point);
+    }
+    for (const flogol_node *variable = captured.first; variable; variable = variable->next)
+        lower_variable(builder, variable);
+    return place;
+}
+
 void flogol_lower_relation(flogol_builder *builder, const flogol_node *node, size_t inputs, size_t outputs,
                            bool is_backwards) {
+    if (builder->lowering->compiler->is_halted) return;
     const size_t height = builder->stack.count;
     netfmt_element element = {
         .kind = NETFMT_CALL, .inputs = node->inputs, .outputs = node->outputs, .position = node->position};
@@ -290,9 +330,12 @@ void flogol_lower_relation(flogol_builder *builder, const flogol_node *node, siz
             flogol_lower_row(builder, node->facts->cells.items + node->inputs, node->outputs, outputs, node->position);
             break;
         }
+        const flogol_captured captured = captured_by(builder, node);
         element.id = node->kind == NODE_INSTANCE ? flogol_relation_of(builder->lowering, node->instance)
-                                                 : flogol_relation_of_union(builder, node);
-        add_at(builder, element, inputs, outputs, is_backwards);
+                                                 : flogol_relation_of_union(builder, node, captured);
+        element.inputs += captured.count;
+        add_at(builder, element, with_captured(builder, node, inputs, captured), outputs, is_backwards);
+        builder->net.drafts.items[builder->net.drafts.count - 1].captured = captured.count;
     }
     builder->stack.count = height;
 }

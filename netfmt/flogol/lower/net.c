@@ -27,16 +27,17 @@ void flogol_merge(flogol_net *net, uint32_t a, uint32_t b) {
 
 void flogol_add_element(flogol_net *net, netfmt_element element, const uint32_t *inputs, const uint32_t *outputs,
                         bool is_backwards) {
-    NETFMT_PUSH(net->drafts, (flogol_draft){element, net->slots.count, is_backwards});
+    NETFMT_PUSH(net->drafts, (flogol_draft){element, net->slots.count, is_backwards, 0});
     for (uint32_t i = 0; i < element.inputs; i++) NETFMT_PUSH(net->slots, inputs[i]);
     for (uint32_t i = 0; i < element.outputs; i++) NETFMT_PUSH(net->slots, outputs[i]);
 }
 
 // The draft's points that it takes, or those that it puts out, as it is written.
 static const uint32_t *side_of(const flogol_net *net, const flogol_draft *draft, bool put_out, uint32_t *count) {
-    const bool outputs = put_out != draft->is_backwards;
-    *count = outputs ? draft->element.outputs : draft->element.inputs;
-    return net->slots.items + draft->first_slot + (outputs ? draft->element.inputs : 0);
+    const bool is_second = put_out != draft->is_backwards;
+    const uint32_t first_count = draft->element.inputs - (draft->is_backwards ? draft->captured : 0);
+    *count = is_second ? draft->element.inputs + draft->element.outputs - first_count : first_count;
+    return net->slots.items + draft->first_slot + (is_second ? first_count : 0);
 }
 
 // For each point, the first element that puts it out.
@@ -78,6 +79,13 @@ static uint32_t renumber(numbering *points, uint32_t point) {
     return points->numbers[point] - 1;
 }
 
+const char *flogol_kept_spelling(flogol_compiler *compiler, uint32_t word) {
+    const netfmt_bytes spelling = compiler->spellings.keys.items[word];
+    const char **kept = &compiler->words.items[word].kept;
+    if (!*kept) *kept = netfmt_arena_duplicate(&compiler->grammar->arena, spelling.data, spelling.length + 1, 1);
+    return *kept;
+}
+
 // Graphs joined in one net may use one name for different points; only the first keeps it. A name that starts with
 // `_` is dropped, as it stands for a point that has no name.
 static const char *const *name_points(flogol_compiler *compiler, const flogol_net *net, const flogol_points *points) {
@@ -90,9 +98,7 @@ static const char *const *name_points(flogol_compiler *compiler, const flogol_ne
         const netfmt_bytes spelling = compiler->spellings.keys.items[name];
         if (spelling.data[0] == '_') continue;
         if (!names) names = netfmt_arena_allocate(arena, points->count, sizeof *names);
-        flogol_word *word = &compiler->words.items[name];
-        if (!word->kept) word->kept = netfmt_arena_duplicate(arena, spelling.data, spelling.length + 1, 1);
-        names[i] = word->kept;
+        names[i] = flogol_kept_spelling(compiler, name);
     }
     return names;
 }

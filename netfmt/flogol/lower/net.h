@@ -15,6 +15,7 @@ typedef struct {
     netfmt_element element; // without its points
     size_t first_slot;      // where they are in `slots`
     bool is_backwards;      // written under `~`: for flow order, it takes its outputs and puts out its inputs
+    uint32_t captured;      // of its inputs, the last ones; it takes them either way
 } flogol_draft;
 
 typedef struct {
@@ -31,6 +32,9 @@ void flogol_merge(flogol_net *net, uint32_t a, uint32_t b);
 // Copies as many points as the element has inputs and outputs.
 void flogol_add_element(flogol_net *net, netfmt_element element, const uint32_t *inputs, const uint32_t *outputs,
                         bool is_backwards);
+
+// The word's copy in the grammar.
+const char *flogol_kept_spelling(flogol_compiler *compiler, uint32_t word);
 
 // Makes the rule, in the grammar's arena, and frees the net. Its head is its first `width` points; `head` gets their
 // final numbers, and becomes the rule's. If `is_put_out` is given, sets it for each of them that an element puts out.

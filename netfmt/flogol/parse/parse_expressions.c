@@ -164,11 +164,12 @@ static flogol_node *tuple_unless(flogol_parser *parser, token_set closers) {
 }
 
 // Links the left side, the operator and the right side, and gives the last.
-static flogol_node *one_comparison(flogol_parser *parser, flogol_node **link, level *side) {
-    flogol_node *left = *link = nested(parser, side);
-    if (!at_one_of(parser, COMPARISONS)) flogol_fail(parser, "a comparison", "the test of an IF is one, as in IF a<b");
+static flogol_node *one_comparison(flogol_parser *parser, flogol_node **link) {
+    flogol_node *left = *link = nested(parser, static_sum);
+    if (!at_one_of(parser, COMPARISONS))
+        flogol_fail(parser, "a comparison", "outside a graph, the test of an IF is one, as in IF N<2");
     left->next = take_operator(parser);
-    return left->next->next = nested(parser, side);
+    return left->next->next = nested(parser, static_sum);
 }
 
 static void branches(flogol_parser *parser, const flogol_node *conditional, flogol_node *test, level *branch) {
@@ -181,8 +182,7 @@ static void branches(flogol_parser *parser, const flogol_node *conditional, flog
 
 static flogol_node *conditional(flogol_parser *parser) {
     flogol_node *node = take_node(parser, NODE_IF);
-    node->first = node_here(parser, NODE_COMPARISON);
-    (void)one_comparison(parser, &node->first->first, tuple);
+    node->first = nested(parser, choice);
     branches(parser, node, node->first, choice);
     return node;
 }
@@ -308,7 +308,7 @@ static flogol_node *fold(flogol_parser *parser, netfmt_position opening) {
 
 static flogol_node *static_conditional(flogol_parser *parser) {
     flogol_node *node = take_node(parser, NODE_STATIC_IF);
-    branches(parser, node, one_comparison(parser, &node->first, static_sum), flogol_parse_relation);
+    branches(parser, node, one_comparison(parser, &node->first), flogol_parse_relation);
     return node;
 }
 

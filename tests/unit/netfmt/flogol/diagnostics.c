@@ -78,11 +78,13 @@ static const example errors[] = {
     {"QUERY = 1 >> Max;", "1:14: error", "takes 2 inputs, but the left side of '>>' gives 1"},
     {"QUERY = Abs ** Max | Abs;", "1:16: error", "'**'"},
     {"QUERY = Abs & Max;", "1:15: error", "(2:1), after (1:1)"},
-    {"QUERY = Set[1 # 2];", "1:9: error", "one output, but 1 # 2 is (0:2)"},
+    {"QUERY = Set[{1 :}];", "1:9: error", "an output, but {1 :} is (1:0)"},
     {"QUERY = Closure[Max];", "1:9: error", "as many outputs as inputs"},
     {"QUERY = {x : ? 1=x<>[_]};", "1:22: error", "Not[...]"},
-    {"QUERY = {x : IF x=_ THEN 1 ELSE 2 END};", "1:19: error", "nowhere outside"},
-    {"QUERY = {c : Set[{: Set[{: c}]}]};", "1:28: error", "1:10: note"},
+    {"QUERY = {x : IF x<>[_] THEN 1 ELSE 2 END};", "1:21: error", "Not[...]"},
+    {"QUERY = {x : IF x=[h] THEN 1 ELSE h END};", "1:35: error", "no value in this ELSE"},
+    {"QUERY = {x : IF x THEN 1 ELSE 2 END};", "1:17: error", "expected a formula"},
+    {"QUERY = {c : Set[{: c}](1)};", "1:14: error", "takes 0 inputs, but is given 1"},
     {"Unused = Missing; QUERY = 1;", "1:10: error", "unknown name"},
 };
 
@@ -96,6 +98,9 @@ static const example warnings[] = {
     {"Coin = 0|1; QUERY = {: IF Coin=0 THEN 1 ELSE 2 END};", "1:27: warning", "both branches"},
     {"T = (| I=1..9) {1:2} | {1:3}; QUERY = {x : ? x<>T(1)};", "1:49: warning", "T can"},
     {"T = {1:5} | {2:5}; QUERY = {x : ? x<>~T(T(1))};", "1:38: warning", "~T can"},
+    {"P = {1:}; QUERY = {: IF P(1..2) THEN 1 ELSE 2 END};", "1:28: warning", "both branches"},
+    {"QUERY = {a : IF a=[h] THEN h ELSE 0 END, IF a=[h,_] THEN h ELSE 0 END};", "1:20: warning", "own name"},
+    {"QUERY = {total : total,Set[{: totl}]};", "1:31: warning", "did you mean 'total'?"},
     {"QUERY = {x : ? x<>(1|2)};", "1:20: warning", "several"},
     {"QUERY = {x : ? x<>1..3};", "1:20: warning", "several"},
 };
@@ -103,6 +108,8 @@ static const example warnings[] = {
 static const char *const silent[] = {
     "QUERY = {x,_y,_ : x};",
     "QUERY = {c : Set[{c : c}](c)};",
+    "QUERY = {c : Set[{: Set[{: c}]}]};",
+    "USE Lists; QUERY = {l : ? 1<>IF Member(l)=[x,_] & x>1 THEN x ELSE 0 END};",
     "QUERY = {l : ? l<>Set[{: 1 ? _=Nil}]};",
     "F[I] = Missing; QUERY = 1;",
     "(0:1) Nil; (2:1) LCons; USE Arithm; (1:1) Succ; QUERY = Nat >> Succ;",
