@@ -35,7 +35,8 @@ def random_number() -> Fraction:
 def random_partner(a: Fraction) -> Fraction:
     """Often so that a result is whole or zero, or the two are hard to tell apart."""
     near = a + Fraction(RANDOM.choice([-1, 1]), 10 ** RANDOM.choice([1, 18, 19, 40]))
-    return RANDOM.choice([a, near, RANDOM.randint(-2, 2) - a, 1 / (a or Fraction(1)), *(random_number() for _ in range(6))])
+    return RANDOM.choice([a, near, RANDOM.randint(-2, 2) - a, 1 / (a or Fraction(1)),
+                          *(random_number() for _ in range(6))])
 
 
 def text(number: Number) -> str:
@@ -165,7 +166,8 @@ def check_order(numbers: Sequence[Fraction]) -> None:
     for option, best in (("--minimize", min(numbers)), ("--maximize", max(numbers))):
         line = f"{{:{text(best)}}}"
         expect(option, [line], amno("order.flg", "-q", "Best", option, "1", "-j", "3", AMNO_TEST_SPLIT_EVERY="5"))
-        expect(f"{option} through checkpoints", [line], in_legs(len(numbers) // 4, "order.flg", "-q", "Best", option, "1"))
+        expect(f"{option} through checkpoints", [line],
+               in_legs(len(numbers) // 4, "order.flg", "-q", "Best", option, "1"))
 
 
 def check_table(numbers: Sequence[Fraction]) -> None:
