@@ -58,6 +58,12 @@ static trial try_query(draft *d, const char *more) {
 }
 
 static definition define_something(writer *w, bool composes) {
+    if (chance(w, composes ? 30 : 10)) {
+        definition made = chance(w, 55) ? define_with_capture(w) : define_conditional(w);
+        // Only the plain program runs in every mode.
+        if (!composes) made.plain = made.composed;
+        return made;
+    }
     if (composes && chance(w, 50)) return chance(w, 65) ? define_composition(w) : define_with_parameters(w);
     const uint32_t kind = below(w, 100);
     if (kind < 13) return define_facts(w);

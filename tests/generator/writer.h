@@ -121,6 +121,10 @@ definition define_instance(writer *w);
 callable recursive_signature(writer *w);
 const char *write_recursion(writer *w, const callable *relation, bool alone);
 
+// capture.c
+definition define_with_capture(writer *w);
+definition define_conditional(writer *w);
+
 // compositions.c
 definition define_composition(writer *w);
 definition define_with_parameters(writer *w);
