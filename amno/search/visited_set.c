@@ -152,6 +152,12 @@ void amno_add_rows(amno_machine *machine, amno_visited_set *visited) {
     visited->charged = bytes;
 }
 
+typedef enum { CERTAIN, UNDECIDED, MISTYPED, CERTAINTY_COUNT } certainty;
+
+static certainty certainty_of(const amno_visited_set *visited) {
+    return visited->undecided == AMNO_ABSENT ? CERTAIN : amno_is_type_error(visited->undecided) ? MISTYPED : UNDECIDED;
+}
+
 void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *out) {
     const uint64_t numbers[] = {visited->operation - AMNO_FIRST_RELATION,
                                 visited->expanded,
@@ -159,7 +165,7 @@ void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *o
                                 visited->most_steps,
                                 visited->patience,
                                 visited->finished,
-                                visited->undecided != AMNO_ABSENT};
+                                certainty_of(visited)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
     if (visited->undecided != AMNO_ABSENT) {
         const netfmt_position position = amno_unpack_position(visited->undecided);
@@ -185,11 +191,12 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
     visited->most_steps = netfmt_get_unsigned(reader);
     visited->patience = netfmt_get_unsigned(reader);
     visited->finished = netfmt_get_below(reader, 2);
-    if (netfmt_get_below(reader, 2)) {
+    const uint64_t found = netfmt_get_below(reader, CERTAINTY_COUNT);
+    if (found != CERTAIN) {
         netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, grammar->sources.count)};
         position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
         position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-        visited->undecided = amno_pack_position(position);
+        visited->undecided = amno_pack_position(position) | (found == MISTYPED ? AMNO_TYPE_ERROR : 0);
     }
     visited->seeks_row = netfmt_get_below(reader, 2);
     const netfmt_bytes sought = netfmt_get_bytes(reader);

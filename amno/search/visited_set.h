@@ -53,8 +53,9 @@ void amno_add_rows(amno_machine *machine, amno_visited_set *visited);
 netfmt_bytes amno_row_of(const amno_visited_set *visited, size_t row);
 uint64_t amno_steps_to(const amno_visited_set *visited, size_t row);
 
-// The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; whether it is undecided, with a
-// source, line and column if so; whether it seeks a row, and that row; the tiers; and how many rows follow.
+// The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; 1 if it is undecided or 2 if by
+// a type error, with a source, line and column, and else 0; whether it seeks a row, and that row; the tiers; and how
+// many rows follow.
 void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *out);
 // Reads the rows too, each as bytes, and calls `progress` after each unless that is NULL.
 amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),

@@ -6,6 +6,7 @@ seeds=400
 [[ ${AMNO_SANITIZE-} != thread ]] || skip "the comparison runs in one thread"
 [[ -z ${AMNO_SANITIZE-} ]] || seeds=100
 
+"$compare" tests/cases/numbers/rejected_after_closure.flg >"$scratch/closure" || fail "$(cat "$scratch/closure")"
 "$compare" --seeds "$seeds" | tee "$scratch/summary"
 
 # at_least WHAT PERCENT
