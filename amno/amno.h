@@ -24,11 +24,26 @@ typedef struct {
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
     bool compile_at_once; // for tests: compile each template of a bundle at its first use
+    bool interpret;       // make no native code
+    uint32_t hot_after;   // for tests: the arrivals after which code is made native; 0 for the usual number
+    // If set, it is told the place and name of each piece of native code, by one thread at a time.
+    void (*name_code)(void *context, const void *start, size_t size, netfmt_bytes name);
+    void *name_context;
 } amno_options;
 
 // The grammar must outlive the program, and the program its machines.
 amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options);
 void amno_program_free(amno_program *program);
+
+// Whether hot code is being made native, or else why not.
+typedef enum {
+    AMNO_NATIVE_ON,
+    AMNO_NATIVE_OFF,         // by the options
+    AMNO_NATIVE_UNSUPPORTED, // on this processor, or in this build
+    AMNO_NATIVE_REFUSED,     // the system gives no executable memory
+    AMNO_NATIVE_FULL,        // the code made so far still runs
+} amno_native_status;
+amno_native_status amno_native_status_of(const amno_program *program);
 
 // For `check`: warnings about relations that can only guess or wait, as diagnostics; directions; instructions.
 void amno_put_warnings(amno_program *program, netfmt_buffer *out);
@@ -123,6 +138,7 @@ typedef struct {
     uint64_t general_substitutions; // those of them in the stepper, or in a direction whose points are all `any`
     uint64_t answers;
     uint64_t collections;
+    uint64_t native_bytes;               // of the code that it has made
     uint64_t look_bytes;                 // the work of looking for forks, as the bytes that as much work would pack
     uint64_t nets_packed, nets_unpacked; // through amno_split and amno_give
 } amno_statistics;

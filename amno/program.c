@@ -4,7 +4,7 @@
 #include "amno/builtin/key_check.h"
 #include "amno/builtin/row_index.h"
 #include "amno/compile/analyse.h"
-#include "amno/run/execute.h"
+#include "amno/native/native.h"
 #include "amno/term/box.h"
 
 #include <stdlib.h>
@@ -61,7 +61,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     amno_program *program = netfmt_allocate(1, sizeof *program);
     program->grammar = grammar;
     program->options = *options;
-    program->back_end = &amno_interpreter;
+    amno_choose_back_end(program);
     atomic_flag_clear(&program->lock);
     rank_constructors(program);
     box_constants(program);
@@ -86,6 +86,7 @@ void amno_program_free(amno_program *program) {
     free(program->directions.items);
     free(program->switches.items);
     netfmt_interner_free(&program->templates);
+    amno_free_native(program);
     netfmt_arena_free(&program->arena);
     free(program);
 }

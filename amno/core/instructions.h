@@ -11,6 +11,8 @@
 #include "amno/core/hash_map.h"
 #include "amno/core/net.h"
 
+#include <stdatomic.h>
+
 // A family has one instruction for each count up to AMNO_UNROLLED, and one for any count.
 enum { AMNO_UNROLLED = 6 };
 #define AMNO_FAMILY(X, name, operands) \
@@ -122,6 +124,10 @@ typedef struct {
     const amno_direction *callee; // JUMP, RANGE, TABLE, and a RESUME that goes on with one of these
     const amno_instruction *escape;
     amno_hash_map cases; // SWITCH: key to instruction
+    // For native code. A direction's reentry counts the arrivals at its entry, and any other RESUME its own.
+    const amno_direction *owner;
+    _Atomic uint32_t heat;
+    _Atomic bool was_slow;
 } amno_site;
 
 // Rules use only the first registers; the rest are for a call of the widest table.
@@ -153,4 +159,5 @@ struct amno_instruction {
         uint64_t reciprocal;
     };
     const amno_site *site;
+    const void *_Atomic native; // where native code may be entered here, or NULL
 };

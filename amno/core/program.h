@@ -74,6 +74,8 @@ typedef struct {
 // What makes instructions ready to run.
 typedef struct {
     void (*thread)(amno_instruction *code, size_t count); // gives each its handler
+    // For an instruction that has amno_native_handler: goes on from it, and returns the next to interpret.
+    const amno_instruction *(*run)(amno_machine *machine, const amno_instruction *code);
 } amno_back_end;
 
 enum { AMNO_MOST_COMPILED_TEMPLATES = 256 };
@@ -82,6 +84,7 @@ struct amno_program {
     const netfmt_grammar *grammar;
     amno_options options;
     const amno_back_end *back_end;
+    struct amno_native *native;
     amno_value *constants;
     amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
     amno_hash_map stray_dates;   // from the key of a string, to its amno_stray_date

@@ -60,14 +60,23 @@ static const superinstruction superinstructions[] = {AMNO_SUPERINSTRUCTIONS(TWO,
 #undef TWO
 #undef THREE
 
-// Given no machine, it only returns the handlers: those of the instructions, then those of the superinstructions.
+enum { SUPERINSTRUCTION_COUNT = sizeof superinstructions / sizeof *superinstructions };
+
+// Native code is made for what has been seen. The test keeps workers from writing to a line that they all read.
+static inline void note_slow(const amno_instruction *code) {
+    amno_site *site = amno_address(amno_tagged(code->site, 0), 0);
+    if (!atomic_load_explicit(&site->was_slow, memory_order_relaxed))
+        atomic_store_explicit(&site->was_slow, true, memory_order_relaxed);
+}
+
+// Given no machine, it only returns the handlers: those of the instructions, of the superinstructions, and `native`.
 static const void *const *run(amno_machine *machine, const amno_instruction *code) {
     // clang-format off
 #ifndef AMNO_SWITCH_DISPATCH
 #define X(name, operands) &&do_##name,
 #define TWO(a, b) &&do_##a##_##b,
 #define THREE(a, b, c) &&do_##a##_##b##_##c,
-    static const void *const handlers[] = {AMNO_INSTRUCTIONS(X) AMNO_SUPERINSTRUCTIONS(TWO, THREE)};
+    static const void *const handlers[] = {AMNO_INSTRUCTIONS(X) AMNO_SUPERINSTRUCTIONS(TWO, THREE) &&native};
 #undef X
 #undef TWO
 #undef THREE
@@ -80,6 +89,7 @@ static const void *const *run(amno_machine *machine, const amno_instruction *cod
     int64_t fuel = machine->fuel - 1;
     const amno_instruction *entry = NULL;
 
+    if (code->handler) DISPATCH;
 by_opcode:
     DISPATCH_BY_OPCODE;
 
@@ -96,6 +106,14 @@ dispatch:
         AMNO_INSTRUCTIONS(X)
     }
     // clang-format on
+
+#ifndef AMNO_SWITCH_DISPATCH
+native:
+    LEND;
+    code = machine->program->back_end->run(machine, code);
+    TAKE_BACK, fuel = machine->fuel - 1;
+    DISPATCH_BY_OPCODE;
+#endif
 
 subject_is_point:
     OPERAND(0) = amno_resolve(OPERAND(0));
@@ -115,15 +133,18 @@ unify:
     GO(code + 1);
 
 decide:
+    note_slow(code);
     LEND;
     code = amno_decide_slowly(machine, code, left, right);
     TAKE_BACK;
     BRANCH(code);
 
 compare_slowly:
+    note_slow(code);
     BRANCH(amno_compare_slowly(machine, code, left, right));
 
 compute_slowly:
+    note_slow(code);
     LEND;
     BRANCH(amno_compute_slowly(machine, code, left, right));
 
@@ -168,14 +189,27 @@ static bool begins(const amno_instruction *code, const amno_instruction *end, co
     return true;
 }
 
-static void thread(amno_instruction *code, size_t count) {
+const void *amno_native_handler(void) {
     const void *const *handlers = run(NULL, NULL);
-    const size_t superinstruction_count = sizeof superinstructions / sizeof *superinstructions;
-    for (const amno_instruction *end = code + count; handlers && code < end; code++) {
-        size_t found = 0;
-        while (found < superinstruction_count && !begins(code, end, &superinstructions[found])) found++;
-        code->handler = handlers[found < superinstruction_count ? AMNO_OPCODE_COUNT + found : code->opcode];
-    }
+    return handlers ? handlers[AMNO_OPCODE_COUNT + SUPERINSTRUCTION_COUNT] : NULL;
 }
 
-const amno_back_end amno_interpreter = {thread};
+// A dispatch reads the handler as part of its jump, which an atomic load would prevent. Either handler is right.
+__attribute__((no_sanitize("thread"))) void amno_set_handler(amno_instruction *code, const void *handler) {
+    atomic_signal_fence(memory_order_release);
+    ((volatile amno_instruction *)code)->handler = handler;
+}
+
+void amno_rethread(amno_instruction *code, const amno_instruction *end) {
+    const void *const *handlers = run(NULL, NULL);
+    if (!handlers) return;
+    size_t found = 0;
+    while (found < SUPERINSTRUCTION_COUNT && !begins(code, end, &superinstructions[found])) found++;
+    amno_set_handler(code, handlers[found < SUPERINSTRUCTION_COUNT ? AMNO_OPCODE_COUNT + found : code->opcode]);
+}
+
+static void thread(amno_instruction *code, size_t count) {
+    for (size_t i = 0; i < count; i++) amno_rethread(code + i, code + count);
+}
+
+const amno_back_end amno_interpreter = {.thread = thread};

@@ -16,6 +16,8 @@ typedef enum {
     X(substitutions, "substitutions", SUMMED) \
     X(general_substitutions, "general_substitutions", SUMMED) \
     X(collections, "collections", SUMMED) \
+    X(native_bytes, "native_bytes", SUMMED) \
+    X(native_status, "native_status", OWN) \
     X(fuel, "fuel", SUMMED) \
     X(splits, "splits", SUMMED) \
     X(forks, "forks", SUMMED) \

@@ -70,6 +70,8 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING | ENGINE_PLAN, \
       "stop after T, such as 90, 10m or 2h") \
     X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
+    X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_SEARCHING, "make no native code") \
+    X(perf_map, 0, "perf-map", FLAG, "", 0, 0, ENGINE_SEARCHING, "name native code for perf, in /tmp/perf-PID.map") \
     X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump") \
     X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \

@@ -7,6 +7,7 @@
 #include "engine/cluster/launcher.h"
 #include "engine/job/load.h"
 #include "engine/job/paths.h"
+#include "engine/job/perf_map.h"
 #include "engine/rank/driver.h"
 #include "engine/rank/rank.h"
 #include "engine/rank/statistics.h"
@@ -97,6 +98,9 @@ static void start_rank(run_state *run) {
     machine.trace = options->trace;
     machine.workers = (uint32_t)run->placement.job_workers;
     machine.collect_always = number_in("AMNO_TEST_COLLECT");
+    machine.interpret = options->interpret;
+    machine.hot_after = (uint32_t)number_in("AMNO_TEST_HOT_AFTER");
+    if (options->perf_map) engine_begin_perf_map(&machine);
     run->program = amno_program_new(job->grammar, &machine);
     const bool is_top = run->world->rank == 0;
     if (is_top && !options->resume) {

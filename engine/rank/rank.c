@@ -335,6 +335,7 @@ engine_counters engine_rank_counters(const engine_rank *rank) {
         .control_messages = engine_transport_traffic(rank->transport, ENGINE_CONTROL)->sent,
         .control_peers = engine_transport_control_peers(rank->transport),
         .polls = rank->polls,
+        .native_status = amno_native_status_of(rank->pool.program),
         .host_cores = rank->placement->share.host_cores,
         .bound_cores = rank->placement->share.bound_cores,
     };

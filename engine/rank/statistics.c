@@ -93,6 +93,23 @@ static void put_rank_table(netfmt_buffer *out, const engine_summary *summary) {
     }
 }
 
+static void put_native_code(netfmt_buffer *out, const engine_summary *summary) {
+    static const char *const reasons[] = {
+        [AMNO_NATIVE_OFF] = "turned off",
+        [AMNO_NATIVE_UNSUPPORTED] = "not supported on this processor or in this build",
+        [AMNO_NATIVE_REFUSED] = "the system refuses executable memory",
+        [AMNO_NATIVE_FULL] = "no room for more",
+    };
+    netfmt_put_format(out, "native code    %" PRIu64 " KB", summary->total.native_bytes >> 10);
+    for (uint64_t status = AMNO_NATIVE_OFF; status <= AMNO_NATIVE_FULL; status++) {
+        uint32_t ranks = 0;
+        for (uint32_t i = 0; i < summary->rank_count; i++) ranks += summary->ranks[i].counters.native_status == status;
+        if (ranks) netfmt_put_format(out, "; interpreted: %s", reasons[status]);
+        if (ranks && ranks < summary->rank_count) netfmt_put_format(out, " (%" PRIu32 " of the ranks)", ranks);
+    }
+    netfmt_put_text(out, "\n");
+}
+
 void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,
                         const engine_ending *ending) {
     const engine_counters *total = &summary->total;
@@ -104,6 +121,7 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
     netfmt_put_format(out, "substitutions  %" PRIu64 ", of which %" PRIu64 " general\n", total->substitutions,
                       total->general_substitutions);
     netfmt_put_format(out, "collections    %" PRIu64 "\n", total->collections);
+    put_native_code(out, summary);
     netfmt_put_format(out, "time           %.3f s, of which %.3f s searching\n", summary->wall_seconds,
                       summary->search_seconds);
     netfmt_put_format(out, "peak memory    %.1f MB\n", (double)total->peak_memory / (1 << 20));

@@ -246,6 +246,7 @@ static amno_event run_slice(engine_worker *worker) {
     counters->substitutions += after->substitutions - before.substitutions;
     counters->general_substitutions += after->general_substitutions - before.general_substitutions;
     counters->collections += after->collections - before.collections;
+    counters->native_bytes += after->native_bytes - before.native_bytes;
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_worker_pool_count(worker->setup.pool, after->answers - before.answers);

@@ -15,9 +15,11 @@
     X(BREADTH, "breadth") \
     X(BEST, "best") \
     X(FIRST_FAIL, "first-fail") \
-    X(OPTIMUM, "optimum") /* the least or greatest first output */ \
-    X(MIXED, "mixed")     /* a random strategy, with collections, splits, forks and saves at random times */ \
-    X(FORK, "fork")       /* a fork at every chance */
+    X(OPTIMUM, "optimum")           /* the least or greatest first output */ \
+    X(MIXED, "mixed")               /* a random strategy, with collections, splits, forks and saves at random times */ \
+    X(FORK, "fork")                 /* a fork at every chance */ \
+    X(NATIVE, "native")             /* all is made native at its first call */ \
+    X(NATIVE_MIXED, "native-mixed") /* at one of its first calls, and with collections, splits, forks and saves */
 
 typedef enum {
 #define X(name, spelling) MODE_##name,
@@ -39,7 +41,7 @@ typedef struct {
 typedef struct {
     reference_lines lines; // sorted
     uint64_t answers;      // as the statistics have it
-    uint64_t forks;
+    uint64_t forks, substitutions;
     bool finished, undecided, raised_type_error, maximizes;
     bool keeps_flow_order; // so it must end if the reference machine does
     char complaint[256];   // an error event, or a broken promise of the machine's interface

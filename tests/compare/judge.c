@@ -157,6 +157,15 @@ static void compare_run(expectation *expected, const product_result *found, mode
     if (out->found == AGREES) compare_between(&expected->strict, &expected->lenient, found, chosen, out);
 }
 
+static void compare_with_interpreter(const expectation *expected, const product_result *native, const settings *options,
+                                     verdict *out) {
+    product_result plain = run_product(expected->grammar, MODE_PLAIN, options, expected->in_order.substitutions);
+    if (plain.finished && plain.substitutions != native->substitutions)
+        report(out, COMPLAINS, "%llu substitutions, but %llu in the interpreter\n",
+               (unsigned long long)native->substitutions, (unsigned long long)plain.substitutions);
+    reference_free_lines(&plain.lines);
+}
+
 static void compare_mode(expectation *expected, mode chosen, const settings *options, verdict *out) {
     if (chosen == MODE_OPTIMUM && !has_optimum(expected->grammar, &expected->in_order)) return;
     out->failed_mode = chosen;
@@ -171,6 +180,7 @@ static void compare_mode(expectation *expected, mode chosen, const settings *opt
                (unsigned long long)expected->in_order.substitutions);
     else
         out->endless_modes |= 1U << chosen;
+    if (chosen == MODE_NATIVE && out->found == AGREES) compare_with_interpreter(expected, &found, options, out);
     reference_free_lines(&found.lines);
 }
 

@@ -44,7 +44,17 @@ typedef struct {
 static schedule schedule_of(mode chosen, uint64_t *random) {
     schedule plan = {.most_fuel = 1000};
     switch (chosen) {
-    case MODE_COUNT: plan.options.count_only = true; break;
+    case MODE_PLAIN: plan.options.interpret = true; break;
+    case MODE_NATIVE: plan.options.hot_after = 1; break;
+    case MODE_NATIVE_MIXED:
+        plan.options.hot_after = random_below(random, 2) ? 1 : 2 + random_below(random, 4);
+        plan.options.collect_always = random_below(random, 3) == 0;
+        plan.most_fuel = 1 + random_below(random, 16);
+        plan.split_percent = 50 * random_below(random, 3);
+        plan.pauses_between_saves = random_below(random, 20);
+        plan.fork_percent = random_below(random, 101);
+        break;
+    case MODE_COUNT: plan.options = (amno_options){.count_only = true, .hot_after = random_below(random, 3)}; break;
     case MODE_COLLECT: plan.options.collect_always = true; break;
     case MODE_SPLIT: plan = (schedule){.most_fuel = 1, .split_percent = 100}; break;
     case MODE_FORK: plan = (schedule){.most_fuel = 1, .fork_percent = 100}; break;
@@ -147,6 +157,7 @@ static bool split(session *run, uint32_t side) {
 
 static void retire(session *run, uint32_t side) {
     run->result.answers += amno_statistics_of(run->machines[side])->answers;
+    run->result.substitutions += amno_statistics_of(run->machines[side])->substitutions;
     amno_machine_free(run->machines[side]);
 }
 
