@@ -9,6 +9,8 @@
 #include "netfmt/flogol/report.h"
 #include "netfmt/flogol/rewrite/build.h"
 
+#include <assert.h>
+
 // Formulas that stand one after another, joined by `&` or by `|`. Long runs are halved, to keep the result shallow.
 typedef struct {
     const flogol_node *first;
@@ -120,6 +122,7 @@ static const flogol_node *truth_of_chain(flogol_compiler *compiler, const flogol
 // A call counts once here, however many derivations it has.
 static const flogol_node *truth(flogol_compiler *compiler, run formulas) {
     const flogol_node *first = formulas.first;
+    assert(first);
     const netfmt_position at = first->position;
     const flogol_node zero = digit(at, false), one = digit(at, true);
     flogol_spend_expansion(compiler, at, 8);

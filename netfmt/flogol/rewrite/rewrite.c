@@ -5,8 +5,11 @@
 #include "netfmt/flogol/rewrite/conditional.h"
 #include "netfmt/flogol/stages.h"
 
+#include <assert.h>
+
 // A blank in the arguments of any other call is that call's own.
 static bool has_blank(const flogol_node *term) {
+    assert(term && (term->kind != NODE_CALL || term->first));
     if (term->kind == NODE_VARIABLE) return term->variable.name == NETFMT_NONE;
     const bool is_data = term->kind == NODE_TUPLE || term->kind == NODE_LIST ||
                          (term->kind == NODE_CALL && term->first->kind == NODE_CONSTRUCTOR);
@@ -58,6 +61,7 @@ static void list_outputs(flogol_compiler *compiler, flogol_instance *search) {
 }
 
 static void rewrite(flogol_compiler *compiler, flogol_node *node) {
+    assert(node->kind != NODE_CALL || node->first);
     for (flogol_node *child = node->first; child && !compiler->is_halted; child = child->next) rewrite(compiler, child);
     if (compiler->is_halted) return;
     if (node->kind == NODE_IF)
@@ -70,6 +74,7 @@ static void rewrite(flogol_compiler *compiler, flogol_node *node) {
 void flogol_rewrite(flogol_compiler *compiler) {
     for (size_t i = 0, written = compiler->used.count; i < written && !compiler->is_halted; i++) {
         flogol_instance *instance = compiler->context = compiler->used.items[i];
+        assert(instance->bodies);
         for (flogol_node *body = instance->bodies; body; body = body->next) rewrite(compiler, body);
         const bool collects =
             flogol_is_search(instance) && (instance->symbol->id == NETFMT_SET || instance->symbol->id == NETFMT_BAG);
