@@ -6,6 +6,7 @@
 #include "amno/compile/analyse.h"
 #include "amno/native/native.h"
 #include "amno/term/box.h"
+#include "amno/term/map.h"
 
 #include <stdlib.h>
 
@@ -38,6 +39,22 @@ static void box_constants(amno_program *program) {
         program->constants[i] = amno_keep_constant(&program->arena, grammar->constants.items[i]);
 }
 
+static const netfmt_system_relation *shortcut_of(const netfmt_grammar *grammar, const netfmt_relation *relation) {
+    static const char folder[] = NETFMT_STANDARD_FOLDER "/";
+    if (relation->kind != NETFMT_RULES || relation->position.source >= grammar->sources.count) return NULL;
+    const char *source = grammar->sources.items[relation->position.source].name;
+    if (strncmp(source, folder, strlen(folder)) != 0) return NULL;
+    const char *module = source + strlen(folder);
+    netfmt_buffer spelling = {0};
+    netfmt_put_format(&spelling, "%.*s.%s_%c", (int)strcspn(module, "."), module, relation->name, 0);
+    const netfmt_system_relation *found = NULL;
+    for (uint32_t id = 0; id < NETFMT_SYSTEM_COUNT && !found; id++)
+        if (strcmp(netfmt_system_relations[id].spelling, (const char *)spelling.items) == 0)
+            found = &netfmt_system_relations[id];
+    free(spelling.items);
+    return found && found->inputs == relation->inputs && found->outputs == relation->outputs ? found : NULL;
+}
+
 static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation) {
     if (operation < NETFMT_SYSTEM_COUNT) {
         const netfmt_system_relation *system = &netfmt_system_relations[operation];
@@ -53,6 +70,7 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
                                    : source->kind == NETFMT_TABLE ? AMNO_TABLE
                                                                   : AMNO_INNER,
                            .source = source,
+                           .shortcut = shortcut_of(grammar, source),
                            .inputs = source->inputs,
                            .count = source->inputs + source->outputs};
 }
@@ -65,6 +83,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     atomic_flag_clear(&program->lock);
     rank_constructors(program);
     box_constants(program);
+    amno_describe_maps(program);
     program->operation_count = AMNO_FIRST_RELATION + (uint32_t)grammar->relations.count;
     program->relations = netfmt_arena_allocate(&program->arena, program->operation_count + AMNO_MOST_COMPILED_TEMPLATES,
                                                sizeof(amno_relation));

@@ -6,6 +6,8 @@
 // Stored files hold these by number, so a new one goes last. `a>b` is LESS of b and a. A row gives:
 //
 //   its name and spelling. No program can write one that starts with `~`, which is only the inverse of another
+//     `Text.Size` is the name Size of the standard module Text, and one that ends in `_` is private. If the module also
+//     has a relation of that name without the `_`, this is its shortcut: it does the same when the inputs are known
 //   a letter for each input and each output, from NETFMT_KINDS
 //   the function that computes it, in the machine
 //   how it runs backwards: for each input in turn, the relation and the places, from 0, of the points that give it
@@ -43,9 +45,40 @@
     X(FROM_DAYS, "~Days", "i", "d", from_days, ({0}), "a day in the years 1 to 9999") \
     X(IS_NUMBER, "IsNumber", "b", "", is_number, ({0}), "") \
     X(IS_INTEGER, "IsInteger", "b", "", is_integer, ({0}), "") \
-    X(IS_STRING, "IsString", "b", "", is_string, ({0}), "")
+    X(IS_STRING, "IsString", "b", "", is_string, ({0}), "") \
+    X(INDEX, "Lists.Index_", "l", "l", index, ({0}), "") \
+    X(AT, "Lists.At_", "kii", "k", at, ({0}), "") \
+    X(PUT, "Maps.Put", "mkk", "m", put, ({0}), "") \
+    X(REMOVE, "Maps.Remove", "mk", "m", remove, ({0}), "") \
+    X(GET, "Maps.Get_", "mk", "k", get, ({0}), "") \
+    X(CANDIDATES, "Maps.Candidates_", "mp", "l", candidates, ({0}), "") \
+    X(GET_OR, "Maps.GetOr", "mkk", "k", get_or, ({0}), "") \
+    X(KEY_COUNT, "Maps.KeyCount", "m", "i", key_count, ({0}), "") \
+    X(KEYS, "Maps.Keys", "m", "l", keys, ({0}), "") \
+    X(VALUES, "Maps.Values", "m", "l", values, ({0}), "") \
+    X(PAIRS, "Maps.Pairs", "m", "l", pairs, ({0}), "") \
+    X(CONCAT, "Text.Concat_", "ss", "s", concat, ({NETFMT_STRIP_SUFFIX, "21"}, {NETFMT_STRIP_PREFIX, "20"}), "") \
+    X(STRIP_SUFFIX, "~Concat", "ss", "s", strip_suffix, ({0}), "") \
+    X(STRIP_PREFIX, "~Concat", "ss", "s", strip_prefix, ({0}), "") \
+    X(CUTS, "Text.Cuts_", "bp", "l", cuts, ({0}), "") \
+    X(PREFIX, "Text.Prefix_", "si", "s", prefix, ({0}), "") \
+    X(SIZE, "Text.Size", "s", "i", size, ({0}), "") \
+    X(SLICE, "Text.Slice", "sii", "s", slice, ({0}), "") \
+    X(SPLIT, "Text.Split", "ss", "l", split, ({0}), "") \
+    X(WORDS, "Text.Words", "s", "l", words, ({0}), "") \
+    X(JOIN, "Text.Join", "ls", "s", join, ({0}), "") \
+    X(PLACES, "Text.Places_", "ss", "l", places, ({0}), "") \
+    X(CONTAINS, "Text.Contains", "ss", "", contains, ({0}), "") \
+    X(TRIM, "Text.Trim", "s", "s", trim, ({0}), "") \
+    X(UPPER, "Text.Upper", "s", "s", upper, ({0}), "") \
+    X(LOWER, "Text.Lower", "s", "s", lower, ({0}), "") \
+    X(NUMBER, "Text.Number_", "s", "n", number, ({NETFMT_FROM_NUMBER, "1"}), "") \
+    X(FROM_NUMBER, "~Number", "n", "s", show, ({0}), "") \
+    X(SHOW, "Text.Show", "k", "s", show, ({0}), "") \
+    X(MATCHES, "Text.Matches", "ss", "l", matches, ({0}), "") \
+    X(REPLACE, "Text.Replace", "sss", "s", replace, ({0}), "")
 
-// Name, letter, and what a type error says is needed. An input must be bound; one of the last two kinds, known.
+// Name, letter, and what a type error says is needed. An input must be bound; one of the last three kinds, known.
 #define NETFMT_KINDS(X) \
     X(NUMBER, 'n', "a number") \
     X(INTEGER, 'i', "an integer") \
@@ -53,7 +86,9 @@
     X(DATE, 'd', "a date such as \"2024-03-25\"") \
     X(ORDERED, 'o', "two numbers or two strings") \
     X(BOUND, 'b', "a value") \
+    X(PARTIAL, 'p', "a value") /* what is known of it only saves work */ \
     X(LIST, 'l', "a list") \
+    X(MAP, 'm', "a map") \
     X(KNOWN, 'k', "a value")
 
 typedef enum {
@@ -70,6 +105,12 @@ typedef enum {
 } netfmt_system;
 
 enum { NETFMT_MOST_SYSTEM_INPUTS = 3 };
+
+// The constructors that the module Maps adds to a grammar. No program can declare such a name. In an answer, the first
+// holds the map's pairs in standard order, which is a call that makes the map again.
+#define NETFMT_MAP_NAME "Maps.Of"
+#define NETFMT_TRIE_NAME "Maps.Node"
+enum { NETFMT_TRIE_WIDTH = 8 };
 
 typedef struct {
     netfmt_system relation;

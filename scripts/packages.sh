@@ -4,7 +4,7 @@
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     openmpi-bin libopenmpi-dev libhwloc-dev
-    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libglpk-dev
+    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libpcre2-dev libglpk-dev
 )
 test_packages=(
     libcmocka-dev python3 procps graphviz groff-base

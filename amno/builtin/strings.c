@@ -1,7 +1,6 @@
 // The built-ins between strings and other values.
 #include "amno/builtin/builtin.h"
 
-#include "amno/term/heap.h"
 #include "amno/term/number.h"
 #include "netfmt/date.h"
 #include "netfmt/text.h"
@@ -11,7 +10,7 @@
 
 amno_outcome amno_builtin_chars(amno_machine *machine, const amno_value *inputs, amno_value *result) {
     netfmt_bytes text = amno_text_of(inputs[0]);
-    amno_reserve(machine, 2 * text.length);
+    if (!amno_find_room(machine, inputs, 2 * text.length, 0)) return AMNO_TOO_BIG;
     amno_note_steps(machine, text.length);
     *result = AMNO_NIL;
     for (amno_value *tail = result; text.length; tail = amno_cells(*tail) + 1)

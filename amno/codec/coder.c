@@ -2,6 +2,7 @@
 
 #include "amno/codec/term_block.h"
 #include "amno/term/box.h"
+#include "amno/term/map.h"
 #include "netfmt/fraction.h"
 #include "netfmt/token.h"
 
@@ -43,6 +44,19 @@ static bool encode_point(amno_encoder *encoder, amno_value point, netfmt_buffer 
     return true;
 }
 
+// Queues the list of the map's pairs. A header on the stack stands for its token alone.
+static void queue_pairs(amno_machine *machine, amno_value map, amno_values *stack) {
+    const amno_values entries = amno_sorted_entries(machine, map);
+    NETFMT_PUSH(*stack, AMNO_NIL);
+    for (size_t i = entries.count; i-- > 0;) {
+        const amno_value entry = entries.items[i];
+        const amno_value tokens[] = {AMNO_LIST_HEADER, AMNO_LIST_HEADER, amno_head(entry),
+                                     AMNO_LIST_HEADER, amno_tail(entry), AMNO_NIL};
+        for (size_t at = sizeof tokens / sizeof *tokens; at-- > 0;) NETFMT_PUSH(*stack, tokens[at]);
+    }
+    free(entries.items);
+}
+
 // Returns the first child, having queued the others; or AMNO_ABSENT.
 static amno_value encode_compound(amno_encoder *encoder, amno_value value, amno_values *stack, netfmt_buffer *out) {
     if (encoder->shares && encoder->block && amno_put_reference(encoder->block, value, out)) return AMNO_ABSENT;
@@ -73,6 +87,9 @@ amno_encoding amno_encode(amno_machine *machine, amno_encoder *encoder, amno_val
         value = amno_resolve(value);
         if (amno_is_small(value)) {
             netfmt_put_token(out, NETFMT_TOKEN_SMALL, netfmt_zigzag(amno_number(value)));
+        } else if (AMNO_UNLIKELY(amno_is_node(value) && *amno_cells(value) == encoder->listed_map)) {
+            netfmt_put_token(out, NETFMT_TOKEN_CONSTRUCTOR, amno_header_id(encoder->listed_map));
+            queue_pairs(machine, value, stack);
         } else if (amno_is_compound(value)) {
             value = encode_compound(encoder, value, stack, out);
             if (value != AMNO_ABSENT) continue;

@@ -11,6 +11,7 @@ typedef struct {
     bool known_only;                 // an unbound point that has no number yet ends the encoding
     size_t most_bytes;               // of the whole output; zero for as many as the budget allows
     amno_hash_map points, compounds; // each to its number, plus one
+    amno_value listed_map;           // for answers, the header of maps, which are then written as their pairs
     // For bundles alone.
     amno_hash_map *boxes;     // if set, a box met again is written as its number too
     amno_block_writer *block; // if set, what lies on the heap is written as a reference to it

@@ -186,6 +186,10 @@ static pending *with_reciprocal(pending *added) {
 
 static pending *add_system(emitter *emit, const amno_planned_step *step) {
     add_operands(emit, step->sets.count ? step->set_into : step->used_from, 1);
+    if (step->uses.count == NETFMT_MOST_SYSTEM_INPUTS) {
+        add_operands(emit, step->used_from, step->uses.count);
+        return add(emit, AMNO_OP_BUILTIN, 0, true);
+    }
     switch (step->operation) {
     case NETFMT_ADD: return add_binary(emit, step, AMNO_OP_ADD, AMNO_OP_ADD_WORD);
     case NETFMT_SUBTRACT: return add_binary(emit, step, AMNO_OP_SUBTRACT, AMNO_OP_SUBTRACT);

@@ -3,16 +3,18 @@
 
 enum { MOST_RULES = 8, MOST_WORDS = 200 };
 
-static bool is_simple(const amno_relation *relation) {
+static bool is_simple(const amno_program *program, const amno_relation *relation) {
     if (relation->kind != AMNO_RULES || relation->stepped || relation->recursive ||
         relation->source->rule_count > MOST_RULES)
         return false;
     size_t words = 0;
     for (uint32_t i = 0; i < relation->source->rule_count; i++) {
         const amno_net *rule = relation->rules[i];
-        for (uint32_t at = 0; rule && at < rule->element_count; at++)
-            if (rule->elements[at].operation > AMNO_DIFFERENCE || rule->elements[at].operation == NETFMT_BEATS)
+        for (uint32_t at = 0; rule && at < rule->element_count; at++) {
+            const uint32_t operation = rule->elements[at].operation;
+            if ((operation > AMNO_DIFFERENCE && !program->relations[operation].shortcut) || operation == NETFMT_BEATS)
                 return false;
+        }
         words += rule ? rule->words : 0;
     }
     return words <= MOST_WORDS;
@@ -35,7 +37,8 @@ static bool plan_refutation(amno_planner *planner, const amno_net *rule, amno_na
 bool amno_plan_simple_not(amno_planner *planner, const amno_element *element) {
     const uint32_t operation = AMNO_FIRST_RELATION + amno_callee_of(planner, element)->source->searched;
     const amno_relation *searched = &planner->ir->program->relations[operation];
-    if (searched->kind != AMNO_TABLE && (planner->in_guards || !is_simple(searched))) return false;
+    if (searched->kind != AMNO_TABLE && (planner->in_guards || !is_simple(planner->ir->program, searched)))
+        return false;
     uint32_t *values = netfmt_arena_allocate(&planner->ir->arena, element->count, sizeof *values);
     for (uint32_t i = 0; i < element->count; i++) values[i] = amno_value_of(planner, element->points[i]);
     const amno_names inputs = {values, element->count};

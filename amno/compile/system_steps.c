@@ -31,11 +31,21 @@ static reading on_points(const amno_planner *planner, const amno_element *elemen
         const amno_certainty certainty = amno_is_ready(planner, way.inputs[i], amno_needs_known(way.relation, i));
         if (certainty < way.certainty) way.certainty = certainty;
     }
-    if (!amno_fits_instruction(way.relation) && (planner->in_guards || planner->outer)) way.certainty = AMNO_NEVER;
     return way;
 }
 
+// Of a call of a relation with a shortcut.
+static reading shortcut_reading(const amno_planner *planner, const amno_element *call) {
+    const netfmt_system_relation *row = amno_callee_of(planner, call)->shortcut;
+    for (uint32_t i = 0; i < row->inputs; i++)
+        if (amno_is_ready(planner, call->points[i], true) != AMNO_SURELY) return (reading){.certainty = AMNO_NEVER};
+    amno_reading forward;
+    (void)amno_reading_of((netfmt_system)(row - netfmt_system_relations), 0, &forward);
+    return on_points(planner, call, &forward);
+}
+
 static reading best_reading(const amno_planner *planner, const amno_element *element) {
+    if (amno_callee_of(planner, element)->shortcut) return shortcut_reading(planner, element);
     const netfmt_system relation = (netfmt_system)element->operation;
     const uint32_t last = element->points[element->count - 1];
     reading best = {.certainty = AMNO_NEVER};
@@ -69,7 +79,11 @@ void amno_plan_bounds(amno_planner *planner, uint32_t low, uint32_t high, amno_v
 }
 
 static void add_computation(amno_planner *planner, reading way, amno_value position) {
-    uint32_t uses[] = {amno_value_of(planner, way.inputs[0]), amno_value_of(planner, way.inputs[way.count - 1])};
+    // The last input fills the places that the instruction has to spare.
+    const uint32_t count = amno_fits_instruction(way.relation) ? 2 : NETFMT_MOST_SYSTEM_INPUTS;
+    uint32_t uses[NETFMT_MOST_SYSTEM_INPUTS] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        uses[i] = amno_value_of(planner, way.inputs[i < way.count ? i : way.count - 1]);
     const bool commutes = way.relation == NETFMT_ADD || way.relation == NETFMT_MULTIPLY;
     if (commutes && amno_constant_in(planner->ir, uses[0]) != AMNO_ABSENT) {
         uses[0] = uses[1];
@@ -81,7 +95,7 @@ static void add_computation(amno_planner *planner, reading way, amno_value posit
         uses[1] = amno_constant_value(planner->ir, amno_small(-amno_number(right)));
     }
     amno_planned_step step = {
-        .kind = AMNO_STEP_SYSTEM, .operation = way.relation, .uses = {uses, 2}, .position = position};
+        .kind = AMNO_STEP_SYSTEM, .operation = way.relation, .uses = {uses, count}, .position = position};
     amno_allow_escape(planner, &step);
     const uint32_t *result = amno_add_step(planner, step, way.output != NETFMT_NONE);
     if (way.output != NETFMT_NONE) amno_meet(planner, way.output, *result, true);
@@ -92,10 +106,6 @@ static void plan_reading(amno_planner *planner, const amno_element *element, rea
     for (uint32_t i = 0; i < way.count; i++)
         if (i == 0 || inputs[i] != inputs[i - 1] || amno_needs_known(way.relation, i))
             amno_expect_ready(planner, inputs[i], amno_needs_known(way.relation, i));
-    if (!amno_fits_instruction(way.relation)) {
-        amno_plan_call(planner, element);
-        return;
-    }
     if (way.relation == NETFMT_LESS) {
         add_less(planner, inputs[0], inputs[1], false, NETFMT_LESS, element->position);
     } else if (way.relation == NETFMT_LESS_EQUAL) {
@@ -110,7 +120,8 @@ static void plan_reading(amno_planner *planner, const amno_element *element, rea
     }
     amno_finish_element(planner, element);
     // An input that needs only to be bound gets this far only if it has no parts.
-    for (uint32_t i = 0; i < way.count; i++) amno_mark_known(planner, inputs[i]);
+    for (uint32_t i = 0; i < way.count; i++)
+        if (netfmt_system_relations[way.relation].kinds[i] != NETFMT_KIND_PARTIAL) amno_mark_known(planner, inputs[i]);
 }
 
 void amno_plan_edge(amno_planner *planner, const amno_element *edge) {
@@ -129,8 +140,8 @@ static bool edge_is_ready(const amno_planner *planner, const amno_element *edge)
     return amno_is_ready(planner, edge->points[0], true) && amno_is_ready(planner, edge->points[1], true);
 }
 
-static bool is_system(const amno_element *element) {
-    return element->operation < NETFMT_SYSTEM_COUNT;
+static bool is_system(const amno_planner *planner, const amno_element *element) {
+    return element->operation < NETFMT_SYSTEM_COUNT || amno_callee_of(planner, element)->shortcut;
 }
 
 // The points that tests still to come depend on.
@@ -139,7 +150,8 @@ static const bool *wanted_by_tests(const amno_planner *planner) {
     bool *wanted = netfmt_arena_allocate(&planner->ir->arena, rule->point_count, sizeof *wanted);
     for (uint32_t i = rule->element_count; i-- > 0;) {
         const amno_element *element = &rule->elements[i];
-        if (planner->done[i] || element->operation > AMNO_DIFFERENCE || element->operation == NETFMT_RANGE) continue;
+        if (planner->done[i] || element->operation == NETFMT_RANGE) continue;
+        if (element->operation != AMNO_DIFFERENCE && !is_system(planner, element)) continue;
         const uint32_t last = element->points[element->count - 1];
         if (amno_callee_of(planner, element)->inputs < element->count && amno_is_fresh(planner, last) && !wanted[last])
             continue;
@@ -207,7 +219,7 @@ bool amno_plan_system_element(amno_planner *planner) {
         }
         if (is_not_on_known_inputs(planner, element) && amno_plan_simple_not(planner, element)) return true;
         const urgency found =
-            is_system(element) ? urgency_of(planner, best_reading(planner, element), wanted) : NOT_READY;
+            is_system(planner, element) ? urgency_of(planner, best_reading(planner, element), wanted) : NOT_READY;
         if (found < most) chosen = element, most = found;
     }
     if (!chosen) return false;

@@ -69,6 +69,7 @@ enum { AMNO_UNROLLED = 6 };
     X(BIT_OR, "rrr") \
     X(BIT_XOR, "rrr") \
     X(SYSTEM, "orrrt")   /* any system relation on any bound values */ \
+    X(BUILTIN, "orrrrt") /* the same for one that has three inputs or takes heap */ \
     X(NO_ROW, "*t")      /* Not of a table */ \
     X(EXPECT_BOUND, "r") /* these escape if the compiler's order of elements does not hold */ \
     X(EXPECT, "*") \

@@ -66,6 +66,8 @@ typedef struct {
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
     amno_net *frame_template; // the map of a call, if the relation is made from one; see compile/template_relation.h
+    // Of a standard module's relation: the system relation that does it when its inputs are known, or NULL.
+    const netfmt_system_relation *shortcut;
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
@@ -78,6 +80,11 @@ typedef struct {
     const amno_instruction *(*run)(amno_machine *machine, const amno_instruction *code);
 } amno_back_end;
 
+// The headers are AMNO_ABSENT unless the program uses Maps; see term/map.h.
+typedef struct {
+    amno_value root, node;
+} amno_map_constructors;
+
 enum { AMNO_MOST_COMPILED_TEMPLATES = 256 };
 
 struct amno_program {
@@ -86,8 +93,9 @@ struct amno_program {
     const amno_back_end *back_end;
     struct amno_native *native;
     amno_value *constants;
-    amno_hash_map codes;         // from the key of a code in its tables, to the kind of column that has it
-    amno_hash_map stray_dates;   // from the key of a string, to its amno_stray_date
+    amno_hash_map codes;       // from the key of a code in its tables, to the kind of column that has it
+    amno_hash_map stray_dates; // from the key of a string, to its amno_stray_date
+    amno_map_constructors maps;
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
     uint32_t operation_count;    // those of `templates` follow these

@@ -30,14 +30,14 @@ static inline bool amno_is_reversible(netfmt_system relation) {
 
 // Whether a value of this kind is whole only when it is known, and may take heap.
 static inline bool amno_is_deep_kind(char kind) {
-    return kind == NETFMT_KIND_LIST || kind == NETFMT_KIND_KNOWN;
+    return kind == NETFMT_KIND_LIST || kind == NETFMT_KIND_MAP || kind == NETFMT_KIND_KNOWN;
 }
 
 static inline bool amno_needs_known(netfmt_system relation, uint32_t input) {
     return amno_is_deep_kind(netfmt_system_relations[relation].kinds[input]);
 }
 
-// Whether an instruction can compute it. Normalize does the others.
+// Whether it has two inputs at most and takes no heap, as SYSTEM and its kin need. BUILTIN does the others.
 static inline bool amno_fits_instruction(netfmt_system relation) {
     const netfmt_system_relation *row = &netfmt_system_relations[relation];
     return row->inputs <= 2 && !amno_is_deep_kind(row->kinds[row->inputs]);

@@ -11,12 +11,15 @@ typedef struct {
     amno_hash_map pairs;
     NETFMT_VECTOR(uint8_t) modes;
     mpq_t number;
+    netfmt_buffer complaint;        // see amno_complain
+    amno_value complaint_key;       // of the value that it is about
+    struct amno_patterns *patterns; // made when it is first needed; see builtin/text.h
 } amno_scratch;
 
 static inline void amno_free_scratch(amno_scratch *scratch) {
     void *const blocks[] = {scratch->unify_stack.items, scratch->scan_stack.items, scratch->visited.items,
                             scratch->instance.items,    scratch->equations.items,  scratch->columns.items,
-                            scratch->coder_stack.items, scratch->modes.items};
+                            scratch->coder_stack.items, scratch->modes.items,      scratch->complaint.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     mpq_clear(scratch->number);
 }

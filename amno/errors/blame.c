@@ -13,6 +13,7 @@ enum { FRAMES_SEEN = 10000, MOST_NEIGHBOURS = 256, CALLERS_NAMED = 3 };
 
 struct amno_evidence {
     netfmt_buffer text;
+    bool is_complaint;        // of a built-in, in its own words
     amno_value key;           // of the value
     netfmt_column_kind home;  // of the columns in which the value would be a stray
     amno_hash_map neighbours; // the keys of other values in the net, which tell its row from others that have the value
@@ -51,16 +52,31 @@ static amno_value describe_stray_date(const amno_machine *machine, const amno_va
     return inputs[place];
 }
 
+// The relation that the user called.
+static const char *public_name(netfmt_system relation) {
+    switch (relation) {
+    case NETFMT_INDEX: return "Lists.Each";
+    case NETFMT_GET:
+    case NETFMT_CANDIDATES: return "Maps.Get";
+    case NETFMT_CONCAT: return "Text.Concat";
+    case NETFMT_PLACES: return "Text.Find";
+    case NETFMT_NUMBER: return "Text.Number";
+    default: return netfmt_system_relations[relation].spelling;
+    }
+}
+
 static amno_value describe_system(const amno_machine *machine, amno_value goal, amno_evidence *evidence) {
     netfmt_buffer *out = &evidence->text;
     const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
     const netfmt_system_relation *row = &netfmt_system_relations[relation];
     amno_value inputs[NETFMT_MOST_SYSTEM_INPUTS] = {0};
-    for (uint32_t i = 0; i < row->inputs; i++) {
-        const amno_value input = amno_resolve(amno_goal_points(goal)[i]);
-        inputs[i] = amno_is_point(input) ? amno_small(0) : input; // only a sum runs without one
+    for (uint32_t i = 0; i < row->inputs; i++) inputs[i] = amno_resolve(amno_goal_points(goal)[i]);
+    const uint32_t place = amno_find_wrong_kind(machine->program, relation, inputs);
+    if (place == NETFMT_NONE && row->kinds[0] != NETFMT_KIND_ORDERED) {
+        evidence->is_complaint = true;
+        netfmt_put(out, machine->scratch.complaint.items, machine->scratch.complaint.count);
+        return AMNO_ABSENT;
     }
-    const uint32_t place = amno_find_wrong_kind(relation, inputs);
     if (place == NETFMT_NONE || row->kinds[place] == NETFMT_KIND_DATE) evidence->home = NETFMT_COLUMN_DATES;
     if (place == NETFMT_NONE) return describe_stray_date(machine, inputs, out);
     const netfmt_kind kind = (netfmt_kind)row->kinds[place];
@@ -70,7 +86,7 @@ static amno_value describe_system(const amno_machine *machine, amno_value goal, 
         put_value(machine, " and ", inputs[1 - place], out);
         return inputs[place];
     }
-    netfmt_put_format(out, "'%s' needs %s", row->spelling, words_for(kind));
+    netfmt_put_format(out, "'%s' needs %s", public_name(relation), words_for(kind));
     put_value(machine, ", but got ", inputs[place], out);
     if ((relation == NETFMT_DIVIDE || relation == NETFMT_MODULO) && amno_is_number(inputs[place]))
         netfmt_put_text(out, "; Ratio(a,b) divides any numbers exactly");
@@ -125,6 +141,7 @@ amno_evidence *amno_gather_evidence(const amno_machine *machine, amno_value goal
     evidence->home = NETFMT_COLUMN_NUMBERS;
     const bool is_system = amno_goal_operation(goal) < NETFMT_SYSTEM_COUNT;
     evidence->key = amno_key_of((is_system ? describe_system : describe_lookup)(machine, goal, evidence));
+    if (evidence->is_complaint) evidence->key = machine->scratch.complaint_key;
     amno_value frame = machine->frame;
     for (uint32_t i = 0; frame && i < MOST_NEIGHBOURS; i++, frame = amno_frame_parent(frame))
         add_frame(evidence, frame);
@@ -190,7 +207,7 @@ static void put_cell(const amno_program *program, const amno_evidence *evidence,
 
 amno_value amno_put_type_error(const amno_program *program, amno_value position, const amno_evidence *evidence,
                                netfmt_buffer *out) {
-    netfmt_put_text(out, "type error: ");
+    if (!evidence || !evidence->is_complaint) netfmt_put_text(out, "type error: ");
     if (evidence)
         netfmt_put(out, evidence->text.items, evidence->text.count);
     else

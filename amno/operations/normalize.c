@@ -165,14 +165,14 @@ static bool wait_for_deep_inputs(amno_machine *machine, const amno_reading *read
 }
 
 // Only an input can be of the wrong kind. An output that is merely differs.
-static bool has_wrong_input(amno_value goal) {
+static bool has_wrong_input(const amno_program *program, amno_value goal) {
     const netfmt_system relation = (netfmt_system)amno_goal_operation(goal);
     const netfmt_system_relation *row = &netfmt_system_relations[relation];
     bool has_all = true;
     for (uint32_t i = 0; i < row->inputs; i++) {
         const amno_value input = amno_resolve(amno_goal_points(goal)[i]);
         has_all &= !amno_is_point(input);
-        if (!amno_is_point(input) && !amno_is_of_kind(input, (netfmt_kind)row->kinds[i])) return true;
+        if (!amno_is_point(input) && !amno_is_of_kind(program, input, (netfmt_kind)row->kinds[i])) return true;
     }
     return has_all;
 }
@@ -196,9 +196,10 @@ static bool do_reading(amno_machine *machine, const amno_reading *reading) {
         return false;
     }
     case AMNO_WRONG_KIND:
-        if (!has_wrong_input(*goal)) return false;
+        if (!has_wrong_input(machine->program, *goal)) return false;
         amno_note_mistyped(machine, *goal);
         return true;
+    case AMNO_COMPLAINS: amno_note_mistyped(machine, *goal); return true;
     case AMNO_TOO_BIG: break;
     }
     // It stays in the net, so that a run with more memory can do it.

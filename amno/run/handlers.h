@@ -225,6 +225,11 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
 #define DO_SYSTEM \
     left = OPERAND(1), right = OPERAND(2); \
     goto compute_slowly;
+#define DO_BUILTIN \
+    LEND; \
+    code = amno_call_builtin(machine, code); \
+    top = machine->top; \
+    if (!code) goto backtrack;
 #define DO_NO_ROW \
     LEND; \
     if (amno_has_row(machine, code)) BRANCH(code->target); \

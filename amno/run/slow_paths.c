@@ -34,16 +34,28 @@ const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_in
     return is_less == (code->opcode == AMNO_OP_LESS || code->opcode == AMNO_OP_LESS_WORD) ? code + 1 : code->target;
 }
 
-const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
-                                            amno_value right) {
+static inline const amno_instruction *compute(amno_machine *machine, const amno_instruction *code,
+                                              const amno_value *inputs) {
     const netfmt_system relation = (netfmt_system)code->site->operation;
     amno_value result = 0;
-    const amno_outcome outcome =
-        amno_compute(machine, relation, (amno_value[]){amno_resolve(left), amno_resolve(right)}, &result);
+    const amno_outcome outcome = amno_compute(machine, relation, inputs, &result);
     if (outcome == AMNO_FAILS) return code->target;
     if (outcome != AMNO_HOLDS) return code->site->escape;
     if (netfmt_system_relations[relation].outputs) machine->registers[code->registers[0]] = result;
     return code + 1;
+}
+
+const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
+                                            amno_value right) {
+    return compute(machine, code, (amno_value[]){amno_resolve(left), amno_resolve(right)});
+}
+
+const amno_instruction *amno_call_builtin(amno_machine *machine, const amno_instruction *code) {
+    const amno_value *registers = machine->registers;
+    const uint16_t *names = code->registers;
+    return compute(machine, code,
+                   (amno_value[]){amno_resolve(registers[names[1]]), amno_resolve(registers[names[2]]),
+                                  amno_resolve(registers[names[3]])});
 }
 
 bool amno_take_member(amno_machine *machine, const amno_instruction *code) {

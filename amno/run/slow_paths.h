@@ -12,6 +12,8 @@ const amno_instruction *amno_compare_slowly(amno_machine *machine, const amno_in
 // The site's system relation, on any bound values.
 const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_instruction *code, amno_value left,
                                             amno_value right);
+// The same for BUILTIN, which may take cells of the heap.
+const amno_instruction *amno_call_builtin(amno_machine *machine, const amno_instruction *code);
 
 // RANGE, for any integers and any mode of its output.
 bool amno_take_member(amno_machine *machine, const amno_instruction *code);

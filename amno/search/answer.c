@@ -114,7 +114,7 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
 }
 
 static bool encode_answer(amno_machine *machine, amno_value record) {
-    amno_encoder encoder = {0};
+    amno_encoder encoder = {.listed_map = machine->program->maps.root};
     bool fits = true;
     machine->events.answer.count = 0;
     for (uint32_t i = 0; fits && i < amno_child_count(record); i++)

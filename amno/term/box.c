@@ -15,7 +15,7 @@ _Static_assert(sizeof(mp_limb_t) == sizeof(int64_t), "a small integer is one lim
 enum { NUMERATOR_AT = 1 };
 
 // The kind is hashed too, so that a number and its negation seldom share a key.
-static amno_value seal(amno_box *box) {
+amno_value amno_seal_box(amno_box *box) {
     box->hash = XXH3_64bits(box->data, box->length) + box->kind;
     return amno_tagged(box, AMNO_BOX);
 }
@@ -33,7 +33,7 @@ static amno_value fill_fraction(amno_box *box, mpq_srcptr fraction) {
     box->data[0] = mpq_sgn(fraction) < 0 ? -mpz_size(numerator) : mpz_size(numerator);
     memcpy(box->data + NUMERATOR_AT, mpz_limbs_read(numerator), bytes_in(numerator));
     memcpy(box->data + NUMERATOR_AT + mpz_size(numerator), mpz_limbs_read(denominator), bytes_in(denominator));
-    return seal(box);
+    return amno_seal_box(box);
 }
 
 amno_box *amno_new_box(amno_machine *machine, amno_box_kind kind, size_t length) {
@@ -57,7 +57,7 @@ static amno_value box_constant(amno_machine *machine, netfmt_arena *arena, netfm
     if (constant.kind == NETFMT_STRING) {
         amno_box *box = place_box(machine, arena, AMNO_STRING, bytes.length);
         if (bytes.length) memcpy(box->data, bytes.data, bytes.length);
-        return seal(box);
+        return amno_seal_box(box);
     }
     if (constant.kind == NETFMT_FRACTION) {
         mpq_t fraction;
@@ -72,7 +72,7 @@ static amno_value box_constant(amno_machine *machine, netfmt_arena *arena, netfm
                               amno_box_bytes(bytes.length) - sizeof *box);
     memset(box->data, 0, box->length);
     for (size_t i = 0; i < bytes.length; i++) box->data[i / 8] |= (mp_limb_t)bytes.data[i] << (i % 8 * 8);
-    return seal(box);
+    return amno_seal_box(box);
 }
 
 amno_value amno_keep_constant(netfmt_arena *arena, netfmt_constant constant) {
@@ -86,7 +86,7 @@ amno_value amno_new_constant(amno_machine *machine, netfmt_constant constant) {
 amno_value amno_new_big_integer(amno_machine *machine, mpz_srcptr integer) {
     amno_box *box = amno_new_box(machine, mpz_sgn(integer) > 0 ? AMNO_POSITIVE : AMNO_NEGATIVE, bytes_in(integer));
     memcpy(box->data, mpz_limbs_read(integer), box->length);
-    return seal(box);
+    return amno_seal_box(box);
 }
 
 amno_value amno_new_fraction(amno_machine *machine, mpq_srcptr fraction) {

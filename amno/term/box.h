@@ -17,6 +17,9 @@ amno_value amno_new_constant(amno_machine *machine, netfmt_constant constant);
 amno_value amno_new_big_integer(amno_machine *machine, mpz_srcptr integer);
 amno_value amno_new_fraction(amno_machine *machine, mpq_srcptr fraction);
 amno_value amno_copy_box(amno_machine *machine, const amno_box *box);
+
+// The value of a new box, once its contents are written.
+amno_value amno_seal_box(amno_box *box);
 void amno_free_box(amno_machine *machine, amno_box *box);
 
 // An AMNO_STATE is no value, but the working state of an element. It begins so.

@@ -8,12 +8,20 @@
 
 enum { CHECKED_VALUES = 1 << 16 };
 
-static void merge(amno_machine *machine, const amno_value *left, const amno_value *middle, const amno_value *end,
-                  amno_value *to) {
+static inline int32_t order_of(amno_machine *machine, amno_value left, amno_value right, bool by_head) {
+    if (!by_head) return amno_order(machine, left, right);
+    left = amno_head(left), right = amno_head(right);
+    return amno_is_string(left) && amno_is_string(right) ? amno_compare_atomic(machine, left, right)
+                                                         : amno_order(machine, left, right);
+}
+
+static inline __attribute__((always_inline)) void merge(amno_machine *machine, const amno_value *left,
+                                                        const amno_value *middle, const amno_value *end, amno_value *to,
+                                                        bool by_head) {
     const amno_value *right = middle;
-    if (right < end && amno_order(machine, right[-1], *right) > 0) {
+    if (right < end && order_of(machine, right[-1], *right, by_head) > 0) {
         while (left < middle && right < end) {
-            const bool right_first = amno_order(machine, *left, *right) > 0;
+            const bool right_first = order_of(machine, *left, *right, by_head) > 0;
             *to++ = right_first ? *right : *left;
             right += right_first;
             left += !right_first;
@@ -23,14 +31,14 @@ static void merge(amno_machine *machine, const amno_value *left, const amno_valu
     while (right < end) *to++ = *right++;
 }
 
-static void merge_sort(amno_machine *machine, amno_value *values, size_t count) {
+static inline __attribute__((always_inline)) void merge_sort(amno_machine *machine, amno_value *values, size_t count, bool by_head) {
     amno_value *spare = netfmt_reallocate(NULL, count, sizeof *spare), *from = values, *to = spare;
     for (size_t run = 1; run < count; run *= 2) {
         for (size_t start = 0; start < count; start += 2 * run) {
             if (start % CHECKED_VALUES == 0 && count > CHECKED_VALUES) netfmt_check_in(0);
             const size_t middle = count - start > run ? start + run : count;
             merge(machine, from + start, from + middle, from + (count - middle > run ? middle + run : count),
-                  to + start);
+                  to + start, by_head);
         }
         amno_note_steps(machine, count);
         amno_value *merged = to;
@@ -65,7 +73,11 @@ void amno_sort(amno_machine *machine, amno_value *values, size_t count) {
     if (count < 2) return;
     const uint32_t scale = common_scale(values, count);
     for (size_t i = 0; scale && i < count; i++) (void)scale_up(values[i], scale, &values[i]);
-    merge_sort(machine, values, count);
+    merge_sort(machine, values, count, false);
     for (size_t i = 0; scale && i < count; i++)
         (void)amno_make_short((netfmt_decimal){amno_number(values[i]), scale}, &values[i]);
+}
+
+void amno_sort_by_head(amno_machine *machine, amno_value *lists, size_t count) {
+    if (count > 1) merge_sort(machine, lists, count, true);
 }

@@ -9,3 +9,5 @@ static inline int32_t amno_order(amno_machine *machine, amno_value left, amno_va
 }
 
 void amno_sort(amno_machine *machine, amno_value *values, size_t count);
+// The heads must be resolved.
+void amno_sort_by_head(amno_machine *machine, amno_value *lists, size_t count);

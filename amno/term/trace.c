@@ -1,5 +1,6 @@
 #include "amno/term/trace.h"
 
+#include "amno/term/map.h"
 #include "amno/term/number.h"
 #include "netfmt/fraction.h"
 #include "netfmt/text.h"
@@ -33,6 +34,24 @@ static void put_list(const term_writer *writer, amno_value list) {
     netfmt_put_text(writer->out, "]");
 }
 
+// Only a few pairs fit, so they are not sorted.
+static void put_map(const term_writer *writer, amno_value map) {
+    netfmt_buffer *out = writer->out;
+    amno_values entries = {0};
+    amno_list_entries(writer->program, amno_trie_of(map), LONGEST_TERM, &entries);
+    netfmt_put_text(out, NETFMT_MAP_NAME "([");
+    size_t shown = 0;
+    for (; shown < entries.count && out->count < writer->end; shown++) {
+        netfmt_put_text(out, shown ? ",[" : "[");
+        put_term(writer, amno_head(entries.items[shown]));
+        netfmt_put_text(out, ",");
+        put_term(writer, amno_tail(entries.items[shown]));
+        netfmt_put_text(out, "]");
+    }
+    netfmt_put_text(out, shown == entries.count ? "])" : shown ? "|…])" : "…])");
+    free(entries.items);
+}
+
 static void put_term(const term_writer *writer, amno_value value) {
     netfmt_buffer *out = writer->out;
     value = amno_resolve(value);
@@ -50,6 +69,8 @@ static void put_term(const term_writer *writer, amno_value value) {
         amno_print_box(out, amno_box_of(value), LONGEST_TERM);
     } else if (amno_is_list(value)) {
         put_list(writer, value);
+    } else if (amno_is_map(writer->program, value)) {
+        put_map(writer, value);
     } else {
         const uint32_t constructor = amno_header_id(amno_key_of(value));
         netfmt_put_text(out, value == AMNO_NIL ? "[]" : writer->program->grammar->constructors.items[constructor].name);

@@ -1,6 +1,7 @@
 #include "amno/term/unify.h"
 
 #include "amno/term/heap.h"
+#include "amno/term/map.h"
 #include "amno/term/number.h"
 
 // A walk keeps track of where it has been only after this many steps, since most end sooner.
@@ -296,6 +297,21 @@ static uint64_t order_class(const amno_machine *machine, amno_value value) {
     return 2 + (uint64_t)machine->program->constructor_ranks[amno_header_id(amno_key_of(value))];
 }
 
+// Maps compare as the lists of their pairs would: by the entries that both have, and then by their counts.
+static void descend_maps(amno_machine *machine, amno_value left, amno_value right, size_t *steps) {
+    if (++*steps > CAREFREE_STEPS && is_repeat(machine, left, right)) return;
+    const amno_values a = amno_sorted_entries(machine, left), b = amno_sorted_entries(machine, right);
+    amno_values *stack = &machine->scratch.unify_stack;
+    NETFMT_PUSH(*stack, amno_small((int64_t)a.count));
+    NETFMT_PUSH(*stack, amno_small((int64_t)b.count));
+    for (size_t i = a.count < b.count ? a.count : b.count; i-- > 0;) {
+        NETFMT_PUSH(*stack, a.items[i]);
+        NETFMT_PUSH(*stack, b.items[i]);
+    }
+    free(a.items);
+    free(b.items);
+}
+
 int32_t amno_compare(amno_machine *machine, amno_value left, amno_value right) {
     size_t steps = 0;
     int32_t order = 0;
@@ -306,6 +322,8 @@ int32_t amno_compare(amno_machine *machine, amno_value left, amno_value right) {
         const uint64_t a = order_class(machine, left), b = order_class(machine, right);
         if (a != b)
             order = a < b ? -1 : 1;
+        else if (amno_is_map(machine->program, left))
+            descend_maps(machine, left, right, &steps);
         else if (amno_is_compound(left))
             descend(machine, left, right, &steps);
         else

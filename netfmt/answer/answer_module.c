@@ -14,6 +14,7 @@
 #define RULE_END ";\n"
 #define NEVER "?0=1"
 #define FRACTION "Ratio"
+#define USE_MAPS "USE Maps;\n"
 #define CLOSING "END\n"
 
 // Source may nest only so deep, so the brackets of a deeper value are cut at each multiple of this.
@@ -47,7 +48,10 @@ static bool declare(netfmt_module *module, size_t index, netfmt_buffer *out, net
     const netfmt_constructor constructor = module->signature.constructors[index];
     if (!claim_name(module, constructor.name, error)) return false;
     module->declared[index] = true;
-    netfmt_put_format(out, DECLARATION, constructor.inputs, constructor.name);
+    if (strcmp(constructor.name, NETFMT_MAP_NAME) == 0)
+        netfmt_put_text(out, USE_MAPS);
+    else
+        netfmt_put_format(out, DECLARATION, constructor.inputs, constructor.name);
     return true;
 }
 

@@ -134,6 +134,7 @@ static const char *get_text(netfmt_dump_reader *reader) {
 
 // Names are printed as they are, so one from a file must not be able to pass for anything else.
 static bool is_name(const char *name) {
+    if (strcmp(name, NETFMT_MAP_NAME) == 0 || strcmp(name, NETFMT_TRIE_NAME) == 0) return true;
     netfmt_bytes rest = {(const uint8_t *)name, strlen(name)};
     for (bool first = true; first || rest.length; first = false) {
         const int32_t character = netfmt_take_character(&rest);

@@ -21,6 +21,11 @@ typedef struct term {
 typedef const term *const *tuple;
 typedef NETFMT_VECTOR(tuple) tuple_list;
 
+typedef struct {
+    const term **items; // in the arena
+    size_t count;
+} term_list;
+
 // Constructors and literals are not elements here: they are the bindings of the points that they put out.
 typedef struct {
     const netfmt_element *source;
@@ -64,6 +69,10 @@ static inline bool is_integer(const term *value) {
     return value->kind == TERM_NUMBER && mpz_cmp_ui(mpq_denref(value->number), 1) == 0;
 }
 
+static inline bool is_cons(const term *value) {
+    return value->kind == TERM_CONSTRUCTOR && value->id == NETFMT_LCONS;
+}
+
 // Whether the tuples that were found for an element are all that it can stand for.
 typedef enum { CERTAIN, UNCERTAIN, MISTYPED } certainty;
 
@@ -76,6 +85,8 @@ const term *new_string(reference_machine *machine, netfmt_bytes text);
 const term *new_literal(reference_machine *machine, netfmt_literal literal);
 const term *new_constructor(reference_machine *machine, uint32_t id, tuple inputs);
 const term *new_list(reference_machine *machine, tuple items, size_t count);
+// Of a resolved list.
+term_list items_of(reference_machine *machine, const term *list);
 net copy_net(reference_machine *machine, const net *original);
 void free_net(net *dead);
 // What a point is bound to, or the unbound point that stands for it.
@@ -91,6 +102,15 @@ int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t
 
 // arithmetic.c. The values are of the right kinds. NULL if the relation has no value for them.
 const term *arithmetic(reference_machine *machine, netfmt_system relation, const term *a, const term *b);
+
+// maps.c and text.c. The values are known, and of the right kinds. NULL if the relation has no value for them.
+const term *new_pair(reference_machine *machine, const term *head, const term *tail);
+bool is_map(const reference_machine *machine, const term *value);
+const term *map_result(reference_machine *machine, netfmt_system relation, tuple values);
+const term *text_result(reference_machine *machine, netfmt_system relation, tuple values);
+const term *missing_text(reference_machine *machine, netfmt_system relation, tuple values, uint32_t place);
+// A bad pattern, or a list to join that is not of strings.
+bool has_bad_text(reference_machine *machine, netfmt_system relation, tuple values);
 
 // calendar.c. Each gives NULL unless its value is a date, or a day, of the years 1 to 9999.
 const term *day_of_date(reference_machine *machine, const term *date);
@@ -127,4 +147,5 @@ inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple
 certainty inner_tuples(reference_machine *machine, net *in, const net_element *element, tuple_list *out);
 
 // print.c
+void put_tuple(const netfmt_grammar *grammar, netfmt_buffer *out, tuple values, size_t width);
 char *answer_line(reference_machine *machine, const net *answer, tuple head);

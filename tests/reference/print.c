@@ -84,7 +84,7 @@ static bool is_constructor(const term *value, uint32_t id) {
     return value->kind == TERM_CONSTRUCTOR && value->id == id;
 }
 
-static void put_tuple(const netfmt_grammar *grammar, netfmt_buffer *out, tuple values, size_t width) {
+void put_tuple(const netfmt_grammar *grammar, netfmt_buffer *out, tuple values, size_t width) {
     for (size_t i = 0; i < width; i++) {
         const term *value = values[i];
         if (i) netfmt_put_text(out, ",");

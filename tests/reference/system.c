@@ -10,17 +10,19 @@ static bool is_bound(const net *in, const term *point) {
 
 static bool is_solvable(netfmt_system relation) {
     return relation == NETFMT_ADD || relation == NETFMT_SUBTRACT || relation == NETFMT_NEGATE ||
-           relation == NETFMT_DAYS;
+           relation == NETFMT_DAYS || relation == NETFMT_CONCAT || relation == NETFMT_NUMBER;
 }
 
 bool system_waits(reference_machine *machine, const net *in, const net_element *element) {
     const netfmt_system relation = element->source->id;
     const tuple points = element->points;
-    if (relation == NETFMT_COMPARE) return first_unbound(machine, in, points, 2);
     if (relation == NETFMT_CHARS) return !is_bound(in, points[0]) && first_unbound(machine, in, points + 1, 1);
     uint32_t unbound = 0;
     for (uint32_t i = 0; i < element->source->inputs; i++) unbound += !is_bound(in, points[i]);
     if (is_solvable(relation)) return unbound + !is_bound(in, points[element->source->inputs]) > 1;
+    for (uint32_t i = 0; i < element->source->inputs; i++)
+        if (strchr("lmk", netfmt_system_relations[relation].kinds[i]) && first_unbound(machine, in, points + i, 1))
+            return true;
     return unbound > 0;
 }
 
@@ -40,7 +42,8 @@ bool could_run_backwards(reference_machine *machine, const net *in, const net_el
     const uint32_t inputs = element->source->inputs;
     if (relation == NETFMT_CHARS) return !first_unbound(machine, in, points + 1, 1);
     if (!is_solvable(relation) || !is_bound(in, points[inputs])) return false;
-    return inputs == 1 || follow(in, points[0])->kind == TERM_NUMBER || follow(in, points[1])->kind == TERM_NUMBER;
+    const term_kind kind = relation == NETFMT_CONCAT ? TERM_STRING : TERM_NUMBER;
+    return inputs == 1 || follow(in, points[0])->kind == kind || follow(in, points[1])->kind == kind;
 }
 
 static bool has_wrong_input(reference_machine *machine, const netfmt_element *source, tuple values) {
@@ -51,6 +54,8 @@ static bool has_wrong_input(reference_machine *machine, const netfmt_element *so
         case NETFMT_KIND_NUMBER: fits = value->kind == TERM_NUMBER; break;
         case NETFMT_KIND_INTEGER: fits = is_integer(value); break;
         case NETFMT_KIND_STRING: fits = value->kind == TERM_STRING; break;
+        case NETFMT_KIND_LIST: fits = value->kind == TERM_CONSTRUCTOR && value->id <= NETFMT_LCONS; break;
+        case NETFMT_KIND_MAP: fits = is_map(machine, value); break;
         case NETFMT_KIND_DATE: fits = day_of_date(machine, value); break;
         case NETFMT_KIND_ORDERED:
             fits = value->kind == values[0]->kind && value->kind != TERM_CONSTRUCTOR &&
@@ -60,12 +65,13 @@ static bool has_wrong_input(reference_machine *machine, const netfmt_element *so
         }
         if (!fits && value->kind != TERM_POINT) return true;
     }
-    return false;
+    return has_bad_text(machine, source->id, values);
 }
 
 // This and the next two give NULL if there is no value.
 static const term *missing_input(reference_machine *machine, netfmt_system relation, tuple values, uint32_t place) {
     if (relation == NETFMT_DAYS) return date_of_day(machine, values[1]);
+    if (relation == NETFMT_CONCAT || relation == NETFMT_NUMBER) return missing_text(machine, relation, values, place);
     if (values[netfmt_system_relations[relation].inputs]->kind != TERM_NUMBER) return NULL;
     if (relation == NETFMT_NEGATE) return arithmetic(machine, NETFMT_NEGATE, values[1], values[1]);
     if (relation == NETFMT_ADD) return arithmetic(machine, NETFMT_SUBTRACT, values[2], values[1 - place]);
@@ -136,12 +142,16 @@ static bool complete(reference_machine *machine, const netfmt_element *source, c
         for (uint32_t i = 0; i < source->inputs; i++)
             if (values[i]->kind == TERM_POINT) return (values[i] = missing_input(machine, relation, values, i));
         if (relation == NETFMT_DAYS) return (values[1] = day_of_date(machine, values[0]));
+        if (relation >= NETFMT_INDEX && relation <= NETFMT_PAIRS)
+            return (values[source->inputs] = map_result(machine, relation, values));
+        if (relation >= NETFMT_CONCAT && relation <= NETFMT_REPLACE)
+            return (values[source->inputs] = text_result(machine, relation, values));
         return (values[source->inputs] = arithmetic(machine, relation, values[0], values[source->inputs - 1]));
     }
 }
 
 certainty system_tuples(reference_machine *machine, const net *in, const net_element *element, tuple_list *out) {
-    const term **values = new_tuple(machine, 3);
+    const term **values = new_tuple(machine, NETFMT_MOST_SYSTEM_INPUTS + 1);
     for (uint32_t i = 0; i < element->source->inputs + element->source->outputs; i++)
         values[i] = resolve(machine, in, element->points[i]);
     if (has_wrong_input(machine, element->source, values)) return MISTYPED;

@@ -103,6 +103,15 @@ const term *new_list(reference_machine *machine, tuple items, size_t count) {
     return list;
 }
 
+term_list items_of(reference_machine *machine, const term *list) {
+    size_t count = 0;
+    for (const term *rest = list; is_cons(rest); rest = rest->inputs[1]) count++;
+    spend(machine, count);
+    const term_list found = {new_tuple(machine, count), count};
+    for (size_t i = 0; i < count; i++, list = list->inputs[1]) found.items[i] = list->inputs[0];
+    return found;
+}
+
 net copy_net(reference_machine *machine, const net *original) {
     spend(machine, 1 + original->bindings.count / 8 + original->elements.count);
     net copy = *original;

@@ -74,6 +74,7 @@ static flogol_module *add_module(flogol_compiler *compiler, file_identity identi
                               .folder = folder,
                               .is_incomplete = source == NETFMT_NONE};
     NETFMT_PUSH(compiler->modules, module);
+    if (identity.is_standard) flogol_add_standard_symbols(compiler, module);
     if (source != NETFMT_NONE) flogol_parse_module(compiler, module);
     return module;
 }

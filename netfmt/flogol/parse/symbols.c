@@ -66,10 +66,37 @@ void flogol_add_system_symbols(flogol_compiler *compiler) {
     flogol_symbol *cons = add_system_symbol(compiler, "LCons", SYMBOL_CONSTRUCTOR);
     cons->id = flogol_constructor_of(compiler, cons->name, 2);
     for (uint32_t id = 0; id < NETFMT_SYSTEM_COUNT; id++)
-        if (isalpha((unsigned char)*netfmt_system_relations[id].spelling))
+        if (isalpha((unsigned char)*netfmt_system_relations[id].spelling) &&
+            !strchr(netfmt_system_relations[id].spelling, '.'))
             add_system_symbol(compiler, netfmt_system_relations[id].spelling, SYMBOL_SYSTEM)->id = id;
     for (uint32_t kind = NETFMT_NOT; kind < NETFMT_RELATION_KIND_COUNT; kind++)
         add_system_symbol(compiler, searches[kind], SYMBOL_SEARCH)->id = kind;
+}
+
+static uint32_t word_of(flogol_compiler *compiler, const char *name) {
+    return flogol_word_of(compiler, name, strlen(name));
+}
+
+static flogol_symbol *add_built_in(flogol_compiler *compiler, flogol_module *module, const char *name,
+                                   flogol_symbol_kind kind) {
+    flogol_symbol *symbol =
+        flogol_add_symbol(compiler, module, word_of(compiler, name), kind, (netfmt_position){.source = module->source});
+    symbol->is_private = name[strlen(name) - 1] == '_';
+    return symbol;
+}
+
+void flogol_add_standard_symbols(flogol_compiler *compiler, flogol_module *module) {
+    const char *own = flogol_spelling(compiler, module->name);
+    const size_t length = strlen(own);
+    for (uint32_t id = 0; id < NETFMT_SYSTEM_COUNT; id++) {
+        const char *spelling = netfmt_system_relations[id].spelling;
+        if (strncmp(spelling, own, length) == 0 && spelling[length] == '.')
+            add_built_in(compiler, module, spelling + length + 1, SYMBOL_SYSTEM)->id = id;
+    }
+    if (strcmp(own, "Maps") != 0) return;
+    const uint32_t map = flogol_constructor_of(compiler, word_of(compiler, NETFMT_MAP_NAME), 1);
+    add_built_in(compiler, module, "Map_", SYMBOL_CONSTRUCTOR)->id = map;
+    (void)flogol_constructor_of(compiler, word_of(compiler, NETFMT_TRIE_NAME), NETFMT_TRIE_WIDTH);
 }
 
 // A use is recorded by the name, and again by the module's own number, as a file may go by several names.
@@ -191,8 +218,17 @@ typedef struct {
     flogol_symbol *found, *rival;
 } imports;
 
+static bool is_standard(const flogol_symbol *symbol) {
+    return !symbol->module->folder;
+}
+
+// A standard module gives way to the user's own, so that it can gain names and break no program.
 static void offer(imports *seen, flogol_symbol *symbol) {
     if (!symbol || symbol->is_private || symbol == seen->found) return;
+    if (seen->found && is_standard(symbol) != is_standard(seen->found)) {
+        if (is_standard(symbol)) return;
+        *seen = (imports){0};
+    }
     if (!seen->found)
         seen->found = symbol;
     else if (symbol->kind != SYMBOL_CONSTRUCTOR || seen->found->kind != SYMBOL_CONSTRUCTOR ||

@@ -19,3 +19,6 @@ flogol_symbol *flogol_look_up(flogol_compiler *compiler, const flogol_node *refe
 // The error for an option that names what the main file does not define.
 void flogol_report_undefined(flogol_compiler *compiler, const flogol_module *main, uint32_t name,
                              netfmt_position position);
+
+// Gives a standard module its system relations, before it is parsed.
+void flogol_add_standard_symbols(flogol_compiler *compiler, flogol_module *module);
