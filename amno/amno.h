@@ -13,13 +13,16 @@ typedef enum { AMNO_DEPTH, AMNO_BREADTH, AMNO_BEST } amno_search;
 typedef enum { AMNO_FLOW, AMNO_FIRST_FAIL } amno_select;
 typedef enum { AMNO_EVERY_ANSWER, AMNO_MINIMIZE, AMNO_MAXIMIZE } amno_goal;
 
+enum { AMNO_MOST_LATER_GOALS = 15 };
+
 typedef struct {
     amno_search search;
     amno_select select;
     amno_goal goal;
-    uint32_t goal_output; // from 0
+    // The outputs, from 0, that are to be best. Each later one decides among answers that tie in those before it.
+    uint32_t goal_output, later_goals[AMNO_MOST_LATER_GOALS], later_goal_count;
     uint32_t workers;     // in the whole job, or 0; it bounds how deep forks nest
-    bool keeps_ties;      // an answer that is as good as the bound is wanted too
+    bool keeps_ties;      // an answer that is as good as the bound is wanted too; later goals need this
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
@@ -130,8 +133,8 @@ void amno_clear(amno_machine *machine);
 // With a goal, a machine reports only answers that beat its bound, or with `keeps_ties` equal it. Each becomes the
 // bound. Tells it of an answer found elsewhere; one that is no better is ignored.
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer);
-// Whether the answer `candidate` is strictly better than `incumbent`.
-bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent);
+// Negative if the answer `candidate` is better than `incumbent`, and zero if it is as good.
+int32_t amno_rank_answers(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent);
 
 typedef struct {
     uint64_t substitutions;

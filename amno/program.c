@@ -10,26 +10,10 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    netfmt_constructor constructor;
-    uint32_t index;
-} ranked_constructor;
-
-static int compare_constructors(const void *left, const void *right) {
-    const netfmt_constructor *a = &((const ranked_constructor *)left)->constructor;
-    const netfmt_constructor *b = &((const ranked_constructor *)right)->constructor;
-    if (a->inputs != b->inputs) return a->inputs < b->inputs ? -1 : 1;
-    return strcmp(a->name, b->name);
-}
-
 static void rank_constructors(amno_program *program) {
     const size_t count = program->grammar->constructors.count;
-    ranked_constructor *sorted = netfmt_allocate(count, sizeof *sorted);
-    for (uint32_t i = 0; i < count; i++) sorted[i] = (ranked_constructor){program->grammar->constructors.items[i], i};
-    qsort(sorted, count, sizeof *sorted, compare_constructors);
     program->constructor_ranks = netfmt_arena_allocate(&program->arena, count, sizeof(uint32_t));
-    for (uint32_t i = 0; i < count; i++) program->constructor_ranks[sorted[i].index] = i;
-    free(sorted);
+    netfmt_rank_constructors(program->grammar->constructors.items, count, program->constructor_ranks);
 }
 
 static void box_constants(amno_program *program) {
@@ -40,11 +24,8 @@ static void box_constants(amno_program *program) {
 }
 
 static const netfmt_system_relation *shortcut_of(const netfmt_grammar *grammar, const netfmt_relation *relation) {
-    static const char folder[] = NETFMT_STANDARD_FOLDER "/";
-    if (relation->kind != NETFMT_RULES || relation->position.source >= grammar->sources.count) return NULL;
-    const char *source = grammar->sources.items[relation->position.source].name;
-    if (strncmp(source, folder, strlen(folder)) != 0) return NULL;
-    const char *module = source + strlen(folder);
+    const char *module = relation->kind == NETFMT_RULES ? netfmt_standard_file_of(grammar, relation->position) : NULL;
+    if (!module) return NULL;
     netfmt_buffer spelling = {0};
     netfmt_put_format(&spelling, "%.*s.%s_%c", (int)strcspn(module, "."), module, relation->name, 0);
     const netfmt_system_relation *found = NULL;

@@ -30,6 +30,9 @@ typedef struct {
 } netfmt_constructor;
 enum { NETFMT_NIL, NETFMT_LCONS };
 
+// Fills in each one's place in standard order.
+void netfmt_rank_constructors(const netfmt_constructor *constructors, size_t count, uint32_t *ranks);
+
 // An integer from NETFMT_SMALL_MIN to NETFMT_SMALL_MAX, times two; or an index into `constants`, times two, plus one;
 // or the complement of twice the code of a short decimal (netfmt/decimal.h). Equal values are equal literals.
 typedef int64_t netfmt_literal;
@@ -181,6 +184,8 @@ typedef struct {
 } netfmt_grammar;
 
 void netfmt_grammar_free(netfmt_grammar *grammar);
+// Such as "Lists.flg"; NULL unless the position is in a standard module.
+const char *netfmt_standard_file_of(const netfmt_grammar *grammar, netfmt_position position);
 
 enum { NETFMT_HAS_ORIGIN = 64, NETFMT_HAS_CAPTURES = 128 }; // in a stored relation's kind
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);

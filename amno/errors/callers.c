@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 bool amno_is_standard(const netfmt_grammar *grammar, amno_value position) {
-    const uint32_t source = amno_unpack_position(position).source;
-    return source < grammar->sources.count &&
-           strncmp(grammar->sources.items[source].name, NETFMT_STANDARD_FOLDER, strlen(NETFMT_STANDARD_FOLDER)) == 0;
+    return netfmt_standard_file_of(grammar, amno_unpack_position(position));
 }
 
 // An element, or an inner search's use of its relation. `callee` is NETFMT_NONE unless it is a call.

@@ -124,11 +124,6 @@ static bool encode_answer(amno_machine *machine, amno_value record) {
     return fits;
 }
 
-static bool is_better(const amno_program *program, mpq_srcptr candidate, mpq_srcptr incumbent) {
-    const int order = mpq_cmp(candidate, incumbent);
-    return program->options.goal == AMNO_MINIMIZE ? order < 0 : order > 0;
-}
-
 static bool raise_bound(amno_machine *machine, mpq_srcptr candidate) {
     if (!amno_may_be_best(machine, candidate)) return false;
     mpq_set(machine->bound, candidate);
@@ -136,8 +131,13 @@ static bool raise_bound(amno_machine *machine, mpq_srcptr candidate) {
     return true;
 }
 
-static uint32_t goal_place(const amno_program *program) {
-    return program->relations[amno_query_operation(program)].inputs + program->options.goal_output;
+// Goal 0 is the first.
+static uint32_t goal_output(const amno_program *program, uint32_t goal) {
+    return goal ? program->options.later_goals[goal - 1] : program->options.goal_output;
+}
+
+static uint32_t goal_place(const amno_program *program, uint32_t goal) {
+    return program->relations[amno_query_operation(program)].inputs + goal_output(program, goal);
 }
 
 static amno_value query_position(const amno_program *program) {
@@ -145,13 +145,16 @@ static amno_value query_position(const amno_program *program) {
 }
 
 static bool improves(amno_machine *machine, amno_value record) {
-    const amno_value value = amno_resolve(amno_children(record)[goal_place(machine->program)]);
+    const amno_program *program = machine->program;
+    for (uint32_t goal = 0; goal <= program->options.later_goal_count; goal++) {
+        if (amno_is_number(amno_resolve(amno_children(record)[goal_place(program, goal)]))) continue;
+        netfmt_put_format(amno_notify(machine, AMNO_ERROR, query_position(program)),
+                          "output %u of an answer is not a number, so it cannot be compared with others",
+                          goal_output(program, goal) + 1);
+        return false;
+    }
     amno_number_view view;
-    if (amno_is_number(value)) return raise_bound(machine, amno_view_number(&view, value));
-    netfmt_put_format(amno_notify(machine, AMNO_ERROR, query_position(machine->program)),
-                      "output %u of an answer is not a number, so it cannot be compared with others",
-                      machine->program->options.goal_output + 1);
-    return false;
+    return raise_bound(machine, amno_view_number(&view, amno_resolve(amno_children(record)[goal_place(program, 0)])));
 }
 
 void amno_take_answer(amno_machine *machine) {
@@ -173,9 +176,9 @@ void amno_take_answer(amno_machine *machine) {
     machine->events.has_answer = !options->count_only;
 }
 
-static void read_goal_value(const amno_program *program, netfmt_bytes answer, mpq_ptr value) {
+static void read_goal_value(const amno_program *program, netfmt_bytes answer, uint32_t goal, mpq_ptr value) {
     netfmt_reader reader = netfmt_reader_of(answer);
-    for (uint32_t i = 0; i < goal_place(program); i++) amno_skip_value(program, &reader);
+    for (uint32_t i = 0; i < goal_place(program, goal); i++) amno_skip_value(program, &reader);
     const netfmt_token token = netfmt_get_token(&reader);
     if (token.kind == NETFMT_TOKEN_SMALL)
         mpq_set_si(value, netfmt_unzigzag(token.payload), 1);
@@ -186,16 +189,19 @@ static void read_goal_value(const amno_program *program, netfmt_bytes answer, mp
 }
 
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer) {
-    read_goal_value(machine->program, answer, machine->scratch.number);
+    read_goal_value(machine->program, answer, 0, machine->scratch.number);
     raise_bound(machine, machine->scratch.number);
 }
 
-bool amno_is_better(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent) {
+int32_t amno_rank_answers(const amno_program *program, netfmt_bytes candidate, netfmt_bytes incumbent) {
     mpq_t a, b;
     mpq_inits(a, b, NULL);
-    read_goal_value(program, candidate, a);
-    read_goal_value(program, incumbent, b);
-    const bool better = is_better(program, a, b);
+    int32_t order = 0;
+    for (uint32_t goal = 0; goal <= program->options.later_goal_count && order == 0; goal++) {
+        read_goal_value(program, candidate, goal, a);
+        read_goal_value(program, incumbent, goal, b);
+        order = program->options.goal == AMNO_MINIMIZE ? mpq_cmp(a, b) : mpq_cmp(b, a);
+    }
     mpq_clears(a, b, NULL);
-    return better;
+    return order;
 }

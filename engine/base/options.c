@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-typedef enum { FLAG, TEXT, TEXTS, BINDINGS, NUMBER, SIZE, DURATION, CHOICE } option_kind;
+typedef enum { FLAG, TEXT, TEXTS, BINDINGS, NUMBER, PLACES, SIZE, DURATION, CHOICE } option_kind;
 
 typedef struct {
     size_t offset;
@@ -57,6 +57,27 @@ static bool parse_number(const char *text, const option_row *row, uint64_t *numb
     errno = 0;
     *number = strtoull(text, &end, 10);
     return isdigit((unsigned char)*text) && !*end && errno == 0 && *number >= row->least && *number <= row->most;
+}
+
+static bool skip(const char **text, const char *word) {
+    const bool is_there = strncasecmp(*text, word, strlen(word)) == 0;
+    if (is_there) *text += strlen(word);
+    return is_there;
+}
+
+static bool parse_places(const char *text, bool has_directions, netfmt_places *places) {
+    *places = (netfmt_places){0};
+    do {
+        char *end = NULL;
+        text += strspn(text, " ");
+        const uint64_t place = strtoull(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || place < 1 || place >= UINT32_MAX || places->count == NETFMT_MOST_PLACES)
+            return false;
+        text = end;
+        if (has_directions && !skip(&text, ":asc") && skip(&text, ":desc")) places->descending |= 1U << places->count;
+        places->items[places->count++] = (uint32_t)place;
+    } while (skip(&text, ","));
+    return !*text;
 }
 
 // Reads a plain decimal, such as 1.5, and returns the unit after it; NULL if there is none.
@@ -110,6 +131,7 @@ static bool store(engine_options *options, const option_row *row, const char *va
     case TEXTS: NETFMT_PUSH(*(engine_TEXTS *)field, value); return *value != '\0';
     case BINDINGS: NETFMT_PUSH(*(engine_TEXTS *)field, value); return *value != '=' && strchr(value, '=');
     case NUMBER: return parse_number(value, row, field);
+    case PLACES: return parse_places(value, row->most, field);
     case SIZE: return parse_size(value, field);
     case DURATION: return engine_parse_duration(value, field);
     case CHOICE: return parse_choice(value, row->argument, field);
@@ -121,6 +143,9 @@ static void put_wrong_value(netfmt_buffer *error, const option_row *row, const c
     netfmt_put_format(error, "--%s takes ", row->name);
     if (row->kind == NUMBER) {
         netfmt_put_format(error, "a whole number from %" PRIu64 " to %" PRIu64, row->least, row->most);
+    } else if (row->kind == PLACES) {
+        netfmt_put_format(error, "up to %d places, counted from 1, such as %s", NETFMT_MOST_PLACES,
+                          row->most ? "2:desc,1" : "2 or 2,1");
     } else if (row->kind == DURATION) {
         netfmt_put_text(error, "a time such as 90, 10m or 2h");
     } else if (row->kind == SIZE) {
@@ -274,30 +299,52 @@ static const command_row *row_of_command(engine_command command) {
     return row;
 }
 
+bool engine_text_format_of(const char *path, engine_format *format) {
+    static const char *const endings[] = {[ENGINE_JSONL] = ".jsonl", [ENGINE_CSV] = ".csv", [ENGINE_TEXT] = ".txt"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (*format = ENGINE_JSONL; ending && *format <= ENGINE_TEXT; ++*format)
+        if (strcasecmp(ending, endings[*format]) == 0) return true;
+    return false;
+}
+
+static const char *conflict_in_answers(const engine_options *options) {
+    if (options->format == ENGINE_JSON) return "the format json is for analyze and plan; answers print as jsonl";
+    if (options->sort && options->order_by.count) return "--sort and --order-by exclude each other";
+    if (options->resume) return NULL;
+    engine_format by_ending = ENGINE_FLG;
+    const bool is_text = engine_text_format_of(options->dump, &by_ending);
+    if (options->dump && !is_text &&
+        (options->sort || options->order_by.count || options->header || options->format != ENGINE_FLG))
+        return "a dump has no order or format: give those options to 'amno show', or write a .csv, .jsonl or .txt";
+    const uint32_t format = is_text && !engine_option_is_given(options, "format") ? by_ending : options->format;
+    if (options->header && (format == ENGINE_FLG || format > ENGINE_TEXT))
+        return "--header needs --format csv, jsonl or text";
+    return NULL;
+}
+
 static const char *conflict_in(const engine_options *options) {
     if (options->resume && options->file) return "--resume needs no program: the checkpoint holds it";
     if (options->command == ENGINE_PLAN) return options->file ? NULL : "no table of tasks is given";
     if (options->command == ENGINE_ANALYZE) {
-        if (options->format < ENGINE_DOT && engine_option_is_given(options, "format"))
+        if ((options->format < ENGINE_TEXT || options->format == ENGINE_MODULE) &&
+            engine_option_is_given(options, "format"))
             return "analyze has the formats text, json, dot and svg";
         return options->file ? NULL : "no program is given";
     }
-    if (options->format >= ENGINE_TEXT)
-        return "the formats text and json are for analyze and plan; answers print as flg or jsonl";
+    if (options->command != ENGINE_SHOW && options->format > ENGINE_TEXT && options->format != ENGINE_JSON)
+        return "the formats module, dot and svg are for show: write a dump with -o first";
+    const char *conflict = conflict_in_answers(options);
+    if (conflict) return conflict;
     if (options->command == ENGINE_SHOW) return options->file ? NULL : "no dump is given";
     if (!options->resume && !options->file) return "no program is given";
-    if (options->minimize && options->maximize) return "--minimize and --maximize exclude each other";
-    if (options->format > ENGINE_CSV) return "the formats module, dot and svg are for show: write a dump with -o first";
+    if (options->minimize.count && options->maximize.count) return "--minimize and --maximize exclude each other";
+    if (options->improvements && !options->resume && !engine_has_goal(options))
+        return "--improvements needs --minimize or --maximize";
     if (options->trace && options->threads > 1) return "--trace runs on one worker: leave out -j";
-    if (options->dump && (options->sort || options->format != ENGINE_FLG)) {
-        return "a dump has no order or format: give --sort and --format to 'amno show'";
-    }
     if (options->command != ENGINE_RUN) return NULL;
     if (options->checkpoint_every > 0 && !options->checkpoint) return "--checkpoint-every needs --checkpoint";
-    const bool keeps_no_answers = (options->count && options->all) || options->minimize || options->maximize;
-    if (options->checkpoint && !options->dump && !keeps_no_answers) {
+    if (options->checkpoint && !options->dump && !(options->count && options->all) && !engine_has_goal(options))
         return "--checkpoint needs -o, unless the run has --count --all or seeks a best answer";
-    }
     return NULL;
 }
 

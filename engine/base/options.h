@@ -1,6 +1,7 @@
 // The command line. One row of a table gives an option's field, parsing, bounds and line in --help.
 #pragma once
 
+#include "netfmt/answer/answer_order.h"
 #include "netfmt/flogol/flogol.h"
 
 // Bits, so that an option can name the commands that take it.
@@ -19,15 +20,15 @@ typedef enum {
     ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_PLAN,
 } engine_command;
 
-// In the order of the words of --format.
+// In the order of the words of --format. The first are those of netfmt_answer_format.
 typedef enum {
     ENGINE_FLG,
     ENGINE_JSONL,
     ENGINE_CSV,
+    ENGINE_TEXT,
     ENGINE_MODULE,
     ENGINE_DOT,
     ENGINE_SVG,
-    ENGINE_TEXT,
     ENGINE_JSON
 } engine_format;
 
@@ -37,6 +38,7 @@ typedef const char *engine_TEXT;
 typedef NETFMT_VECTOR(const char *) engine_TEXTS; // may be repeated
 typedef engine_TEXTS engine_BINDINGS;             // the same, each with an `=`
 typedef uint64_t engine_NUMBER;                   // from `least` to `most`
+typedef netfmt_places engine_PLACES;              // `2,1`; with `most`, also `2:desc,1`
 typedef uint64_t engine_SIZE;                     // bytes
 typedef double engine_DURATION;                   // seconds
 typedef uint32_t engine_CHOICE;                   // the place of a word in `argument`, from 0
@@ -49,18 +51,21 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(data, 0, "data", BINDINGS, "NAME=FILE", 0, 0, ENGINE_COMPILING, "read the table NAME from FILE") \
     X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_COMPILING | ENGINE_SHOW | ENGINE_PLAN, \
       "of sources and tables; for show, of the output (UTF-8)") \
-    X(minimize, 0, "minimize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
-      "give the answer with the least output K") \
-    X(maximize, 0, "maximize", NUMBER, "K", 1, UINT32_MAX, ENGINE_SEARCHING, \
-      "give the answer with the greatest output K") \
+    X(minimize, 0, "minimize", PLACES, "K[,K...]", 0, 0, ENGINE_SEARCHING, \
+      "give the answer with the least output K; later ones break ties") \
+    X(maximize, 0, "maximize", PLACES, "K[,K...]", 0, 0, ENGINE_SEARCHING, "the same for the greatest") \
+    X(improvements, 0, "improvements", FLAG, "", 0, 0, ENGINE_SEARCHING, "show each better answer on standard error") \
     X(limit, 'n', "limit", NUMBER, "N", 0, INT64_MAX, ENGINE_ANSWERING, \
-      "give N answers, with --sort the first N; 0 for no limit") \
+      "give N answers, with an order the first N; 0 for no limit") \
     X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
-    X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers") \
+    X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers; with a goal, give every best answer") \
     X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \
-    X(format, 0, "format", CHOICE, "flg|jsonl|csv|module|dot|svg|text|json", 0, 0, \
+    X(order_by, 0, "order-by", PLACES, "K[:desc],...", 0, 1, ENGINE_ANSWERING, \
+      "print at the end, in standard order of these places") \
+    X(format, 0, "format", CHOICE, "flg|jsonl|csv|text|module|dot|svg|json", 0, 0, \
       ENGINE_ANSWERING | ENGINE_ANALYZE | ENGINE_PLAN, \
-      "module is for show; dot and svg for show and analyze; text and json for analyze and plan") \
+      "module is for show; dot and svg for show and analyze; json for analyze and plan") \
+    X(header, 0, "header", FLAG, "", 0, 0, ENGINE_ANSWERING, "name columns or fields after the query's variables") \
     X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_SEARCHING, "which net goes next") \
     X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_SEARCHING, "which element goes next") \
     X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
@@ -72,7 +77,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
     X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_SEARCHING, "make no native code") \
     X(perf_map, 0, "perf-map", FLAG, "", 0, 0, ENGINE_SEARCHING, "name native code for perf, in /tmp/perf-PID.map") \
-    X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump") \
+    X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump, or as text to a .csv, .jsonl or .txt") \
     X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
     X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \
@@ -117,10 +122,16 @@ typedef struct {
 #undef X
 } engine_options;
 
+static inline bool engine_has_goal(const engine_options *options) {
+    return options->minimize.count || options->maximize.count;
+}
+
 // False on wrong usage, with the reason in `error`. Free the options in either case.
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error);
 void engine_options_free(engine_options *options);
 bool engine_option_is_given(const engine_options *options, const char *name);
+// The format that -o asks for by the ending of its file; false if that is to be a dump.
+bool engine_text_format_of(const char *path, engine_format *format);
 // A time above 0, such as 90, 10m or 2h.
 bool engine_parse_duration(const char *text, double *seconds);
 // The program that they name. It points into them.

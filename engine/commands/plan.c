@@ -158,7 +158,7 @@ engine_status engine_plan(const engine_options *options) {
     if (options->nodes == 0 || options->nodes > MOST_NODES) {
         return engine_fail(ENGINE_USAGE, "plan needs --nodes, from 1 to %d", MOST_NODES);
     }
-    if (options->format < ENGINE_TEXT && engine_option_is_given(options, "format")) {
+    if (options->format != ENGINE_TEXT && options->format != ENGINE_JSON && engine_option_is_given(options, "format")) {
         return engine_fail(ENGINE_USAGE, "the formats of plan are text and json");
     }
     engine_task_table table = {0};

@@ -161,7 +161,6 @@ static engine_status conclude(run_state *run, engine_summary *summary) {
     const sched_counts totals = sched_termination_totals(run->rank.termination);
     engine_ending ending =
         engine_coordinator_close(&run->coordinator, sched_termination_stop_reason(run->rank.termination), &totals);
-    if (run->job.settings.first) ending.run_totals.answers = run->coordinator.sink.sorted_count;
     engine_status status = engine_status_of(ending.outcome);
     summary->wall_seconds = engine_now() - run->started;
     netfmt_buffer text = {0};

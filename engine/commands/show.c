@@ -4,6 +4,7 @@
 #include "engine/base/print.h"
 #include "engine/base/shell.h"
 #include "engine/commands/show_output.h"
+#include "engine/job/load.h"
 #include "engine/output/ranking.h"
 #include "netfmt/dump/dump.h"
 
@@ -51,19 +52,27 @@ static void show_in_order(showing *show, engine_show_output *output) {
 
 static void show_sorted(showing *show, engine_show_output *output) {
     engine_ranking ranking = {.limit = show->options->limit};
-    const bool needs_answers = show->options->format > ENGINE_CSV;
+    const netfmt_places *places = &show->options->order_by;
+    netfmt_orderer *orderer = places->count ? netfmt_orderer_new(show->header.signature, places) : NULL;
+    const bool needs_answers = orderer || show->options->format > ENGINE_TEXT;
     for (netfmt_bytes answer; next_line(show, 0, &answer);) {
-        const netfmt_bytes key = engine_key_of_line(netfmt_bytes_of(&show->line));
+        const netfmt_bytes key =
+            orderer ? netfmt_key_of_answer(orderer, answer) : engine_key_of_line(netfmt_bytes_of(&show->line));
         engine_ranking_add(&ranking, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
     }
     const engine_ranked_keys first = engine_ranking_sorted(&ranking);
     for (size_t i = 0; i < first.count; i++) {
-        show->line.count = 0;
-        netfmt_put(&show->line, first.items[i].data, first.items[i].length);
-        NETFMT_PUSH(show->line, '\n');
         const netfmt_bytes answer = engine_ranking_value(&ranking, first.items[i]);
+        show->line.count = 0;
+        if (orderer) {
+            netfmt_put_answer(show->printer, answer, &show->line);
+        } else {
+            netfmt_put(&show->line, first.items[i].data, first.items[i].length);
+            NETFMT_PUSH(show->line, '\n');
+        }
         if (!engine_show_output_add(output, answer, netfmt_bytes_of(&show->line))) break;
     }
+    netfmt_orderer_free(orderer);
     free(first.items);
     engine_ranking_free(&ranking);
 }
@@ -115,9 +124,14 @@ static void show_contents(showing *show, engine_recoder *recoder) {
     engine_show_output *output = engine_show_output_new(summary ? ENGINE_FLG : (engine_format)options->format,
                                                         show->header.signature, recoder, &show->output_problem);
     show->printer = netfmt_printer_new(show->header.signature, engine_line_format((engine_format)options->format));
+    if (options->header && !summary) {
+        netfmt_name_places(show->printer, show->header.names);
+        netfmt_put_header(show->printer, &show->line);
+        if (show->line.count) (void)engine_show_output_add(output, (netfmt_bytes){0}, netfmt_bytes_of(&show->line));
+    }
     if (summary)
         show_summary(show, output);
-    else if (options->sort)
+    else if (options->sort || options->order_by.count)
         show_sorted(show, output);
     else
         show_in_order(show, output);
@@ -145,8 +159,9 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
     if (!file) return engine_fail(ENGINE_FAILURE, "cannot read %s: %s", show.name, strerror(errno));
     show.reader = netfmt_dump_reader_new(file, show.name);
     show.status = netfmt_dump_read_header(show.reader, &show.header, &show.dump_problem);
-    if (show.status == NETFMT_DUMP_OK) show_contents(&show, recoder);
-    const engine_status status = conclude(&show);
+    engine_status status = show.status == NETFMT_DUMP_OK ? engine_check_order(options, show.header.signature) : ENGINE_SUCCESS;
+    if (show.status == NETFMT_DUMP_OK && status == ENGINE_SUCCESS) show_contents(&show, recoder);
+    if (status == ENGINE_SUCCESS) status = conclude(&show);
     netfmt_dump_reader_free(show.reader);
     free(show.line.items);
     free(show.dump_problem.items);
@@ -156,8 +171,8 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
 }
 
 static const char *conflict_in(const engine_options *options) {
-    if (options->info && (options->count || options->limit || options->sort || options->format != ENGINE_FLG))
-        return "--info does not go with --count, --limit, --sort or --format";
+    if (options->info && (options->count || options->limit || options->sort || options->order_by.count || options->format != ENGINE_FLG))
+        return "--info does not go with --count, --limit, --sort, --order-by or --format";
     if ((options->format == ENGINE_DOT || options->format == ENGINE_SVG) && (options->encoding || options->crlf))
         return "--encoding and --crlf do not go with the formats dot and svg";
     return NULL;

@@ -21,5 +21,5 @@ bool engine_show_output_close(engine_show_output *output);
 bool engine_write_picture(netfmt_bytes graph, netfmt_buffer *error);
 
 static inline netfmt_answer_format engine_line_format(engine_format format) {
-    return format == ENGINE_JSONL ? NETFMT_FORMAT_JSONL : format == ENGINE_CSV ? NETFMT_FORMAT_CSV : NETFMT_FORMAT_FLG;
+    return format <= ENGINE_TEXT ? (netfmt_answer_format)format : NETFMT_FORMAT_FLG;
 }

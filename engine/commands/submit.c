@@ -35,7 +35,7 @@ static bool check_usage(const engine_options *options, netfmt_buffer *error) {
         netfmt_put_format(error, "--%s does not go with submit --resume", given->name);
         return false;
     }
-    if (options->resume || options->dump || (options->count && options->all) || options->minimize || options->maximize)
+    if (options->resume || options->dump || (options->count && options->all) || engine_has_goal(options))
         return true;
     netfmt_put_text(error, "submit needs -o, unless the run has --count --all or seeks a best answer");
     return false;
@@ -46,10 +46,13 @@ static engine_status check_run(const engine_options *options, uint64_t *run_id) 
     engine_job job = {0};
     engine_status status = engine_job_load(&job, options);
     if (status == ENGINE_SUCCESS) status = engine_check_paths(&job, options);
-    if (status == ENGINE_SUCCESS && job.dump_path) status = engine_check_writable(job.dump_path);
-    if (status == ENGINE_SUCCESS && job.dump_path && !options->resume && !options->force &&
-        access(job.dump_path, F_OK) == 0)
-        status = engine_fail(ENGINE_FAILURE, "%s exists already; --force overwrites it", job.dump_path);
+    const char *const files[] = {job.text_path, job.dump_path};
+    for (size_t i = 0; i < sizeof files / sizeof *files && status == ENGINE_SUCCESS; i++) {
+        if (!files[i]) continue;
+        status = engine_check_writable(files[i]);
+        if (status == ENGINE_SUCCESS && !options->resume && !options->force && access(files[i], F_OK) == 0)
+            status = engine_fail(ENGINE_FAILURE, "%s exists already; --force overwrites it", files[i]);
+    }
     *run_id = job.mark.run_id;
     engine_job_free(&job);
     return status;

@@ -110,12 +110,15 @@ void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
 }
 
 bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run_totals *run_totals,
-                              netfmt_dump_mark mark, netfmt_buffer *error) {
+                              netfmt_dump_mark mark, netfmt_bytes ties, netfmt_buffer *error) {
     netfmt_buffer content = {0};
     engine_put_run_totals(&content, run_totals);
     const uint64_t numbers[] = {mark.run_id, mark.answers, mark.length, mark.checksum};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(&content, numbers[i]);
-    write_record(writer, ENGINE_RECORD_RUN_TOTALS, netfmt_bytes_of(&content));
+    write_number(writer, ENGINE_RECORD_RUN_TOTALS);
+    write_number(writer, content.count + ties.length);
+    write_bytes(writer, netfmt_bytes_of(&content));
+    write_bytes(writer, ties);
     free(content.items);
 
     XXH64_canonical_t checksum;
@@ -127,8 +130,8 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run
     return !failure;
 }
 
-static bool read_options(netfmt_reader *record, const char *path, engine_job *job) {
-    engine_get_settings(record, &job->settings);
+static bool read_options(netfmt_reader *record, uint64_t version, const char *path, engine_job *job) {
+    engine_get_settings(record, version, &job->settings);
     job->checkpoint_every = 1e-6 * (double)netfmt_get_unsigned(record);
     if (record->failed || job->settings.has_dump != (netfmt_remaining(record) > 0)) return false;
     if (!job->settings.has_dump) return true;
@@ -164,6 +167,8 @@ static bool read_run_totals(netfmt_reader *record, engine_job *job) {
     engine_get_run_totals(record, &job->before);
     uint64_t *const numbers[] = {&job->mark.run_id, &job->mark.answers, &job->mark.length, &job->mark.checksum};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) *numbers[i] = netfmt_get_unsigned(record);
+    job->mark.precedes_best = job->settings.goal != AMNO_EVERY_ANSWER;
+    netfmt_put(&job->ties, record->at, netfmt_remaining(record));
     return !record->failed;
 }
 
@@ -172,24 +177,34 @@ static netfmt_reader next_record(netfmt_reader *reader, uint64_t *tag) {
     return netfmt_reader_of(netfmt_get_bytes(reader));
 }
 
+static bool are_answers(const engine_job *job) {
+    netfmt_printer *printer = netfmt_printer_new(netfmt_signature_of(job->grammar), NETFMT_FORMAT_FLG);
+    netfmt_buffer text = {0};
+    bool is_sound = netfmt_put_answer(printer, netfmt_bytes_of(&job->before.best), &text);
+    for (netfmt_reader ties = netfmt_reader_of(netfmt_bytes_of(&job->ties)); is_sound && netfmt_remaining(&ties);) {
+        text.count = 0;
+        is_sound = netfmt_put_answer(printer, netfmt_get_bytes(&ties), &text);
+    }
+    free(text.items);
+    netfmt_printer_free(printer);
+    return is_sound;
+}
+
 static bool makes_sense(const engine_job *job) {
     const engine_settings *settings = &job->settings;
     const netfmt_signature signature = netfmt_signature_of(job->grammar);
-    if (engine_goal_output(settings) > signature.outputs) return false;
-    if (settings->limit && job->before.answers > settings->limit) return false;
-    if (!job->before.has_best) return true;
-    netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
-    netfmt_buffer text = {0};
-    const bool is_answer = netfmt_put_answer(printer, netfmt_bytes_of(&job->before.best), &text);
-    free(text.items);
-    netfmt_printer_free(printer);
-    return is_answer && engine_goal_output(settings);
+    if (netfmt_stray_place(&settings->objectives, signature.outputs) != NETFMT_NONE ||
+        netfmt_stray_place(&settings->order_by, signature.inputs + signature.outputs) != NETFMT_NONE)
+        return false;
+    if (settings->limit && !settings->goal && job->before.answers > settings->limit) return false;
+    if (settings->has_text && (!job->dump_path || strlen(job->dump_path) <= strlen(ENGINE_DUMP_ENDING))) return false;
+    return job->before.has_best ? settings->goal && are_answers(job) : job->ties.count == 0;
 }
 
-static bool read_records(netfmt_reader *reader, const char *path, engine_job *job) {
+static bool read_records(netfmt_reader *reader, uint64_t version, const char *path, engine_job *job) {
     uint64_t tag = 0;
     netfmt_reader record = next_record(reader, &tag);
-    if (tag != ENGINE_RECORD_OPTIONS || !read_options(&record, path, job)) return false;
+    if (tag != ENGINE_RECORD_OPTIONS || !read_options(&record, version, path, job)) return false;
     record = next_record(reader, &tag);
     job->grammar = tag == ENGINE_RECORD_GRAMMAR ? netfmt_grammar_decode(&record) : NULL;
     if (!job->grammar) return false;
@@ -236,7 +251,7 @@ bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *er
         netfmt_put_format(error, "%s is a checkpoint of format %" PRIu64 ", which needs a newer amno", path, version);
     } else if (!has_checksum(job->backlog, &reader)) {
         netfmt_put_format(error, "the checkpoint %s is damaged or cut short: its checksum is wrong", path);
-    } else if (!read_records(&reader, path, job) || !engine_backlog_seal(job->backlog)) {
+    } else if (!read_records(&reader, version, path, job) || !engine_backlog_seal(job->backlog)) {
         netfmt_put_format(error, "the checkpoint %s is malformed", path);
     } else {
         return true;

@@ -3,8 +3,6 @@
 
 #include "engine/job/job.h"
 
-enum { ENGINE_CHECKPOINT_VERSION = 2 };
-
 // It writes beside the checkpoint and renames at the end, so a failure or a kill leaves the former one whole.
 typedef struct engine_checkpoint_writer engine_checkpoint_writer;
 
@@ -14,7 +12,7 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job);
 void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records);
 // Each of these frees the writer.
 bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run_totals *run_totals,
-                              netfmt_dump_mark mark, netfmt_buffer *error);
+                              netfmt_dump_mark mark, netfmt_bytes ties, netfmt_buffer *error);
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer);
 
 // Fills an empty job, but for its `checkpoint_path`. Free the job in either case.

@@ -1,24 +1,69 @@
 #include "engine/job/job.h"
 
 #include "engine/job/backlog.h"
+#include "netfmt/answer/place_names.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-void engine_put_settings(netfmt_buffer *out, const engine_settings *settings) {
-#define X(name, type, most) netfmt_put_unsigned(out, settings->name);
-    ENGINE_SETTINGS(X)
-#undef X
-    netfmt_put_unsigned(out, settings->has_dump);
-    netfmt_put_unsigned(out, settings->has_checkpoint);
+static void put_places(netfmt_buffer *out, const netfmt_places *places) {
+    netfmt_put_unsigned(out, places->count);
+    for (uint32_t i = 0; i < places->count; i++) netfmt_put_unsigned(out, places->items[i]);
+    netfmt_put_unsigned(out, places->descending);
 }
 
-void engine_get_settings(netfmt_reader *reader, engine_settings *settings) {
-#define X(name, type, most) settings->name = (type)netfmt_get_below(reader, (uint64_t)(most) + 1);
-    ENGINE_SETTINGS(X)
-#undef X
+static netfmt_places get_places(netfmt_reader *reader) {
+    netfmt_places places = {.count = (uint32_t)netfmt_get_below(reader, NETFMT_MOST_PLACES + 1)};
+    for (uint32_t i = 0; i < places.count; i++) places.items[i] = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+    places.descending = (uint32_t)netfmt_get_below(reader, UINT64_C(1) << places.count);
+    return places;
+}
+
+void engine_put_settings(netfmt_buffer *out, const engine_settings *settings) {
+    const uint32_t objective = settings->objectives.items[0];
+    const uint64_t numbers[] = {settings->search,
+                                settings->select,
+                                settings->goal == AMNO_MINIMIZE ? objective : 0,
+                                settings->goal == AMNO_MAXIMIZE ? objective : 0,
+                                settings->limit,
+                                settings->count,
+                                settings->all,
+                                settings->sort,
+                                settings->format,
+                                settings->has_dump,
+                                settings->has_checkpoint,
+                                settings->has_text,
+                                settings->header,
+                                settings->first};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+    put_places(out, &settings->objectives);
+    put_places(out, &settings->order_by);
+}
+
+void engine_get_settings(netfmt_reader *reader, uint64_t version, engine_settings *settings) {
+    settings->search = (amno_search)netfmt_get_below(reader, AMNO_BEST + 1);
+    settings->select = (amno_select)netfmt_get_below(reader, AMNO_FIRST_FAIL + 1);
+    const uint32_t least = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
+    const uint32_t greatest = (uint32_t)netfmt_get_below(reader, least ? 1 : UINT32_MAX);
+    settings->goal = least ? AMNO_MINIMIZE : greatest ? AMNO_MAXIMIZE : AMNO_EVERY_ANSWER;
+    settings->limit = netfmt_get_below(reader, (uint64_t)INT64_MAX + 1);
+    settings->count = netfmt_get_below(reader, 2);
+    settings->all = netfmt_get_below(reader, 2);
+    settings->sort = netfmt_get_below(reader, 2);
+    settings->format = (netfmt_answer_format)netfmt_get_below(reader, NETFMT_FORMAT_TEXT + 1);
     settings->has_dump = netfmt_get_below(reader, 2);
     settings->has_checkpoint = netfmt_get_below(reader, 2);
+    if (version == 1) {
+        settings->objectives = (netfmt_places){.count = settings->goal != AMNO_EVERY_ANSWER, .items = {least + greatest}};
+        settings->all &= !settings->goal; // its search has dropped the ties
+        return;
+    }
+    settings->has_text = netfmt_get_below(reader, 2);
+    settings->header = netfmt_get_below(reader, 2);
+    settings->first = netfmt_get_unsigned(reader);
+    settings->objectives = get_places(reader);
+    settings->order_by = get_places(reader);
+    if (settings->objectives.items[0] != least + greatest) netfmt_reader_fail(reader);
 }
 
 void engine_put_run_totals(netfmt_buffer *out, const engine_run_totals *run_totals) {
@@ -41,15 +86,42 @@ void engine_get_run_totals(netfmt_reader *reader, engine_run_totals *run_totals)
 }
 
 amno_options engine_machine_options(const engine_settings *settings) {
-    const uint32_t output = engine_goal_output(settings);
-    const amno_goal goal = settings->minimize ? AMNO_MINIMIZE : AMNO_MAXIMIZE;
-    return (amno_options){
+    const netfmt_places *objectives = &settings->objectives;
+    amno_options options = {
         .search = settings->search,
         .select = settings->select,
-        .goal = output ? goal : AMNO_EVERY_ANSWER,
-        .goal_output = output ? output - 1 : 0,
-        .count_only = settings->all && !output && !engine_delivers_answers(settings),
+        .goal = settings->goal,
+        .goal_output = settings->goal ? objectives->items[0] - 1 : 0,
+        .keeps_ties = settings->goal && (settings->all || objectives->count > 1),
+        .count_only = settings->all && !settings->goal && !engine_delivers_answers(settings),
     };
+    for (uint32_t i = 1; i < objectives->count; i++)
+        options.later_goals[options.later_goal_count++] = objectives->items[i] - 1;
+    return options;
+}
+
+netfmt_printer *engine_printer_for(const engine_job *job) {
+    netfmt_printer *printer = netfmt_printer_new(netfmt_signature_of(job->grammar), job->settings.format);
+    if (!job->settings.header) return printer;
+    const char **names = netfmt_query_names(job->grammar);
+    netfmt_name_places(printer, names);
+    free(names);
+    return printer;
+}
+
+void engine_put_objectives(const engine_job *job, netfmt_bytes answer, netfmt_buffer *out) {
+    const netfmt_signature signature = netfmt_signature_of(job->grammar);
+    netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
+    for (uint32_t i = 0; i < job->settings.objectives.count; i++) {
+        if (i) NETFMT_PUSH(*out, ',');
+        const size_t start = out->count;
+        netfmt_reader reader = netfmt_reader_of(answer);
+        for (uint32_t place = 0; place < signature.inputs + job->settings.objectives.items[i]; place++) {
+            out->count = start;
+            netfmt_put_value(printer, &reader, out);
+        }
+    }
+    netfmt_printer_free(printer);
 }
 
 void engine_job_share(engine_job *job, const engine_world *world) {
@@ -57,15 +129,15 @@ void engine_job_share(engine_job *job, const engine_world *world) {
     netfmt_buffer encoded = {0};
     if (world->rank == 0) {
         engine_put_settings(&encoded, &job->settings);
-        netfmt_put_unsigned(&encoded, job->settings.first);
+        netfmt_put_unsigned(&encoded, job->settings.shows_improvements);
         engine_put_run_totals(&encoded, &job->before);
         netfmt_grammar_encode(job->grammar, &encoded);
     }
     engine_broadcast(world, &encoded);
     if (world->rank != 0) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&encoded));
-        engine_get_settings(&reader, &job->settings);
-        job->settings.first = netfmt_get_unsigned(&reader);
+        engine_get_settings(&reader, ENGINE_CHECKPOINT_VERSION, &job->settings);
+        job->settings.shows_improvements = netfmt_get_unsigned(&reader);
         engine_get_run_totals(&reader, &job->before);
         job->grammar = netfmt_grammar_decode(&reader);
         assert(job->grammar);
@@ -77,7 +149,9 @@ void engine_job_free(engine_job *job) {
     if (job->grammar) netfmt_grammar_free(job->grammar);
     free(job->before.best.items);
     free(job->table_paths.items);
+    free(job->ties.items);
     free(job->dump_path);
+    free(job->text_path);
     free(job->bundles.items);
     engine_backlog_free(job->backlog);
 }

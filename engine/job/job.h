@@ -6,28 +6,22 @@
 #include "engine/cluster/world.h"
 #include "netfmt/dump/dump.h"
 
-// The options that shape the answers, and so must stay the same for every leg of a run: name, type, largest value.
-// Checkpoints hold them in this order.
-#define ENGINE_SETTINGS(X) \
-    X(search, amno_search, AMNO_BEST) \
-    X(select, amno_select, AMNO_FIRST_FAIL) \
-    X(minimize, uint32_t, UINT32_MAX) \
-    X(maximize, uint32_t, UINT32_MAX) \
-    X(limit, uint64_t, INT64_MAX) \
-    X(count, bool, 1) \
-    X(all, bool, 1) \
-    X(sort, bool, 1) \
-    X(format, netfmt_answer_format, NETFMT_FORMAT_CSV)
-
+// The options that shape the answers, and so must stay the same for every leg of a run.
 typedef struct {
-#define X(name, type, most) type name;
-    ENGINE_SETTINGS(X)
-#undef X
-    bool has_dump, has_checkpoint;
-    // With --sort, --limit comes here and `limit` is 0: the whole search runs, and this many answers are printed.
-    // Such a run has no dump, and so no checkpoint.
-    uint64_t first;
+    amno_search search;
+    amno_select select;
+    amno_goal goal;
+    netfmt_places objectives, order_by;
+    netfmt_answer_format format;
+    bool count, all, sort, header;
+    // With an order, --limit is `first` and `limit` is 0: the whole search runs, and that many answers are printed.
+    uint64_t limit, first;
+    // A run with a text file and a checkpoint has a dump too, and makes the text from it at the end.
+    bool has_dump, has_text, has_checkpoint;
+    bool shows_improvements; // in this leg
 } engine_settings;
+
+enum { ENGINE_CHECKPOINT_VERSION = 2 };
 
 // What a run has done, over all its legs.
 typedef struct {
@@ -43,7 +37,8 @@ typedef struct {
 
     // At rank 0 alone.
     netfmt_buffer table_paths; // each with a final zero
-    char *dump_path;
+    netfmt_buffer ties;        // a batch of the best answers of the legs before, if all are wanted
+    char *dump_path, *text_path;
     const char *checkpoint_path;
     double checkpoint_every;
     netfmt_dump_mark mark;          // where the dump stood at the checkpoint
@@ -56,25 +51,37 @@ typedef struct {
 void engine_job_share(engine_job *job, const engine_world *world);
 void engine_job_free(engine_job *job);
 
-// Which output is to be best, from 1; 0 if every answer is wanted.
-static inline uint32_t engine_goal_output(const engine_settings *settings) {
-    return settings->minimize ? settings->minimize : settings->maximize;
+// What the path of a text file's dump adds to it.
+#define ENGINE_DUMP_ENDING ".dump"
+
+static inline bool engine_is_ordered(const engine_settings *settings) {
+    return settings->sort || settings->order_by.count;
 }
 
 // Whether the ranks keep the set of all answers. A ranking drops its own repeats.
 static inline bool engine_is_distinct(const engine_settings *settings) {
-    return !settings->all && !engine_goal_output(settings) && !settings->first;
+    return !settings->all && !settings->goal && !settings->first;
 }
 
 // Whether rank 0 needs the answers, and not just their number.
 static inline bool engine_delivers_answers(const engine_settings *settings) {
-    return settings->has_dump || !settings->count;
+    return settings->has_dump || settings->has_text || !settings->count;
 }
+
+// Whether each answer that may be best goes to rank 0's standings.
+static inline bool engine_has_standings(const engine_settings *settings) {
+    return settings->goal && (settings->all || settings->shows_improvements);
+}
+
+// A printer of the job's format, with its names.
+netfmt_printer *engine_printer_for(const engine_job *job);
+// Appends an answer's objectives, with commas between them.
+void engine_put_objectives(const engine_job *job, netfmt_bytes answer, netfmt_buffer *out);
 
 amno_options engine_machine_options(const engine_settings *settings);
 
-// A reader that meets a value out of range fails.
+// In the form of the newest checkpoints. A reader takes that of any version, and fails at a value out of range.
 void engine_put_settings(netfmt_buffer *out, const engine_settings *settings);
-void engine_get_settings(netfmt_reader *reader, engine_settings *settings);
+void engine_get_settings(netfmt_reader *reader, uint64_t version, engine_settings *settings);
 void engine_put_run_totals(netfmt_buffer *out, const engine_run_totals *run_totals);
 void engine_get_run_totals(netfmt_reader *reader, engine_run_totals *run_totals);

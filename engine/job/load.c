@@ -8,15 +8,50 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// The first bytes of a path, and an ending.
+static char *new_path(const char *path, size_t length, const char *ending) {
+    netfmt_buffer text = {0};
+    netfmt_put(&text, path, length);
+    netfmt_put(&text, ending, strlen(ending) + 1);
+    return (char *)text.items;
+}
+
 static void take_paths(engine_job *job, const engine_options *options) {
-    if (options->dump) {
-        free(job->dump_path);
-        job->dump_path = netfmt_duplicate(options->dump, strlen(options->dump) + 1, 1);
-    }
+    engine_settings *settings = &job->settings;
     job->checkpoint_path = options->checkpoint ? options->checkpoint : options->resume;
+    if (options->dump && (job->checkpoint_path || !settings->has_text)) {
+        free(job->dump_path);
+        job->dump_path = new_path(options->dump, strlen(options->dump), settings->has_text ? ENGINE_DUMP_ENDING : "");
+    }
+    if (settings->has_text)
+        job->text_path = options->dump ? new_path(options->dump, strlen(options->dump), "")
+                                       : new_path(job->dump_path, strlen(job->dump_path) - strlen(ENGINE_DUMP_ENDING), "");
     if (options->checkpoint_every > 0) job->checkpoint_every = options->checkpoint_every;
-    job->settings.has_dump = job->dump_path != NULL;
-    job->settings.has_checkpoint = job->checkpoint_path != NULL;
+    settings->has_dump = job->dump_path != NULL;
+    settings->has_checkpoint = job->checkpoint_path != NULL;
+    settings->shows_improvements = options->improvements;
+}
+
+static engine_settings settings_of(const engine_options *options) {
+    engine_format by_ending = ENGINE_FLG;
+    const bool has_text = engine_text_format_of(options->dump, &by_ending);
+    const bool goes_by_ending = has_text && !engine_option_is_given(options, "format");
+    engine_settings settings = {
+        .search = (amno_search)options->search,
+        .select = (amno_select)options->select,
+        .goal = options->minimize.count ? AMNO_MINIMIZE : options->maximize.count ? AMNO_MAXIMIZE : AMNO_EVERY_ANSWER,
+        .objectives = options->minimize.count ? options->minimize : options->maximize,
+        .order_by = options->order_by,
+        .format = (netfmt_answer_format)(goes_by_ending ? by_ending : options->format),
+        .count = options->count,
+        .all = options->all,
+        .sort = options->sort,
+        .header = options->header,
+        .has_text = has_text,
+    };
+    *(engine_is_ordered(&settings) && engine_delivers_answers(&settings) ? &settings.first : &settings.limit) =
+        options->limit;
+    return settings;
 }
 
 static engine_status compile(engine_job *job, const engine_options *options) {
@@ -29,26 +64,49 @@ static engine_status compile(engine_job *job, const engine_options *options) {
     job->mark.run_id = options->run_id;
     if (!options->run_id && getentropy(&job->mark.run_id, sizeof job->mark.run_id) != 0)
         return engine_fail(ENGINE_FAILURE, "cannot choose a number for the run: %s", strerror(errno));
-#define X(name, type, most) job->settings.name = (type)options->name;
-    ENGINE_SETTINGS(X)
-#undef X
-    if (options->sort && !options->count && !engine_goal_output(&job->settings)) {
-        job->settings.first = options->limit;
-        job->settings.limit = 0;
-    }
-    const uint32_t outputs = netfmt_signature_of(job->grammar).outputs;
-    if (engine_goal_output(&job->settings) <= outputs) return ENGINE_SUCCESS;
-    return engine_fail(ENGINE_USAGE, "--%s %u names no output: the query has %u",
-                       options->minimize ? "minimize" : "maximize", engine_goal_output(&job->settings), outputs);
+    job->settings = settings_of(options);
+    const netfmt_signature signature = netfmt_signature_of(job->grammar);
+    const uint32_t objective = netfmt_stray_place(&job->settings.objectives, signature.outputs);
+    if (objective != NETFMT_NONE)
+        return engine_fail(ENGINE_USAGE, "--%s %u names no output: the query has %u",
+                           options->minimize.count ? "minimize" : "maximize", objective, signature.outputs);
+    return engine_check_order(options, signature);
+}
+
+static bool are_same(const netfmt_places *one, const netfmt_places *other) {
+    return memcmp(one, other, sizeof *one) == 0;
 }
 
 // The name of an option that was given with another value than the checkpoint's, or NULL.
-static const char *changed_option(const engine_settings *settings, const engine_options *options) {
-#define X(name, type, most) \
-    if (engine_option_is_given(options, #name) && settings->name != (type)options->name) return #name;
-    ENGINE_SETTINGS(X)
-#undef X
-    return options->dump && !settings->has_dump ? "dump" : NULL;
+static const char *changed_option(const engine_settings *kept, const engine_options *options) {
+    const engine_settings given = settings_of(options);
+    const bool has_same_goal = given.goal == kept->goal && are_same(&given.objectives, &kept->objectives);
+    const struct {
+        const char *name;
+        bool is_same;
+    } rows[] = {
+        {"search", given.search == kept->search},
+        {"select", given.select == kept->select},
+        {"minimize", has_same_goal},
+        {"maximize", has_same_goal},
+        {"limit", options->limit == kept->limit + kept->first},
+        {"count", kept->count},
+        {"all", kept->all},
+        {"sort", kept->sort},
+        {"order-by", are_same(&given.order_by, &kept->order_by)},
+        {"format", given.format == kept->format},
+        {"header", kept->header},
+        {"dump", kept->has_dump},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (!rows[i].is_same && engine_option_is_given(options, rows[i].name)) return rows[i].name;
+    return NULL;
+}
+
+engine_status engine_check_order(const engine_options *options, netfmt_signature signature) {
+    const uint32_t width = signature.inputs + signature.outputs, place = netfmt_stray_place(&options->order_by, width);
+    if (place == NETFMT_NONE) return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_USAGE, "--order-by %u names no place: an answer has %u inputs and outputs", place, width);
 }
 
 static engine_status resume(engine_job *job, const engine_options *options) {

@@ -114,7 +114,7 @@ static engine_status check_statistics(const engine_options *options) {
 }
 
 engine_status engine_check_paths(const engine_job *job, const engine_options *options) {
-    const char *const outputs[] = {job->dump_path, job->checkpoint_path, options->stats_json};
+    const char *const outputs[] = {job->text_path, job->dump_path, job->checkpoint_path, options->stats_json};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         if (!outputs[i]) continue;
         if (is_input(outputs[i], job, options)) {

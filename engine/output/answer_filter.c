@@ -19,12 +19,17 @@ void engine_answer_filter_init(engine_answer_filter *filter, const engine_job *j
     *filter = (engine_answer_filter){.settings = settings, .world = *world, .set = set};
     filter->leaders = engine_ranking_for(settings);
     filter->keeps_leaders = settings->first > 0;
-    if (settings->has_dump || settings->count) return;
-    filter->printer = netfmt_printer_new(netfmt_signature_of(job->grammar), settings->format);
+    // A dump keeps no order, but need not hold what cannot be among the first.
+    if (!engine_delivers_answers(settings) || (settings->has_dump && !settings->first)) return;
+    if (settings->order_by.count)
+        filter->orderer = netfmt_orderer_new(netfmt_signature_of(job->grammar), &settings->order_by);
+    else
+        filter->printer = engine_printer_for(job);
 }
 
 void engine_answer_filter_free(engine_answer_filter *filter) {
-    if (filter->printer) netfmt_printer_free(filter->printer);
+    netfmt_printer_free(filter->printer);
+    netfmt_orderer_free(filter->orderer);
     engine_ranking_free(&filter->leaders);
     free(filter->own.items);
     free(filter->text.items);
@@ -33,11 +38,19 @@ void engine_answer_filter_free(engine_answer_filter *filter) {
 }
 
 // Different answers can print as one CSV row, so only their bytes tell a repeat.
+static engine_ranked ranked_of(const engine_answer_filter *filter, netfmt_bytes answer) {
+    if (filter->orderer) return (engine_ranked){netfmt_key_of_answer(filter->orderer, answer), answer};
+    return (engine_ranked){engine_key_of_line(netfmt_bytes_of(&filter->text)),
+                           filter->leaders.is_distinct ? answer : (netfmt_bytes){0}};
+}
+
 static void deliver_ranked(engine_answer_filter *filter, netfmt_bytes answer) {
-    const engine_ranked item = {engine_key_of_line(netfmt_bytes_of(&filter->text)),
-                                filter->leaders.is_distinct ? answer : (netfmt_bytes){0}};
+    const engine_ranked item = ranked_of(filter, answer);
     if (filter->keeps_leaders && !engine_ranking_add(&filter->leaders, item)) return;
-    engine_put_ranked(&filter->results, item);
+    if (filter->settings->has_dump)
+        netfmt_put_bytes(&filter->results, answer);
+    else
+        engine_put_ranked(&filter->results, item);
     if (engine_ranking_size(&filter->leaders) <= LEADER_BYTES) return;
     engine_ranking_free(&filter->leaders);
     filter->keeps_leaders = false;
@@ -69,15 +82,12 @@ static bool print_guarded(engine_answer_filter *filter, netfmt_bytes answer) {
 void engine_answer_filter_deliver(engine_answer_filter *filter, netfmt_bytes answer) {
     if (filter->printer && !print_guarded(filter, answer)) return;
     filter->new_count++;
-    if (filter->printer) {
-        if (filter->settings->sort) {
-            deliver_ranked(filter, answer);
-        } else {
-            netfmt_put_bytes(&filter->results, netfmt_bytes_of(&filter->text));
-        }
-    } else if (filter->settings->has_dump) {
+    if (filter->orderer || (filter->printer && filter->settings->sort))
+        deliver_ranked(filter, answer);
+    else if (filter->printer)
+        netfmt_put_bytes(&filter->results, netfmt_bytes_of(&filter->text));
+    else if (filter->settings->has_dump)
         netfmt_put_bytes(&filter->results, answer);
-    }
 }
 
 static void sift_group(engine_answer_filter *filter, netfmt_reader *batch, bool forwards) {
@@ -97,6 +107,10 @@ static void sift_group(engine_answer_filter *filter, netfmt_reader *batch, bool 
 }
 
 void engine_answer_filter_pass(engine_answer_filter *filter, netfmt_bytes batch) {
+    if (filter->settings->goal) {
+        netfmt_put(&filter->results, batch.data, batch.length);
+        return;
+    }
     netfmt_reader reader = netfmt_reader_of(batch);
     while (netfmt_remaining(&reader)) {
         if (!filter->set) {

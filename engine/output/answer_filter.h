@@ -12,7 +12,8 @@ typedef struct {
     const engine_settings *settings;
     engine_world world;
     engine_answer_set *set;  // NULL with --all
-    netfmt_printer *printer; // NULL for a dump, which takes answers as they are
+    netfmt_printer *printer; // NULL unless lines are written or sorted here
+    netfmt_orderer *orderer; // for --order-by
     // The owner may set these two, with engine_guarded, and then an answer that is too big to print is dropped.
     struct engine_guard *guard;
     bool (*guarded)(struct engine_guard *guard, const char *excuse, void (*step)(void *context), void *context);
@@ -22,7 +23,7 @@ typedef struct {
     bool keeps_leaders;
 
     // What has passed so far. The owner takes it.
-    netfmt_buffer results;    // a batch of texts or answers; with --sort, of keys and values in turn
+    netfmt_buffer results;    // a batch of texts or answers; for sorted text, of keys and values in turn
     netfmt_buffer candidates; // for other ranks: the number of the rank, then the answer through netfmt_put_bytes
     uint64_t new_count;
     bool lacks_memory;
@@ -32,6 +33,7 @@ void engine_answer_filter_init(engine_answer_filter *filter, const engine_job *j
                                engine_answer_set *set);
 void engine_answer_filter_free(engine_answer_filter *filter);
 
+// Answers for the standings pass as they are.
 void engine_answer_filter_pass(engine_answer_filter *filter, netfmt_bytes batch);
 // Remembers this rank's share of answers that an earlier leg has delivered.
 void engine_answer_filter_recall(engine_answer_filter *filter, netfmt_bytes batch);

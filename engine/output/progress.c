@@ -20,15 +20,20 @@ void engine_progress_init(engine_progress *progress, bool is_asked_for) {
     };
 }
 
-void engine_progress_update(engine_progress *progress, double elapsed, const sched_counts *totals, uint64_t workers) {
-    if (!progress->is_on || elapsed < progress->next) return;
+#define TIME_FORMAT "%" PRIu64 ":%02" PRIu64 ":%02" PRIu64
+#define TIME_OF(elapsed) (uint64_t)(elapsed) / 3600, (uint64_t)(elapsed) / 60 % 60, (uint64_t)(elapsed) % 60
+
+void engine_progress_announce(engine_progress *progress, double elapsed, netfmt_bytes line) {
+    engine_progress_erase(progress);
+    fprintf(stderr, TIME_FORMAT "  %.*s", TIME_OF(elapsed), (int)line.length, (const char *)line.data);
+}
+
+void engine_progress_update(engine_progress *progress, double elapsed, const sched_counts *totals, uint64_t workers,
+                            netfmt_bytes found) {
     const uint64_t done =
         totals->substitutions > progress->last_substitutions ? totals->substitutions - progress->last_substitutions : 0;
-    const uint64_t seconds = (uint64_t)elapsed;
-    fprintf(stderr,
-            "%s%" PRIu64 ":%02" PRIu64 ":%02" PRIu64 "  %" PRIu64 " answers  %.1fM substitutions/s  %" PRIu64
-            " of %" PRIu64 " workers busy%s",
-            progress->is_in_place ? ERASE_LINE : "", seconds / 3600, seconds / 60 % 60, seconds % 60, totals->answers,
+    fprintf(stderr, "%s" TIME_FORMAT "  %.*s  %.1fM substitutions/s  %" PRIu64 " of %" PRIu64 " workers busy%s",
+            progress->is_in_place ? ERASE_LINE : "", TIME_OF(elapsed), (int)found.length, (const char *)found.data,
             1e-6 * (double)done / (elapsed - progress->last), totals->busy_workers, workers,
             progress->is_in_place ? "" : "\n");
     progress->is_showing = progress->is_in_place;

@@ -7,13 +7,9 @@ netfmt_bytes engine_ranking_value(const engine_ranking *ranking, netfmt_bytes ke
     return netfmt_get_bytes(&reader);
 }
 
-static int compare_keys(const engine_ranking *ranking, netfmt_bytes left, netfmt_bytes right) {
-    return ranking->compare_keys ? ranking->compare_keys(left, right) : netfmt_compare_bytes(left, right);
-}
-
 static int compare_kept(const void *left, const void *right, void *ranking) {
     const netfmt_bytes *one = left, *other = right;
-    const int order = compare_keys(ranking, *one, *other);
+    const int order = netfmt_compare_bytes(*one, *other);
     if (order) return order;
     return netfmt_compare_bytes(engine_ranking_value(ranking, *one), engine_ranking_value(ranking, *other));
 }
@@ -29,9 +25,8 @@ engine_ranked_keys engine_ranking_sorted(const engine_ranking *ranking) {
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&ranking->kept));
     for (size_t i = 0; i < ranking->count; i++) keys[i] = engine_get_ranked(&reader).key;
     engine_ranking context = *ranking;
-    const bool is_plain = !ranking->compare_keys && !ranking->has_values;
     if (ranking->count > 0)
-        qsort_r(keys, ranking->count, sizeof *keys, is_plain ? compare_bytes : compare_kept, &context);
+        qsort_r(keys, ranking->count, sizeof *keys, ranking->has_values ? compare_kept : compare_bytes, &context);
     size_t count = 0;
     for (size_t i = 0; i < ranking->count && (ranking->limit == 0 || count < ranking->limit); i++) {
         if (ranking->is_distinct && count > 0 && compare_kept(&keys[count - 1], &keys[i], &context) == 0) continue;
@@ -66,7 +61,7 @@ bool engine_ranking_add(engine_ranking *ranking, engine_ranked item) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&ranking->kept));
         reader.at += ranking->last_at;
         const engine_ranked last = engine_get_ranked(&reader);
-        const int order = compare_keys(ranking, item.key, last.key);
+        const int order = netfmt_compare_bytes(item.key, last.key);
         if ((order ? order : netfmt_compare_bytes(item.value, last.value)) >= 0) return false;
     }
     engine_put_ranked(&ranking->kept, item);
@@ -84,6 +79,5 @@ size_t engine_ranking_size(const engine_ranking *ranking) {
 
 void engine_ranking_free(engine_ranking *ranking) {
     free(ranking->kept.items);
-    *ranking = (engine_ranking){
-        .compare_keys = ranking->compare_keys, .limit = ranking->limit, .is_distinct = ranking->is_distinct};
+    *ranking = (engine_ranking){.limit = ranking->limit, .is_distinct = ranking->is_distinct};
 }

@@ -1,4 +1,4 @@
-// The first N items in some order, out of any number, in memory for about 1.5 N. It belongs to one thread at a time.
+// The first N items in byte order, out of any number, in memory for about 1.5 N. It belongs to one thread at a time.
 #pragma once
 
 #include "engine/job/job.h"
@@ -10,9 +10,8 @@ typedef struct {
 
 typedef NETFMT_VECTOR(netfmt_bytes) engine_ranked_keys;
 
-// The caller sets the first three fields, and zeros the rest.
+// The caller sets the first two fields, and zeros the rest.
 typedef struct {
-    int (*compare_keys)(netfmt_bytes left, netfmt_bytes right); // NULL for byte order
     uint64_t limit;                                             // N; 0 keeps all
     bool is_distinct;                                           // an item equal to another counts once
 

@@ -1,5 +1,5 @@
-// Where the answers end up, at rank 0: on standard output or in a dump, exactly as many as --limit allows.
-// Writing may block. That is the source of all back-pressure.
+// Where the answers end up, at rank 0: on standard output, in a text file or in a dump, exactly as many as
+// --limit allows. Writing may block. That is the source of all back-pressure.
 #pragma once
 
 #include "engine/job/job.h"
@@ -9,9 +9,11 @@ typedef struct {
     const engine_settings *settings;
     amno_budget *budget;
     netfmt_dump_writer *dump; // or NULL
+    const char *text_path;    // while that file is open; otherwise text goes to standard output
+    int text_file;
     uint64_t room;            // answers that it may still take
     netfmt_buffer text;       // not yet written
-    engine_ranking ranking;   // what --sort keeps
+    engine_ranking ranking;   // the answers that wait for their order
     uint64_t sorted_count;    // of those, the answers that were printed
     double seconds;           // spent writing
 
@@ -22,11 +24,20 @@ typedef struct {
     netfmt_buffer error;
 } engine_sink;
 
+// False after a failure. With `must_be_new`, a plain file is refused; otherwise one that is not empty, unless `force`.
+bool engine_sink_open_text(engine_sink *sink, const char *path, bool must_be_new, bool force);
+// Writes the header, if one is wanted and the answers go out as text.
+void engine_sink_begin(engine_sink *sink, const engine_job *job);
 // Takes a batch from a filter.
 void engine_sink_take(engine_sink *sink, netfmt_bytes batch);
 // From time to time: lets readers see the dump so far, and notices a closed pipe while there is nothing to write.
 void engine_sink_tend(engine_sink *sink);
-// Prints what was kept for --sort, or with --count the number given.
-void engine_sink_finish(engine_sink *sink, uint64_t count);
-// Closes the dump, with no closing record if `ending` is NULL. `error` is left to the caller.
-void engine_sink_close(engine_sink *sink, const netfmt_dump_ending *ending);
+// Prints the answers that have waited for their order.
+void engine_sink_finish(engine_sink *sink, const engine_job *job);
+// Waits for the disk, which may only now prove full.
+void engine_sink_close_text(engine_sink *sink);
+// To standard output, once the text file is closed.
+void engine_sink_print_count(engine_sink *sink, uint64_t count);
+// Closes the dump, with no closing record if `ending` is NULL.
+void engine_sink_close_dump(engine_sink *sink, const netfmt_dump_ending *ending);
+void engine_sink_free(engine_sink *sink);

@@ -6,8 +6,11 @@
 #include "engine/base/resources.h"
 #include "engine/base/shell.h"
 #include "engine/job/backlog.h"
+#include "engine/output/final.h"
+#include "netfmt/answer/place_names.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -21,6 +24,10 @@ void engine_coordinator_init(engine_coordinator *coordinator, const engine_optio
                              engine_worker_pool *pool, double started) {
     *coordinator = (engine_coordinator){.options = options, .job = job, .pool = pool, .started = started};
     coordinator->sink = (engine_sink){.settings = &job->settings, .budget = pool->budget, .room = pool->answers_wanted};
+    coordinator->standings = (engine_standings){.program = pool->program, pool->budget, job->settings.all};
+    if (job->before.has_best) engine_standings_add(&coordinator->standings, netfmt_bytes_of(&job->before.best));
+    for (netfmt_reader ties = netfmt_reader_of(netfmt_bytes_of(&job->ties)); netfmt_remaining(&ties);)
+        engine_standings_add(&coordinator->standings, netfmt_get_bytes(&ties));
     engine_progress_init(&coordinator->progress, options->progress);
     if (options->trace && !options->progress) coordinator->progress.is_on = false;
 }
@@ -36,9 +43,11 @@ static void heed_sink(engine_coordinator *coordinator) {
     engine_sink *sink = &coordinator->sink;
     if (sink->error.count > 0) fail(coordinator, &sink->error);
     if (sink->has_lost_reader) engine_worker_pool_stop(coordinator->pool, SCHED_LIMIT);
-    if (!sink->lacks_memory) return;
-    sink->lacks_memory = false;
-    const engine_note note = engine_plain_note(ENGINE_NO_MEMORY, "no memory is left for the answers that --sort keeps");
+    if (!sink->lacks_memory && !coordinator->standings.lacks_memory) return;
+    const engine_note note =
+        engine_plain_note(ENGINE_NO_MEMORY, sink->lacks_memory ? "no memory is left for the answers that are to be sorted"
+                                                               : "no memory is left for the answers that tie");
+    sink->lacks_memory = coordinator->standings.lacks_memory = false;
     engine_worker_pool_tell(coordinator->pool, &note);
 }
 
@@ -99,11 +108,12 @@ static void commit(engine_coordinator *coordinator, const sched_counts *totals) 
     netfmt_buffer error = {0};
     netfmt_dump_mark mark = {.run_id = coordinator->job->mark.run_id};
     engine_run_totals run_totals = run_totals_of(coordinator, totals);
+    const netfmt_bytes ties = netfmt_bytes_of(coordinator->job->settings.all ? &coordinator->standings.answers : &(netfmt_buffer){0});
     if (coordinator->has_failed ||
         (coordinator->sink.dump && !netfmt_dump_sync(coordinator->sink.dump, &mark, &error))) {
         engine_checkpoint_abandon(coordinator->replacement);
         coordinator->sink.has_failed = true;
-    } else if (engine_checkpoint_commit(coordinator->replacement, &run_totals, mark, &error) &&
+    } else if (engine_checkpoint_commit(coordinator->replacement, &run_totals, mark, ties, &error) &&
                coordinator->sink.dump) {
         netfmt_dump_note_save(coordinator->sink.dump);
     }
@@ -114,6 +124,7 @@ static void commit(engine_coordinator *coordinator, const sched_counts *totals) 
 
 static bool create_dump(engine_coordinator *coordinator, netfmt_buffer *error) {
     const engine_options *options = coordinator->options;
+    const char **names = netfmt_query_names(coordinator->job->grammar);
     netfmt_dump_header header = {
         .run_id = coordinator->job->mark.run_id,
         .started = (uint64_t)time(NULL),
@@ -122,8 +133,10 @@ static bool create_dump(engine_coordinator *coordinator, netfmt_buffer *error) {
         .arguments = options->words.items,
         .argument_count = options->words.count,
         .signature = netfmt_signature_of(coordinator->job->grammar),
+        .names = names,
     };
     coordinator->sink.dump = netfmt_dump_create(coordinator->job->dump_path, &header, options->force, error);
+    free(names);
     return coordinator->sink.dump != NULL;
 }
 
@@ -131,16 +144,31 @@ static bool open_files(engine_coordinator *coordinator, netfmt_answer_visitor *r
                        netfmt_buffer *error) {
     const engine_options *options = coordinator->options;
     const engine_job *job = coordinator->job;
+    if (job->text_path && !engine_sink_open_text(&coordinator->sink, job->text_path, !options->resume, options->force)) {
+        engine_move(error, &coordinator->sink.error);
+        return false;
+    }
+    engine_sink_begin(&coordinator->sink, job);
     if (!job->dump_path) return true;
     if (!options->resume) return create_dump(coordinator, error);
     coordinator->sink.dump = netfmt_dump_reopen(job->dump_path, job->mark, options->force, recall, context, error);
     return coordinator->sink.dump != NULL;
 }
 
+static void give_up(engine_coordinator *coordinator) {
+    engine_sink_close_dump(&coordinator->sink, NULL);
+    engine_sink_close_text(&coordinator->sink);
+    engine_sink_free(&coordinator->sink);
+    engine_standings_free(&coordinator->standings);
+}
+
 engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_answer_visitor *recall, void *context) {
     const engine_job *job = coordinator->job;
     netfmt_buffer error = {0};
-    if (!open_files(coordinator, recall, context, &error)) return engine_fail_with(ENGINE_FAILURE, &error);
+    if (!open_files(coordinator, recall, context, &error)) {
+        give_up(coordinator);
+        return engine_fail_with(ENGINE_FAILURE, &error);
+    }
     const netfmt_bytes bundles = netfmt_bytes_of(&job->bundles);
     coordinator->given_sum =
         coordinator->options->resume ? job->saved_sum : engine_hash_of_saved(ENGINE_RECORD_BUNDLES, bundles);
@@ -155,8 +183,7 @@ engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_an
     }
     if (job->checkpoint_path) note_save(coordinator, false);
     if (coordinator->has_failed) {
-        engine_sink_close(&coordinator->sink, NULL);
-        free(coordinator->sink.error.items);
+        give_up(coordinator);
         return ENGINE_FAILURE;
     }
     for (netfmt_reader reader = netfmt_reader_of(bundles); netfmt_remaining(&reader);) {
@@ -165,11 +192,27 @@ engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_an
     return ENGINE_SUCCESS;
 }
 
+static void take_contenders(engine_coordinator *coordinator, netfmt_bytes batch) {
+    netfmt_printer *printer = netfmt_printer_new(netfmt_signature_of(coordinator->job->grammar), NETFMT_FORMAT_FLG);
+    netfmt_buffer line = {0};
+    for (netfmt_reader reader = netfmt_reader_of(batch); netfmt_remaining(&reader); line.count = 0) {
+        const netfmt_bytes answer = netfmt_get_bytes(&reader);
+        if (!engine_standings_add(&coordinator->standings, answer) || !coordinator->options->improvements) continue;
+        netfmt_put_answer(printer, answer, &line);
+        engine_progress_announce(&coordinator->progress, engine_now() - coordinator->started, netfmt_bytes_of(&line));
+    }
+    free(line.items);
+    netfmt_printer_free(printer);
+}
+
 void engine_coordinator_take_results(engine_coordinator *coordinator, netfmt_bytes batch) {
     if (coordinator->progress.is_showing && !coordinator->sink.dump && isatty(STDOUT_FILENO)) {
         engine_progress_erase(&coordinator->progress);
     }
-    engine_sink_take(&coordinator->sink, batch);
+    if (coordinator->job->settings.goal)
+        take_contenders(coordinator, batch);
+    else
+        engine_sink_take(&coordinator->sink, batch);
     heed_sink(coordinator);
 }
 
@@ -196,8 +239,22 @@ void engine_coordinator_take_note(engine_coordinator *coordinator, const engine_
     engine_report(&text);
 }
 
+static void show_progress(engine_coordinator *coordinator, double elapsed, const sched_counts *totals) {
+    const engine_run_totals so_far = run_totals_of(coordinator, totals);
+    netfmt_buffer found = {0};
+    if (so_far.has_best) {
+        netfmt_put_text(&found, "best ");
+        engine_put_objectives(coordinator->job, netfmt_bytes_of(&so_far.best), &found);
+    } else {
+        netfmt_put_format(&found, "%" PRIu64 " answers", so_far.answers);
+    }
+    engine_progress_update(&coordinator->progress, elapsed, totals, coordinator->job_workers, netfmt_bytes_of(&found));
+    free(found.items);
+    free(so_far.best.items);
+}
+
 void engine_coordinator_tend(engine_coordinator *coordinator, sched_termination *termination, double now) {
-    sched_counts totals = sched_termination_totals(termination);
+    const sched_counts totals = sched_termination_totals(termination);
     const double elapsed = now - coordinator->started, time_limit = coordinator->options->time_limit;
     if (time_limit > 0 && elapsed >= time_limit) engine_worker_pool_stop(coordinator->pool, SCHED_TIME);
     if (totals.answers >= coordinator->pool->answers_wanted) engine_worker_pool_stop(coordinator->pool, SCHED_LIMIT);
@@ -215,9 +272,7 @@ void engine_coordinator_tend(engine_coordinator *coordinator, sched_termination 
         engine_sink_tend(&coordinator->sink);
         heed_sink(coordinator);
     }
-    if (totals.answers > coordinator->pool->answers_wanted) totals.answers = coordinator->pool->answers_wanted;
-    totals.answers += coordinator->job->before.answers;
-    engine_progress_update(&coordinator->progress, elapsed, &totals, coordinator->job_workers);
+    if (engine_progress_is_due(&coordinator->progress, elapsed)) show_progress(coordinator, elapsed, &totals);
 }
 
 static netfmt_outcome outcome_of(const engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals) {
@@ -236,13 +291,8 @@ engine_status engine_status_of(netfmt_outcome outcome) {
     return outcome == NETFMT_OUTCOME_FINISHED || outcome == NETFMT_OUTCOME_LIMIT ? ENGINE_SUCCESS : ENGINE_INCOMPLETE;
 }
 
-static void write_best(engine_coordinator *coordinator, engine_run_totals *run_totals) {
-    engine_answer_filter filter;
-    engine_answer_filter_init(&filter, coordinator->job, &(engine_world){.size = 1}, NULL);
-    engine_answer_filter_deliver(&filter, netfmt_bytes_of(&run_totals->best));
-    engine_sink_take(&coordinator->sink, netfmt_bytes_of(&filter.results));
-    engine_answer_filter_free(&filter);
-    run_totals->answers = 1;
+static bool is_resumable(netfmt_outcome outcome) {
+    return outcome == NETFMT_OUTCOME_TIME || outcome == NETFMT_OUTCOME_MEMORY || outcome == NETFMT_OUTCOME_SIGNAL;
 }
 
 static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome, netfmt_buffer *text) {
@@ -251,12 +301,14 @@ static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome
     const char *cause = "by a signal";
     if (outcome == NETFMT_OUTCOME_TIME) cause = "at the time limit (--time-limit)";
     if (outcome == NETFMT_OUTCOME_MEMORY) cause = "at the memory limit (--memory-limit)";
-    const char *result = engine_goal_output(&job->settings) ? "a better answer may exist" : "there may be more answers";
+    const char *result = job->settings.goal ? "a better answer may exist" : "there may be more answers";
     netfmt_put_format(text, "amno: stopped %s; %s\n", cause, result);
     if (!job->checkpoint_path) {
         netfmt_put_text(text, "amno: a run with --checkpoint FILE can go on later from where it stops\n");
         return;
     }
+    if (job->text_path)
+        netfmt_put_format(text, "amno: %s is written at the end; the answers so far are in %s\n", job->text_path, job->dump_path);
     netfmt_put_text(text, "amno: to go on: amno --resume ");
     engine_put_shell_word(text, job->checkpoint_path);
     netfmt_put_text(text, "\n");
@@ -264,7 +316,7 @@ static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome
 
 static void explain(engine_coordinator *coordinator, netfmt_outcome outcome) {
     netfmt_buffer text = {0};
-    if (outcome == NETFMT_OUTCOME_TIME || outcome == NETFMT_OUTCOME_MEMORY || outcome == NETFMT_OUTCOME_SIGNAL) {
+    if (is_resumable(outcome)) {
         explain_stop(coordinator, outcome, &text);
     } else if (outcome != NETFMT_OUTCOME_ERROR && coordinator->job->checkpoint_path) {
         engine_remove_target(coordinator->job->checkpoint_path); // nothing is left to resume
@@ -275,25 +327,43 @@ static void explain(engine_coordinator *coordinator, netfmt_outcome outcome) {
     engine_report(&text);
 }
 
+static void write_last_answers(engine_coordinator *coordinator, engine_run_totals *run_totals) {
+    const engine_job *job = coordinator->job;
+    if (!coordinator->has_failed && run_totals->has_best) {
+        engine_standings_add(&coordinator->standings, netfmt_bytes_of(&run_totals->best));
+        run_totals->answers = engine_write_best(&coordinator->sink, job, netfmt_bytes_of(&coordinator->standings.answers));
+    }
+    engine_standings_free(&coordinator->standings);
+    engine_sink_finish(&coordinator->sink, job);
+    if (job->settings.first && !job->settings.has_dump) run_totals->answers = coordinator->sink.sorted_count;
+    heed_sink(coordinator);
+}
+
+static void close_files(engine_coordinator *coordinator, const netfmt_dump_ending *record, uint64_t *answers) {
+    const engine_job *job = coordinator->job;
+    engine_sink *sink = &coordinator->sink;
+    // The checkpoint is about to go, so the answers must be safe without it.
+    netfmt_dump_mark mark;
+    if (sink->dump && job->checkpoint_path && !sink->has_failed)
+        sink->has_failed = !netfmt_dump_sync(sink->dump, &mark, &sink->error);
+    engine_sink_close_dump(sink, record);
+    if (job->text_path && job->dump_path && !sink->has_failed && !coordinator->has_failed && !is_resumable(record->outcome))
+        *answers = engine_convert_dump(sink, job);
+    engine_sink_close_text(sink);
+    heed_sink(coordinator);
+}
+
 engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals) {
     engine_progress_erase(&coordinator->progress);
     engine_ending ending = {.run_totals = run_totals_of(coordinator, totals)};
     engine_run_totals *run_totals = &ending.run_totals;
-    if (!coordinator->has_failed && run_totals->has_best) write_best(coordinator, run_totals);
-    heed_sink(coordinator);
-    // The dump is whole even if the count cannot be printed.
+    write_last_answers(coordinator, run_totals);
     const netfmt_dump_ending record = {outcome_of(coordinator, stop, totals), run_totals->substitutions,
                                        run_totals->milliseconds};
+    close_files(coordinator, &record, &run_totals->answers);
     // A count that an error has cut short would pass for a result.
-    if (!coordinator->has_failed || !coordinator->job->settings.count)
-        engine_sink_finish(&coordinator->sink, run_totals->answers);
-    heed_sink(coordinator);
-    // The checkpoint is about to go, so the answers must be safe without it.
-    netfmt_dump_mark mark;
-    if (coordinator->sink.dump && coordinator->job->checkpoint_path && !coordinator->sink.has_failed) {
-        coordinator->sink.has_failed = !netfmt_dump_sync(coordinator->sink.dump, &mark, &coordinator->sink.error);
-    }
-    engine_sink_close(&coordinator->sink, &record);
+    if (coordinator->job->settings.count && !coordinator->has_failed)
+        engine_sink_print_count(&coordinator->sink, run_totals->answers);
     heed_sink(coordinator);
     ending.outcome = outcome_of(coordinator, stop, totals);
     ending.output_seconds = coordinator->sink.seconds;
@@ -302,5 +372,6 @@ engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_st
     ending.has_advanced = totals->holders == 0 || (totals->substitutions + totals->answers > 0 && !is_where_it_was);
     explain(coordinator, ending.outcome);
     free(coordinator->memory_message.items);
+    engine_sink_free(&coordinator->sink);
     return ending;
 }

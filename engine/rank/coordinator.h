@@ -5,6 +5,7 @@
 #include "engine/job/checkpoint.h"
 #include "engine/output/progress.h"
 #include "engine/output/sink.h"
+#include "engine/output/standings.h"
 #include "engine/worker/worker_pool.h"
 #include "scheduler/termination.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     double started; // the process
     uint64_t job_workers;
     engine_sink sink;
+    engine_standings standings;
     engine_progress progress;
     double next_tending;
     engine_cadence cadence;

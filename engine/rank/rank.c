@@ -119,7 +119,7 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     if (engine_is_distinct(&job->settings)) {
         rank->set = engine_answer_set_new(count + !rank->is_alone, &rank->budget);
     }
-    const bool has_limit = job->settings.limit && !engine_goal_output(&job->settings);
+    const bool has_limit = job->settings.limit && !job->settings.goal;
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
     engine_worker_pool_init(&rank->pool, setup->world->rank, count, setup->program, &rank->budget, wanted);
     const double time_limit = setup->options->time_limit,

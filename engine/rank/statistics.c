@@ -65,18 +65,11 @@ static verdict verdict_on(const engine_summary *summary, const engine_ending *en
     return (verdict){"computation", "the workers were kept busy"};
 }
 
-// The integer that the best answer has in the goal's output, as text that the caller frees; NULL if there is none.
+// The best answer's objectives, as text that the caller frees; NULL if there is none.
 static char *bound_of(const engine_job *job, const engine_run_totals *run_totals) {
     if (!run_totals->has_best) return NULL;
-    const netfmt_signature signature = netfmt_signature_of(job->grammar);
-    netfmt_printer *printer = netfmt_printer_new(signature, NETFMT_FORMAT_FLG);
-    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&run_totals->best));
     netfmt_buffer text = {0};
-    for (uint32_t i = 0; i < signature.inputs + engine_goal_output(&job->settings); i++) {
-        text.count = 0;
-        netfmt_put_value(printer, &reader, &text);
-    }
-    netfmt_printer_free(printer);
+    engine_put_objectives(job, netfmt_bytes_of(&run_totals->best), &text);
     NETFMT_PUSH(text, '\0');
     return (char *)text.items;
 }

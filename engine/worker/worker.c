@@ -28,7 +28,7 @@ typedef struct {
 struct engine_worker {
     engine_worker_setup setup;
     int64_t slice, first_slice;
-    bool is_shared, is_forced, is_depth_first, has_goal, counts_only;
+    bool is_shared, is_forced, is_depth_first, has_goal, keeps_ties, counts_only;
 
     engine_run_queue queue;
     uint64_t changes_seen; // of the run queue, as of the last slice
@@ -68,6 +68,7 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     worker->first_slice = worker->is_shared && !worker->is_forced ? FIRST_SLICE : worker->slice;
     worker->is_depth_first = options.search == AMNO_DEPTH;
     worker->has_goal = options.goal != AMNO_EVERY_ANSWER;
+    worker->keeps_ties = options.keeps_ties;
     worker->counts_only = options.count_only;
     worker->last_delivery = -BATCH_SECONDS;
     worker->next_audit = (uint64_t)worker->slice;
@@ -153,16 +154,26 @@ static void leave(engine_worker *worker, bool is_stalled) {
     engine_worker_pool_leave(worker->setup.pool, worker->queue.address.worker, holds_work(worker));
 }
 
-// True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
-static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
-    // Room comes first, so that what was found before stays whole if there is none.
-    NETFMT_RESERVE(*(worker->has_goal ? &worker->best : &worker->batch), answer.length + LENGTH_BYTES);
-    if (worker->has_goal) {
+// False if the answer is of no use to rank 0's standings. The machine has looked only at the first objective.
+static bool take_best(engine_worker *worker, netfmt_bytes answer) {
+    const engine_settings *settings = &worker->setup.job->settings;
+    const int32_t order = worker->best.count && worker->keeps_ties
+                              ? amno_rank_answers(worker->setup.program, answer, netfmt_bytes_of(&worker->best))
+                              : -1;
+    if (order < 0) {
         worker->best.count = 0;
         netfmt_put(&worker->best, answer.data, answer.length);
         worker->has_found_best = true;
-        return false;
     }
+    return engine_has_standings(settings) && (order < 0 || (order == 0 && settings->all));
+}
+
+// True if the batch should go now: it is full, may reach the limit, or follows a pause, so more may be long in coming.
+static bool take_answer(engine_worker *worker, netfmt_bytes answer) {
+    // Room comes first, so that what was found before stays whole if there is none.
+    NETFMT_RESERVE(worker->batch, answer.length + LENGTH_BYTES);
+    if (worker->has_goal) NETFMT_RESERVE(worker->best, answer.length);
+    if (worker->has_goal && !take_best(worker, answer)) return false;
     netfmt_put_bytes(&worker->batch, answer);
     if (worker->batch_count++ == 0) {
         const engine_worker_pool *pool = worker->setup.pool;

@@ -1,9 +1,12 @@
 #include "netfmt/answer/answer_text.h"
 
+#include "netfmt/answer/place_names.h"
 #include "netfmt/answer_string.h"
 #include "netfmt/fraction.h"
+#include "netfmt/text.h"
 #include "netfmt/token.h"
 
+#include <ctype.h>
 #include <gmp.h>
 #include <stdlib.h>
 
@@ -39,6 +42,8 @@ struct netfmt_printer {
     NETFMT_VECTOR(edge) edges;
     netfmt_buffer edge_texts, cell;
     mpq_t number;
+    const char *const *names; // or NULL
+    netfmt_arena arena;
 };
 
 netfmt_printer *netfmt_printer_new(netfmt_signature signature, netfmt_answer_format format) {
@@ -57,7 +62,36 @@ void netfmt_printer_free(netfmt_printer *printer) {
     free(printer->edge_texts.items);
     free(printer->cell.items);
     mpq_clear(printer->number);
+    netfmt_arena_free(&printer->arena);
     free(printer);
+}
+
+void netfmt_name_places(netfmt_printer *printer, const char *const *given) {
+    printer->names =
+        netfmt_complete_names(&printer->arena, given, printer->signature.inputs, printer->signature.outputs);
+}
+
+static netfmt_bytes name_at(const netfmt_printer *printer, size_t place) {
+    return (netfmt_bytes){(const uint8_t *)printer->names[place], strlen(printer->names[place])};
+}
+
+static bool needs_no_quotes(netfmt_bytes name) {
+    for (size_t i = 0; i < name.length; i++)
+        if (!isalnum(name.data[i]) && name.data[i] != '_') return false;
+    return true;
+}
+
+void netfmt_put_header(const netfmt_printer *printer, netfmt_buffer *out) {
+    const bool is_csv = printer->format == NETFMT_FORMAT_CSV;
+    if (!printer->names || (!is_csv && printer->format != NETFMT_FORMAT_TEXT)) return;
+    for (size_t place = 0; place < (size_t)printer->signature.inputs + printer->signature.outputs; place++) {
+        if (place) NETFMT_PUSH(*out, is_csv ? ',' : '\t');
+        if (is_csv && !needs_no_quotes(name_at(printer, place)))
+            (void)netfmt_put_csv_string(out, name_at(printer, place));
+        else
+            netfmt_put_text(out, printer->names[place]);
+    }
+    NETFMT_PUSH(*out, '\n');
 }
 
 static inline void put_digits(netfmt_buffer *out, uint64_t number) {
@@ -224,14 +258,27 @@ static bool put_cell(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer *
     return true;
 }
 
+static bool put_bare(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer *out) {
+    if (in->at == in->end || *in->at != STRING_TOKEN) return put_tree(printer, in, false, out);
+    in->at++;
+    const netfmt_bytes string = netfmt_get_bytes(in);
+    netfmt_put(out, string.data, string.length);
+    return !in->failed && netfmt_utf8_prefix(string) == string.length;
+}
+
 static bool put_as(netfmt_printer *printer, netfmt_answer_format format, netfmt_reader *in, netfmt_buffer *out) {
+    if (format == NETFMT_FORMAT_TEXT) return put_bare(printer, in, out);
     if (format == NETFMT_FORMAT_FLG) return put_tree(printer, in, false, out);
     return format == NETFMT_FORMAT_JSONL ? put_json(printer, in, out) : put_cell(printer, in, out);
 }
 
 static bool put_tuple(netfmt_printer *printer, uint64_t width, netfmt_reader *in, netfmt_buffer *out) {
     for (uint64_t i = 0; i < width; i++) {
-        if (i) NETFMT_PUSH(*out, ',');
+        if (i) NETFMT_PUSH(*out, printer->format == NETFMT_FORMAT_TEXT ? '\t' : ',');
+        if (printer->names && printer->format == NETFMT_FORMAT_JSONL) {
+            (void)netfmt_put_json_string(out, name_at(printer, i));
+            NETFMT_PUSH(*out, ':');
+        }
         if (!put_as(printer, printer->format, in, out)) return false;
     }
     return true;
@@ -294,15 +341,17 @@ static bool put_edges(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer 
     if (!read_edges(printer, in)) return false;
     switch (printer->format) {
     case NETFMT_FORMAT_FLG:
-        NETFMT_PUSH(*out, '?');
+    case NETFMT_FORMAT_TEXT:
+        NETFMT_PUSH(*out, printer->format == NETFMT_FORMAT_FLG ? '?' : '\t');
         put_edge_texts(printer, out);
         break;
     case NETFMT_FORMAT_JSONL:
         for (size_t i = 0; i < printer->edges.count; i++) {
-            netfmt_put_text(out, i ? "," : "],\"differ\":[");
+            netfmt_put_text(out, i ? "," : printer->names ? ",\"differ\":[" : "],\"differ\":[");
             netfmt_reader encoded = netfmt_reader_of(printer->edges.items[i].encoded);
             if (!put_edge(printer, true, &encoded, out)) return false;
         }
+        if (printer->names) NETFMT_PUSH(*out, ']');
         break;
     case NETFMT_FORMAT_CSV:
         printer->cell.count = 0;
@@ -317,10 +366,15 @@ static bool put_edges(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer 
 static bool put_line(netfmt_printer *printer, netfmt_reader *in, netfmt_buffer *out) {
     const uint64_t inputs = printer->signature.inputs;
     const uint64_t outputs = printer->signature.outputs;
-    if (printer->format == NETFMT_FORMAT_CSV)
+    if (printer->format == NETFMT_FORMAT_CSV || printer->format == NETFMT_FORMAT_TEXT)
         return put_tuple(printer, inputs + outputs, in, out) && put_edges(printer, in, out);
     const bool json = printer->format == NETFMT_FORMAT_JSONL;
     NETFMT_PUSH(*out, '{');
+    if (json && printer->names) {
+        const bool is_sound = put_tuple(printer, inputs + outputs, in, out) && put_edges(printer, in, out);
+        NETFMT_PUSH(*out, '}');
+        return is_sound;
+    }
     if (json) netfmt_put_text(out, "\"in\":[");
     if (!put_tuple(printer, inputs, in, out)) return false;
     if (json) netfmt_put_text(out, "],\"out\"");

@@ -15,7 +15,8 @@ static inline netfmt_signature netfmt_signature_of(const netfmt_grammar *grammar
     return (netfmt_signature){grammar->constructors.items, grammar->constructors.count, query->inputs, query->outputs};
 }
 
-typedef enum { NETFMT_FORMAT_FLG, NETFMT_FORMAT_JSONL, NETFMT_FORMAT_CSV } netfmt_answer_format;
+// Checkpoints hold these by number.
+typedef enum { NETFMT_FORMAT_FLG, NETFMT_FORMAT_JSONL, NETFMT_FORMAT_CSV, NETFMT_FORMAT_TEXT } netfmt_answer_format;
 
 // Keeps scratch space from one answer to the next, so it belongs to one thread at a time.
 typedef struct netfmt_printer netfmt_printer;
@@ -23,6 +24,11 @@ typedef struct netfmt_printer netfmt_printer;
 // The constructors must outlive the printer.
 netfmt_printer *netfmt_printer_new(netfmt_signature signature, netfmt_answer_format format);
 void netfmt_printer_free(netfmt_printer *printer);
+
+// Names the places, as netfmt_complete_names does; the names must be UTF-8. They become the fields of JSON Lines.
+void netfmt_name_places(netfmt_printer *printer, const char *const *given);
+// Appends the line of those names, if the format has one.
+void netfmt_put_header(const netfmt_printer *printer, netfmt_buffer *out);
 
 // Appends the answer and a line feed. A CSV row may have more line feeds inside quotes, so sort answers, not lines.
 // False, with nothing appended, if the bytes are malformed.

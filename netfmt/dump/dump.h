@@ -14,6 +14,7 @@ typedef struct {
     const char *const *arguments; // the command line, without the name of the binary
     size_t argument_count;
     netfmt_signature signature;
+    const char *const *names; // of the inputs and outputs. It may be NULL, and so may each
 } netfmt_dump_header;
 
 // Name and spelling, which is also the `status` of --stats-json. Dumps hold these by number, so a new one goes last.
@@ -42,6 +43,7 @@ typedef struct {
 // A place between two blocks, for a checkpoint to keep. The checksum covers all that comes before it.
 typedef struct {
     uint64_t run_id, answers, length, checksum;
+    bool precedes_best; // each leg ends by writing the best answers so far after it
 } netfmt_dump_mark;
 
 typedef struct netfmt_dump_writer netfmt_dump_writer;

@@ -164,6 +164,17 @@ static bool get_signature(netfmt_dump_reader *reader, netfmt_signature *signatur
            constructors[NETFMT_LCONS].inputs == 2;
 }
 
+static bool get_names(netfmt_dump_reader *reader, netfmt_dump_header *header) {
+    const size_t width = (size_t)header->signature.inputs + header->signature.outputs;
+    const char **names = netfmt_arena_allocate(&reader->arena, width, sizeof *names);
+    header->names = names;
+    for (size_t i = 0; i < width && netfmt_remaining(&reader->payload); i++) {
+        names[i] = get_text(reader);
+        if (netfmt_utf8_prefix((netfmt_bytes){(const uint8_t *)names[i], strlen(names[i])}) < strlen(names[i])) return false;
+    }
+    return !reader->payload.failed;
+}
+
 static bool get_header(netfmt_dump_reader *reader, netfmt_dump_header *header) {
     netfmt_reader *in = &reader->payload;
     reader->mark.run_id = header->run_id = netfmt_get_unsigned(in);
@@ -174,7 +185,7 @@ static bool get_header(netfmt_dump_reader *reader, netfmt_dump_header *header) {
     const char **arguments = netfmt_arena_allocate(&reader->arena, header->argument_count, sizeof *arguments);
     for (size_t i = 0; i < header->argument_count; i++) arguments[i] = get_text(reader);
     header->arguments = arguments;
-    return get_signature(reader, &header->signature);
+    return get_signature(reader, &header->signature) && get_names(reader, header);
 }
 
 netfmt_dump_status netfmt_dump_read_header(netfmt_dump_reader *reader, netfmt_dump_header *header,

@@ -131,6 +131,8 @@ static void write_header(netfmt_dump_writer *writer, const netfmt_dump_header *h
         put_name(out, header->signature.constructors[i].name);
         netfmt_put_unsigned(out, header->signature.constructors[i].inputs);
     }
+    for (size_t i = 0; header->names && i < (size_t)header->signature.inputs + header->signature.outputs; i++)
+        put_name(out, header->names[i]);
     write_block(writer, NETFMT_BLOCK_HEADER);
 }
 
@@ -179,7 +181,7 @@ static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mar
 }
 
 // A kill or an error leaves answers past the mark that no checkpoint counts, and the resumed run finds them again.
-// A run that stops in good order has saved all its answers, but for the best one so far.
+// A run that stops in good order has saved all its answers, but for the best ones so far.
 static bool is_latest(netfmt_dump_reader *reader, const char *path, netfmt_dump_mark mark, netfmt_buffer *error) {
     netfmt_buffer problem = {0};
     netfmt_dump_status status = NETFMT_DUMP_OK;
@@ -193,7 +195,7 @@ static bool is_latest(netfmt_dump_reader *reader, const char *path, netfmt_dump_
     const bool has_ended =
         outcome == NETFMT_OUTCOME_FINISHED || outcome == NETFMT_OUTCOME_LIMIT || outcome == NETFMT_OUTCOME_UNDECIDED;
     const bool was_saved = netfmt_dump_saved_answers(reader) > mark.answers ||
-                           (outcome != NETFMT_OUTCOME_ERROR && answers > mark.answers + 1);
+                           (outcome != NETFMT_OUTCOME_ERROR && !mark.precedes_best && answers > mark.answers);
     if (!has_ended && !was_saved) return true;
     netfmt_put_format(error, "the checkpoint is out of date: the run of %s has since %s. ", path,
                       has_ended ? "come to its end" : "saved a later one, so resume from that");

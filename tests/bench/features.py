@@ -5,6 +5,7 @@ from typing import Callable
 
 import data
 import results
+from everyday import capture, maps, words
 from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
 from parallel import forks, on_ranks, two_workers
@@ -206,6 +207,9 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "first-fail": first_fail,
     "search": search,
     "composed": composed,
+    "capture": capture,
+    "maps": maps,
+    "words": words,
     "closure": closure,
     "set": sets,
     "not": negation,

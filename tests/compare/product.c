@@ -129,7 +129,7 @@ static void keep_answer(session *run, netfmt_bytes bytes) {
 // With a goal, the one answer kept is the best so far, and both machines are told of it.
 static void keep_best(session *run, netfmt_bytes bytes) {
     if (run->answers.count) {
-        if (!amno_is_better(run->programs[0], bytes, netfmt_bytes_of(&run->answers.items[0].bytes)))
+        if (amno_rank_answers(run->programs[0], bytes, netfmt_bytes_of(&run->answers.items[0].bytes)) >= 0)
             complain(run, "an answer that is no better than the bound", (netfmt_bytes){0});
         free(run->answers.items[0].line);
         free(run->answers.items[0].bytes.items);

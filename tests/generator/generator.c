@@ -8,7 +8,7 @@
 
 enum { WORK_FOR_A_TRIAL = 40000, MOST_ANSWERS = 60, MOST_SIDE_RULES = 3 };
 
-static const char declarations[] = "USE Lists, Arithm;\n(0:1) Z, Y;\n(1:1) S, B;\n(2:1) F;\n(3:1) T;\n";
+static const char declarations[] = "USE Lists, Arithm, Text, Maps;\n(0:1) Z, Y;\n(1:1) S, B;\n(2:1) F;\n(3:1) T;\n";
 
 // Ways to bind a point that a compiler cannot see through, or cannot do early.
 static const char helpers[] = "Same = {x,x :};\n"
@@ -207,6 +207,7 @@ generated_program generate_program(uint64_t seed) {
     w->bigness = chance(w, 35) ? 5 + below(w, 35) : 0;
     w->noise = chance(w, 25) ? 3 : 0;
     w->fractions = chance(w, 30) ? 15 + below(w, 45) : 0;
+    w->texts = chance(w, 20) ? 30 : 0;
     w->mistakes = chance(w, 20) ? 30 : 0;
     choose_character(w);
     const bool composes = chance(w, 25), keeps_character = chance(w, 50);

@@ -11,7 +11,7 @@
 //   $k           a small integer            $e           an exponent near the size of a word
 //   $r           a comparison sign          $c           the test of an IF
 //   $f           a statement                $( $)        variables made between these are not used after them
-//   $<           no statements in the rest
+//   $<           no statements in the rest  $m           a map of numbers
 #include "tests/generator/writer.h"
 
 #include <stdlib.h>
@@ -128,6 +128,31 @@ static const production fraction_arithmetic[] = {
 };
 static const production days[] = {{2, "~Days($j)"}, {1, "~Days(Days($d)+$k)"}, {1, "$d"}};
 static const production strings[] = {{1, "~Chars([97+$j%3])"}, {1, "~Chars([1078|Chars($s)])"}, {1, "~Chars($l)"}};
+static const production text_numbers[] = {
+    {2, "Size($s)"},          {2, "Find($s,$s)"},         {2, "Number(Show($i))"},     {1, "Number($s)"},
+    {3, "Get($m,$i)"},        {2, "GetOr($m,$?$=,$k)"},   {2, "KeyCount($m)"},         {1, "Compare($m,$m)"},
+    {2, "Get($m,$o)"},        {2, "Each($l)"},            {1, "Get(Put(Empty,$m,1),$m)"},
+};
+static const production text_strings[] = {
+    {4, "Concat($s,$s)"},
+    {2, "Slice($s,$k,$j)"},
+    {1, "Trim(Concat(\" \",$s))"},
+    {1, "Upper($s)"},
+    {1, "Lower(Upper($s))"},
+    {2, "Show($?$=)"},
+    {1, "Show($m)"},
+    {1, "~Number($i)"},
+    {2, "Join(Split($s,$s),$s)"},
+    {1, "Member(Words($s))"},
+    {1, "Join(Match($s,\"(a)|(.b?)\"),$s)"},
+    {1, "Replace($s,\"a*\",\"<>\")"},
+    {3, "(Concat($o,_)=\"aжb\" & $w)"},
+    {2, "(Concat(\"a\",$o)=\"ab\" & $w)"},
+};
+static const production text_lists[] = {
+    {2, "Keys($m)"}, {1, "Values($m)"}, {1, "Take($l,$k)"}, {1, "Unique($l)"}, {1, "SortBy[Abs]($l)"},
+};
+static const production maps[] = {{2, "Empty"}, {4, "Put($m,$i,$i)"}, {2, "Of([[0,1],[1,$i],[2,0]])"}, {1, "Remove($m,$i)"}};
 static const production lists[] = {
     {10, "[$i|$l]"}, {4, "[$i]"}, {5, "[$i,$i]"}, {5, "[$i,$i,$i]"}, {2, "[$i,$i|$l]"}, {1, "[$k,$k,$k,$k,$i]"},
 };
@@ -168,7 +193,7 @@ const char *choose_template(writer *w, const production *productions, size_t cou
 
 char random_type(writer *w) {
     static const char types[] = {'i', 'i', 'i', 'i', 'i', 'i', 'l', 'l', 'l', 'l', 't', 't', 't', 's'};
-    return PICK(w, types);
+    return chance(w, w->texts / 2) ? 's' : PICK(w, types);
 }
 
 const char *random_signature(writer *w, uint32_t least, uint32_t most) {
@@ -257,6 +282,10 @@ const char *write_term(writer *w, char type, uint32_t depth) {
     if (chance(w, 15)) return PRODUCE(w, choices, type, depth - 1);
     const char *call = chance(w, 25) ? write_value_call(w, type, depth - 1) : NULL;
     if (call) return call;
+    if (type != 't' && w->limit == ANYTHING && chance(w, w->texts))
+        return type == 'i'   ? PRODUCE(w, text_numbers, type, depth - 1)
+               : type == 's' ? PRODUCE(w, text_strings, type, depth - 1)
+                             : PRODUCE(w, text_lists, type, depth - 1);
     const bool computes = chance(w, w->arithmetic);
     if (computes && type == 'i' && chance(w, w->fractions / 2)) return PRODUCE(w, fraction_arithmetic, type, depth - 1);
     if (computes && type == 's' && chance(w, w->fractions / 2)) return PRODUCE(w, days, type, depth - 1);
@@ -339,6 +368,7 @@ const char *expand(writer *w, const char *template, char type, uint32_t depth) {
         case 'v': piece = last = write_leaf(w, type); break;
         case 'w': piece = last; break;
         case 'j': piece = write_whole_term(w, depth); break;
+        case 'm': piece = PRODUCE(w, maps, type, depth ? depth - 1 : 0); break;
         case 'p': piece = PICK(w, places); break;
         case 'd': piece = format(w, "\"%s\"", PICK(w, dates)); break;
         case 'k': piece = PICK(w, small_integers); break;

@@ -49,7 +49,7 @@ typedef struct {
     const callable *favourite; // called more than the rest, or NULL
     bool has_constant;         // CONSTANT_MARK may be written
     // Percentages that give a program, or a relation, its character.
-    uint32_t arithmetic, openness, bigness, fractions;
+    uint32_t arithmetic, openness, bigness, fractions, texts;
     uint32_t noise, mistakes; // terms of a random type; statements that are written to meet a wrong kind
 } writer;
 

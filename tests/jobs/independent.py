@@ -3,8 +3,11 @@
 import ast
 import csv
 import itertools
+import json
 import re
 import sys
+from collections import Counter
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Callable, Hashable, Iterable, Iterator, Optional, Sequence, TypeVar, Union
 
@@ -289,13 +292,38 @@ def gauss_seidel() -> Lines:
     yield answer(sum(sum(row[1:-1]) for row in u[1:-1]))
 
 
+def words() -> Lines:
+    counts = Counter(re.findall(r"\w+", (JOBS / "words.txt").read_text(encoding="utf-8").lower()))
+    return (answer(word, counts[word]) for word in sorted(counts, key=lambda word: (-counts[word], word))[:5])
+
+
+def log() -> Lines:
+    rows = [json.loads(line, parse_float=Decimal) for line in (JOBS / "log.jsonl").read_text().splitlines()]
+    parts = [re.split("[/?]", row["request"]["path"])[1] for row in rows]
+    for part in set(parts):
+        lines = [line for line in range(len(rows)) if parts[line] == part]
+        failed = [line + 1 for line in lines if rows[line]["status"] >= 500]
+        mean = (Decimal(sum(rows[line]["ms"] for line in lines)) / len(lines)).quantize(Decimal("0.1"), ROUND_HALF_UP)
+        yield answer(part, len(lines), len(failed), mean.normalize(), failed[0] if failed else "none")
+
+
+def least_fares(start: str) -> dict[str, int]:
+    """By Bellman and Ford's method."""
+    rows, fares = [list(row.values()) for row in table("trains.csv")], {start: 0}
+    for _, (here, there, _, _, fare) in itertools.product(rows, rows):
+        if here in fares:
+            fares[there] = min(fares[here] + int(fare), fares.get(there, sys.maxsize))
+    return fares
+
+
+def dijkstra() -> Lines:
+    return (answer(place, fare) for place, fare in least_fares("Lisbon").items())
+
+
 def main() -> int:
-    routes = {route.__name__: route for route in (adder, colouring, edit_distance, fibonacci, game, gauss_seidel,
-                                                  golomb, money, mutex, parser, queens, sales, sliding, sudoku,
-                                                  synthesis, trains, types, zebra)}
     failures = 0
     for job in sorted(path.stem for path in JOBS.glob("*.flg")):
-        stated, found = sorted(re.findall(r"^// expect: (.*)$", source(job), re.MULTILINE)), sorted(routes[job]())
+        stated, found = sorted(re.findall(r"^// expect: (.*)$", source(job), re.MULTILINE)), sorted(globals()[job]())
         if stated != found:
             print(f"FAILED: {job} states", *stated, "but the result is", *found, sep="\n")
             failures += 1

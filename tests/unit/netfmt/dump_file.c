@@ -21,7 +21,7 @@ static void expect_error(const char *part) {
 
 static netfmt_dump_writer *create(const char *where, bool overwrite) {
     static const char *const arguments[] = {"p.flg", "", "-o"};
-    const netfmt_dump_header header = {RUN_ID, 5, "1.2", "p.flg", arguments, 3, test_signature(0, 1)};
+    const netfmt_dump_header header = {RUN_ID, 5, "1.2", "p.flg", arguments, 3, test_signature(0, 1), NULL};
     return netfmt_dump_create(where, &header, overwrite, &error);
 }
 
