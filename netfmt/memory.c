@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { STATUS_INCOMPLETE = 3, FIRST_CHUNK = 1 << 10, LARGEST_CHUNK = 1 << 20 };
 // A large vector grows by a small part, since its spare room counts against limits. The system moves it without a copy.
@@ -30,18 +32,29 @@ static size_t bytes_of(size_t count, size_t size) {
     return bytes ? bytes : 1;
 }
 
+// Most of a large block's cost is the faults that first touch it, and then the misses of its pages' addresses. A huge
+// page is resident whole, which for a smaller block would waste too much.
+static void *prefer_huge_pages(void *block, size_t bytes) {
+    enum { LEAST_BYTES = 1 << 23 };
+    if (bytes < LEAST_BYTES) return block;
+    // All of malloc's mapping is advised, since one in two parts could not be moved without a copy.
+    const size_t before = (uintptr_t)block % (uintptr_t)getpagesize();
+    madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+    return block;
+}
+
 void *netfmt_allocate(size_t count, size_t size) {
     const size_t bytes = bytes_of(count, size);
     if (bytes >= WATCHED_BYTES) netfmt_check_in(bytes);
     void *block = calloc(1, bytes);
     if (!block) netfmt_out_of_memory();
-    return block;
+    return prefer_huge_pages(block, bytes);
 }
 
 void *netfmt_reallocate_unwatched(void *block, size_t count, size_t size) {
     void *moved = realloc(block, bytes_of(count, size));
     if (!moved) netfmt_out_of_memory();
-    return moved;
+    return prefer_huge_pages(moved, count * size);
 }
 
 void *netfmt_reallocate(void *block, size_t count, size_t size) {

@@ -75,6 +75,8 @@ typedef struct {
     uint32_t probe_depth; // zero unless this machine is a probe
 } amno_type_errors;
 
+enum { AMNO_SPARE_BOX_SIZES = 8 };
+
 typedef struct {
     amno_value *base, *end;
     amno_value *nursery_end; // AMNO_SLACK cells always follow it
@@ -84,6 +86,7 @@ typedef struct {
     size_t old_trail, old_boxes;
     size_t young_box_bytes, old_box_bytes, box_bytes_major_at;
     NETFMT_VECTOR(amno_box *) boxes;
+    NETFMT_VECTOR(amno_box *) spare_boxes[AMNO_SPARE_BOX_SIZES]; // dead ones, by their limbs
 } amno_heap;
 
 struct amno_machine {

@@ -36,8 +36,15 @@ static amno_value fill_fraction(amno_box *box, mpq_srcptr fraction) {
     return amno_seal_box(box);
 }
 
+static size_t limbs_for(size_t length) {
+    return (length + sizeof(mp_limb_t) - 1) / sizeof(mp_limb_t);
+}
+
 amno_box *amno_new_box(amno_machine *machine, amno_box_kind kind, size_t length) {
-    amno_box *box = netfmt_reallocate(NULL, 1, amno_box_bytes(length));
+    const size_t limbs = limbs_for(length);
+    amno_box *box = limbs < AMNO_SPARE_BOX_SIZES && machine->heap.spare_boxes[limbs].count
+                        ? machine->heap.spare_boxes[limbs].items[--machine->heap.spare_boxes[limbs].count]
+                        : netfmt_reallocate(NULL, 1, amno_box_bytes(length));
     *box = (amno_box){.kind = kind, .owned = true, .length = length};
     NETFMT_PUSH(machine->heap.boxes, box);
     amno_count_box_bytes(machine, amno_box_bytes(length));
@@ -182,7 +189,20 @@ void amno_print_box(netfmt_buffer *out, const amno_box *box, size_t most_bytes) 
 
 void amno_free_box(amno_machine *machine, amno_box *box) {
     if (kinds[box->kind].release) kinds[box->kind].release(machine, box);
-    free(box);
+    // A collection frees thousands at once, which malloc would merge only to cut them up again.
+    const size_t limbs = limbs_for(box->length);
+    if (limbs < AMNO_SPARE_BOX_SIZES &&
+        machine->heap.spare_boxes[limbs].count * amno_box_bytes(box->length) < AMNO_BOX_BYTES_BETWEEN_COLLECTIONS)
+        NETFMT_PUSH(machine->heap.spare_boxes[limbs], box);
+    else
+        free(box);
+}
+
+void amno_free_spare_boxes(amno_machine *machine) {
+    for (size_t limbs = 0; limbs < AMNO_SPARE_BOX_SIZES; limbs++) {
+        for (size_t i = 0; i < machine->heap.spare_boxes[limbs].count; i++) free(machine->heap.spare_boxes[limbs].items[i]);
+        free(machine->heap.spare_boxes[limbs].items);
+    }
 }
 
 int32_t amno_compare_boxes(amno_machine *machine, const amno_box *left, const amno_box *right) {

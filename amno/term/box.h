@@ -21,6 +21,7 @@ amno_value amno_copy_box(amno_machine *machine, const amno_box *box);
 // The value of a new box, once its contents are written.
 amno_value amno_seal_box(amno_box *box);
 void amno_free_box(amno_machine *machine, amno_box *box);
+void amno_free_spare_boxes(amno_machine *machine);
 
 // An AMNO_STATE is no value, but the working state of an element. It begins so.
 typedef struct {

@@ -5,8 +5,6 @@
 #include "netfmt/watch.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 // The stack of terms still to mark may take this part of the heap's size. What does not fit is found again by a scan.
 enum { STACK_PART = 128, LEAST_STACK = 1 << 12 };
@@ -100,6 +98,7 @@ static void mark_from(const region *shared, amno_value value) {
                 else if (next)
                     young.stack->items[young.stack->count++] = next;
                 next = cells[i];
+                __builtin_prefetch(amno_cells(next));
             } else {
                 mark_if_box(cells[i]);
             }
@@ -233,17 +232,6 @@ __attribute__((noinline)) static amno_value *slide(const region *shared, const a
     return to;
 }
 
-// Most of a large heap's cost is the faults that first touch it. A smaller one may share its pages with other blocks.
-static void prefer_huge_pages(const amno_heap *heap) {
-#ifdef MADV_HUGEPAGE
-    const uintptr_t least_bytes = (uintptr_t)1 << 25, start = (uintptr_t)heap->base & -(uintptr_t)getpagesize();
-    if ((uintptr_t)heap->end - start > least_bytes)
-        madvise(amno_address(start, 0), (uintptr_t)heap->end - start, MADV_HUGEPAGE);
-#else
-    (void)heap;
-#endif
-}
-
 void amno_compact(amno_machine *machine, size_t capacity) {
     amno_heap *heap = &machine->heap;
     region young = region_of(machine);
@@ -255,7 +243,6 @@ void amno_compact(amno_machine *machine, size_t capacity) {
     if (resized) {
         heap->base = netfmt_reallocate_unwatched(heap->base, capacity, sizeof(amno_value));
         heap->end = heap->base + capacity;
-        prefer_huge_pages(heap);
     }
 
     uintptr_t *destinations = netfmt_reallocate(NULL, last_word - first_word + 1, sizeof *destinations);

@@ -9,10 +9,7 @@
 enum { CHECKED_VALUES = 1 << 16 };
 
 static inline int32_t order_of(amno_machine *machine, amno_value left, amno_value right, bool by_head) {
-    if (!by_head) return amno_order(machine, left, right);
-    left = amno_head(left), right = amno_head(right);
-    return amno_is_string(left) && amno_is_string(right) ? amno_compare_atomic(machine, left, right)
-                                                         : amno_order(machine, left, right);
+    return by_head ? amno_order(machine, amno_head(left), amno_head(right)) : amno_order(machine, left, right);
 }
 
 static inline __attribute__((always_inline)) void merge(amno_machine *machine, const amno_value *left,
