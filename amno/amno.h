@@ -23,6 +23,8 @@ typedef struct {
     uint32_t goal_output, later_goals[AMNO_MOST_LATER_GOALS], later_goal_count;
     uint32_t workers;     // in the whole job, or 0; it bounds how deep forks nest
     bool keeps_ties;      // an answer that is as good as the bound is wanted too; later goals need this
+    bool drops_repeats;   // the owner wants each answer only once, so the query's derivations need not all be found
+    bool explains;        // keep the order of each rule, for amno_put_plan and amno_put_warnings
     bool count_only;      // answers are counted in the statistics, and never reported as events
     bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
     bool collect_always;  // for tests: collect at every safe point
@@ -48,9 +50,11 @@ typedef enum {
 } amno_native_status;
 amno_native_status amno_native_status_of(const amno_program *program);
 
-// For `check`: warnings about relations that can only guess or wait, as diagnostics; directions; instructions.
+// For `check`: warnings about relations that can only guess or wait, and about cross products, as diagnostics;
+// directions; the order of each rule; instructions.
 void amno_put_warnings(amno_program *program, netfmt_buffer *out);
 void amno_put_directions(amno_program *program, netfmt_buffer *out);
+void amno_put_plan(amno_program *program, netfmt_buffer *out);
 void amno_put_code(amno_program *program, netfmt_buffer *out);
 
 // The bytes that some machines may still take, together. They subtract and give back atomically.

@@ -1,4 +1,5 @@
 // A machine's life, and the AMNO loop.
+#include "amno/builtin/repeats.h"
 #include "amno/builtin/text.h"
 #include "amno/codec/frame_template.h"
 #include "amno/errors/runaway.h"
@@ -38,6 +39,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_free_templates(machine);
     amno_free_type_errors(machine);
     amno_free_patterns(machine);
+    amno_free_repeats(machine);
     amno_charge(machine, -machine->taken);
     amno_free_pool(&machine->pool);
     amno_free_searches(&machine->searches);

@@ -1,13 +1,14 @@
 #include "amno/builtin/row_index.h"
 
-#include "amno/term/box.h"
+#include "amno/builtin/ordered_index.h"
 #include "amno/term/unify.h"
 
 #include <stdlib.h>
 
-// Only these first columns are indexed, and a table with so few rows is not.
-enum { INDEXED_COLUMNS = 64, SCANNED_ROWS = 12, HASHED_ELEMENTS = 48 };
 enum { MOST_ROWS_COMPARED = 100000, ROWS_PREFETCHED = 16 };
+// Rows within bounds are gathered from an ordered index if they are at most one in so many, and at once if they are
+// few.
+enum { SPARSEST_WALK = 4, FEW_ROWS = 32 };
 
 // An entry is a row, marked if it is the last of its bucket. A bucket's entries rise, so a span of rows means the same
 // under every index, and they lie together, so their rows can be fetched from memory all at once.
@@ -23,7 +24,7 @@ struct amno_index {
 
 typedef struct {
     amno_machine *machine;
-    const amno_relation *relation;
+    amno_relation *relation;
     uint32_t width;
     const amno_value *sought; // for each column, a resolved value, or AMNO_ABSENT
     const uint32_t *entry;    // of the row in hand; NULL if all rows are scanned
@@ -32,25 +33,6 @@ typedef struct {
 
 static inline bool is_known(amno_value value) {
     return value != AMNO_ABSENT && amno_is_surely_known(value);
-}
-
-static inline amno_value cell_of(const amno_program *program, const amno_relation *relation, uint32_t row,
-                                 uint32_t column) {
-    const size_t cell = (size_t)row * relation->count + column;
-    return relation->rows ? relation->rows[cell] : amno_literal_value(program, relation->source->cells[cell]);
-}
-
-// Of a known value; only the first few elements of a term count.
-static inline uint64_t mix_value(uint64_t hash, amno_value value) {
-    if (!amno_is_compound(value)) return amno_mix(hash, amno_key_of(value));
-    amno_value queue[HASHED_ELEMENTS] = {value};
-    for (uint32_t at = 0, count = 1; at < count; at++) {
-        hash = amno_mix(hash, amno_key_of(queue[at]));
-        for (uint32_t i = 0; amno_is_compound(queue[at]) && i < amno_child_count(queue[at]) && count < HASHED_ELEMENTS;
-             i++)
-            queue[count++] = amno_resolve(amno_children(queue[at])[i]);
-    }
-    return hash;
 }
 
 // The value as a search wants it: resolved, and with the promise if it is known.
@@ -81,12 +63,8 @@ static amno_index *build_index(amno_machine *machine, const amno_relation *relat
         (amno_index){.columns = columns, .mask = buckets - 1, .buckets = netfmt_allocate(buckets, sizeof(uint32_t))};
     // Hashing first lets the later loops' cache misses overlap.
     uint32_t *homes = netfmt_allocate((size_t)rows + ROWS_PREFETCHED, sizeof *homes), *home = homes + ROWS_PREFETCHED;
-    for (uint32_t row = 0; row < rows; row++) {
-        uint64_t hash = 0;
-        for (uint64_t rest = columns; rest; rest &= rest - 1)
-            hash = mix_value(hash, cell_of(machine->program, relation, row, (uint32_t)__builtin_ctzll(rest)));
-        home[row] = (uint32_t)(hash & index->mask);
-    }
+    for (uint32_t row = 0; row < rows; row++)
+        home[row] = (uint32_t)(amno_hash_of_row(machine->program, relation, row, columns) & index->mask);
     for (uint32_t row = 0; row < rows; row++) index->buckets[home[row]]++;
     index->entries = lay_out_buckets(index, &entries);
     for (uint32_t row = rows; row-- > 0;) {
@@ -141,7 +119,7 @@ bool amno_picks_one_row(const amno_program *program, const amno_direction *direc
         uint64_t hash = 0;
         for (uint32_t column = 0; column < relation->count; column++)
             if (direction->modes[column] == AMNO_MODE_KNOWN)
-                hash = mix_value(hash, cell_of(program, relation, row, column));
+                hash = amno_mix_value(hash, amno_table_cell(program, relation, row, column));
         all_differ = (*amno_hash_slot(&seen, hash))++ == 0;
     }
     amno_hash_clear(&seen);
@@ -150,7 +128,7 @@ bool amno_picks_one_row(const amno_program *program, const amno_direction *direc
 
 amno_lookahead amno_lookahead_for(const amno_program *program, uint32_t operation) {
     const amno_relation *relation = &program->relations[operation];
-    if (relation->inputs >= INDEXED_COLUMNS) return (amno_lookahead){0};
+    if (relation->inputs >= AMNO_INDEXED_COLUMNS) return (amno_lookahead){0};
     if (relation->kind == AMNO_TABLE)
         return (amno_lookahead){.table = operation, .columns = (UINT64_C(1) << relation->inputs) - 1};
     const amno_net *rule = relation->kind == AMNO_RULES && relation->source->rule_count ? relation->rules[0] : NULL;
@@ -158,7 +136,7 @@ amno_lookahead amno_lookahead_for(const amno_program *program, uint32_t operatio
         const amno_element *element = &rule->elements[i];
         amno_lookahead ahead = {.table = element->operation};
         uint32_t found = 0;
-        for (uint32_t column = 0; column < element->count && column < INDEXED_COLUMNS && found < relation->inputs;
+        for (uint32_t column = 0; column < element->count && column < AMNO_INDEXED_COLUMNS && found < relation->inputs;
              column++)
             if (element->points[column] == rule->head[found]) ahead.columns |= UINT64_C(1) << column, found++;
         if (found == relation->inputs && program->relations[ahead.table].kind == AMNO_TABLE) return ahead;
@@ -172,7 +150,7 @@ void amno_look_ahead(amno_program *program, amno_lookahead *ahead, const amno_va
     const amno_index *index = find_index(relation, ahead->columns);
     if (!index) return;
     uint64_t hash = 0;
-    for (uint64_t rest = ahead->columns; rest; rest &= rest - 1) hash = mix_value(hash, *key++);
+    for (uint64_t rest = ahead->columns; rest; rest &= rest - 1) hash = amno_mix_value(hash, *key++);
     memmove(ahead->hashes + 1, ahead->hashes, sizeof ahead->hashes - sizeof *ahead->hashes);
     ahead->hashes[0] = (uint32_t)hash;
     __builtin_prefetch(&index->buckets[hash & index->mask]);
@@ -181,6 +159,7 @@ void amno_look_ahead(amno_program *program, amno_lookahead *ahead, const amno_va
 }
 
 void amno_free_indexes(amno_relation *relation) {
+    amno_free_ordered_indexes(relation);
     for (amno_index *index = relation->indexes, *other = NULL; index; index = other) {
         other = index->other;
         free(index->buckets);
@@ -190,7 +169,7 @@ void amno_free_indexes(amno_relation *relation) {
 }
 
 static inline amno_value cell_value(const row_search *search, uint32_t row, uint32_t column) {
-    return cell_of(search->machine->program, search->relation, row, column);
+    return amno_table_cell(search->machine->program, search->relation, row, column);
 }
 
 static inline bool cell_fits(const row_search *search, uint32_t row, uint32_t column) {
@@ -216,14 +195,21 @@ static inline uint32_t skip_misfits(row_search *search, uint32_t row) {
     return row;
 }
 
-static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_search *search, uint32_t from) {
-    uint64_t columns = 0, hash = 0;
-    for (uint32_t column = 0; column < search->width && column < INDEXED_COLUMNS; column++) {
+// The columns that the search knows, and the hash of their values.
+static inline uint64_t key_of(const row_search *search, uint64_t *hash) {
+    uint64_t columns = *hash = 0;
+    for (uint32_t column = 0; column < search->width && column < AMNO_INDEXED_COLUMNS; column++) {
         if (!is_known(search->sought[column])) continue;
         columns |= UINT64_C(1) << column;
-        hash = mix_value(hash, search->sought[column]);
+        *hash = amno_mix_value(*hash, search->sought[column]);
     }
-    if (!columns || relation->source->rule_count <= SCANNED_ROWS) return skip_misfits(search, from);
+    return columns;
+}
+
+static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_search *search, uint32_t from) {
+    uint64_t hash = 0;
+    const uint64_t columns = key_of(search, &hash);
+    if (!columns || relation->source->rule_count <= AMNO_SCANNED_ROWS) return skip_misfits(search, from);
     search->entry = first_entry(index_for(machine, relation, columns), hash);
     prefetch_rows(relation, search->entry);
     uint32_t row = *search->entry & ~LAST_ENTRY;
@@ -232,7 +218,7 @@ static uint32_t first_row(amno_machine *machine, amno_relation *relation, row_se
 }
 
 // The caller fills `machine->scratch.columns`.
-static row_search new_search(amno_machine *machine, const amno_relation *relation, uint32_t end) {
+static row_search new_search(amno_machine *machine, amno_relation *relation, uint32_t end) {
     NETFMT_RESERVE(machine->scratch.columns, relation->count);
     return (row_search){machine, relation, relation->count, machine->scratch.columns.items, NULL, end};
 }
@@ -247,31 +233,118 @@ static inline bool bind_row(amno_machine *machine, const row_search *search, uin
     return true;
 }
 
+static inline void leave_rows(amno_machine *machine, const row_search *search, const amno_instruction *retry,
+                              uint32_t next) {
+    amno_value *place = machine->registers + retry->count - 2;
+    place[0] = amno_span(next, search->end);
+    place[1] = (amno_value)(uintptr_t)search->entry << 1; // so that it passes for a small integer
+    const amno_value frame = amno_new_frame(&machine->top, retry, machine->frame);
+    for (uint32_t i = 0; i < retry->count; i++) amno_frame_slots(frame)[i] = machine->registers[i];
+    amno_push_choice(machine, machine->top, frame);
+}
+
+static inline bool give_row(amno_machine *machine, const row_search *search, uint32_t row) {
+    for (uint32_t column = 0, result = 0; column < search->width; column++)
+        if (search->sought[column] == AMNO_ABSENT) machine->registers[result++] = cell_value(search, row, column);
+    return bind_row(machine, search, row);
+}
+
+// From a row that fits, on to the first that may be within the bounds too. It gives up after passing `most`.
+static uint32_t skip_outside(row_search *search, const amno_bounds *bounds, uint32_t row, size_t most) {
+    size_t passed = 0;
+    for (; row < search->end && !amno_may_be_within(bounds, cell_value(search, row, bounds->variant.column));
+         passed++) {
+        if (passed == most) return NETFMT_NONE;
+        row = skip_misfits(search, row_after(search, row));
+    }
+    amno_note_steps(search->machine, passed);
+    uint64_t hash = 0;
+    if (passed >= FEW_ROWS)
+        amno_note_passed_rows(search->machine, search->relation, key_of(search, &hash), bounds->variant.column, passed);
+    return row;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+// Makes the matches from this row on into a bucket of the search's own, in a box, and returns the first that fits.
+static uint32_t gather_rows(row_search *search, const amno_matches *matches, uint32_t from, amno_value *box) {
+    if (matches->count == 0) return NETFMT_NONE;
+    *box = amno_tagged(amno_new_box(search->machine, AMNO_STRING, matches->count * sizeof(uint32_t)), AMNO_BOX);
+    uint32_t *entries = (uint32_t *)amno_box_of(*box)->data;
+    size_t count = 0;
+    bool rises = true;
+    for (uint32_t run = 0; run < AMNO_MATCHING_RUNS; run++) {
+        for (const amno_ordered_row *match = matches->runs[run].begin; match < matches->runs[run].end; match++) {
+            if (match->row < from || match->row >= search->end) continue;
+            rises &= count == 0 || entries[count - 1] < match->row;
+            entries[count++] = match->row;
+        }
+    }
+    amno_note_steps(search->machine, matches->count * AMNO_STEPS_FOR_FUEL);
+    if (count == 0) return NETFMT_NONE;
+    if (!rises) qsort(entries, count, sizeof *entries, compare_rows);
+    entries[count - 1] |= LAST_ENTRY;
+    search->entry = entries;
+    prefetch_rows(search->relation, entries);
+    return skip_misfits(search, *entries & ~LAST_ENTRY);
+}
+
+// The last parameter keeps the box of gathered rows alive. Before that it may say that the gathering was put off: a
+// caller may want only one row, and among many matches a walk finds that sooner.
+static bool take_row_within(row_search *search, const amno_direction *direction, const amno_instruction *retry,
+                            bool first) {
+    amno_machine *machine = search->machine;
+    amno_value *place = machine->registers + direction->parameter_count, *given = place - AMNO_BOUND_PARAMETERS;
+    const amno_bounds bounds = {machine->program, direction->variant, amno_resolve(given[0]), amno_resolve(given[1])};
+    const amno_value put_off = amno_small(1);
+    const uint32_t from = amno_span_from(place[0]);
+    uint32_t row = from;
+    if (first || given[2] == put_off) {
+        uint64_t hash = 0;
+        const uint64_t columns = key_of(search, &hash);
+        amno_matches matches;
+        const bool gathers = amno_find_matches(search->relation, columns, hash, &bounds, &matches) &&
+                             matches.count <= matches.among / SPARSEST_WALK;
+        given[2] = amno_small(0);
+        if (!gathers || (first && matches.count > FEW_ROWS))
+            row = skip_outside(search, &bounds, first_row(machine, search->relation, search, from),
+                               gathers ? matches.count : SIZE_MAX);
+        if (gathers && first && matches.count > FEW_ROWS && row < search->end) {
+            given[2] = put_off;
+            search->entry = NULL;
+            if (row + 1 < search->end) leave_rows(machine, search, retry, row + 1);
+            return give_row(machine, search, row);
+        }
+        if (gathers) row = gather_rows(search, &matches, from, &given[2]);
+    } else {
+        search->entry = (const uint32_t *)(uintptr_t)(place[1] >> 1);
+    }
+    if (row >= search->end) return false;
+    const uint32_t next = skip_outside(search, &bounds, skip_misfits(search, row_after(search, row)), SIZE_MAX);
+    if (next < search->end) leave_rows(machine, search, retry, next);
+    return give_row(machine, search, row);
+}
+
 bool amno_take_row(amno_machine *machine, const amno_direction *direction, const amno_instruction *retry, bool first) {
     amno_relation *relation = &machine->program->relations[direction->operation];
-    amno_value *registers = machine->registers, *place = registers + direction->parameter_count;
+    const amno_value *registers = machine->registers, *place = registers + direction->parameter_count;
     row_search search = new_search(machine, relation, amno_span_to(place[0]));
     for (uint32_t column = 0, parameter = 0; column < search.width; column++)
         machine->scratch.columns.items[column] =
             direction->modes[column] == AMNO_MODE_RESULT ? AMNO_ABSENT : as_sought(machine, registers[parameter++]);
+    if (amno_has_bounds(direction->variant)) return take_row_within(&search, direction, retry, first);
     uint32_t row = amno_span_from(place[0]);
     if (first)
         row = first_row(machine, relation, &search, row);
     else
         search.entry = (const uint32_t *)(uintptr_t)(place[1] >> 1);
     if (row >= search.end) return false;
-
     const uint32_t next = skip_misfits(&search, row_after(&search, row));
-    if (next < search.end) {
-        place[0] = amno_span(next, search.end);
-        place[1] = (amno_value)(uintptr_t)search.entry << 1; // so that it passes for a small integer
-        const amno_value frame = amno_new_frame(&machine->top, retry, machine->frame);
-        for (uint32_t i = 0; i < retry->count; i++) amno_frame_slots(frame)[i] = registers[i];
-        amno_push_choice(machine, machine->top, frame);
-    }
-    for (uint32_t column = 0, result = 0; column < search.width; column++)
-        if (search.sought[column] == AMNO_ABSENT) registers[result++] = cell_value(&search, row, column);
-    return bind_row(machine, &search, row);
+    if (next < search.end) leave_rows(machine, &search, retry, next);
+    return give_row(machine, &search, row);
 }
 
 uint64_t amno_count_rows(amno_machine *machine, uint32_t operation, const amno_value *values, uint64_t enough) {

@@ -1,6 +1,7 @@
 #include "amno/compile/analyse.h"
 
 #include "amno/compile/rule_net.h"
+#include "amno/compile/traits.h"
 
 #include <stdlib.h>
 
@@ -194,6 +195,7 @@ static void analyse_component(amno_program *program, const call_graph *graph, co
         amno_relation *relation = relation_at(program, members[i]);
         if (relation->kind == AMNO_RULES && !relation->stepped) study_recursion(program, relation);
     }
+    amno_find_traits(program, members, count);
 }
 
 typedef struct {
@@ -245,6 +247,7 @@ void amno_analyse(amno_program *program) {
     visit *visits = netfmt_allocate(program->grammar->relations.count, sizeof *visits);
     for (uint32_t number = 0; number < program->grammar->relations.count; number++)
         if (!visits[number].place) analyse_from(program, &graph, visits, number);
+    amno_find_counted(program);
     free(visits);
     free(graph.callees.items);
     free(graph.first);

@@ -51,9 +51,17 @@ static void learn_from(amno_planner *planner, const amno_element *call, const am
 }
 
 static amno_planned_step jump_to(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
-    uint32_t *arguments = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *arguments), count = 0;
+    uint32_t *arguments = netfmt_arena_allocate(&planner->ir->arena, callee->parameter_count, sizeof *arguments),
+             count = 0;
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] != AMNO_MODE_RESULT) arguments[count++] = amno_value_of(planner, call->points[i]);
+    if (amno_has_bounds(callee->variant)) {
+        const amno_planned_bounds bounds = amno_find_bounds(planner, call);
+        const uint32_t zero = amno_constant_value(planner->ir, amno_small(0));
+        arguments[count++] = bounds.variant.low ? planner->points[bounds.low].value : zero;
+        arguments[count++] = bounds.variant.high ? planner->points[bounds.high].value : zero;
+        arguments[count++] = zero;
+    }
     const uint32_t cost = planner->cost;
     planner->cost = 0;
     return (amno_planned_step){.kind = AMNO_STEP_JUMP, .uses = {arguments, count}, .callee = callee, .cost = cost};
@@ -71,7 +79,7 @@ static void plan_last_call(amno_planner *planner, const amno_element *call, cons
     amno_note_exit(planner);
 }
 
-static void plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
+void amno_plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
     const amno_planned_step jump = jump_to(planner, call, callee);
     uint32_t *received = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *received), count = 0,
              **saved = NULL;
@@ -99,15 +107,18 @@ static void plan_inner_call(amno_planner *planner, const amno_element *call, con
     learn_from(planner, call, callee);
 }
 
-// A goal of the stepper keeps its own position, which a shared direction would lose.
-static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
+void amno_hand_some_over(amno_planner *planner, const bool *elements, amno_value span, amno_value position) {
     amno_planner alone = *planner;
     alone.done = netfmt_arena_allocate(&planner->ir->arena, planner->rule->element_count, sizeof(bool));
-    for (uint32_t i = 0; i < planner->rule->element_count; i++) alone.done[i] = &planner->rule->elements[i] != call;
-    alone.pending = 1;
-    alone.pending_output_count = 0;
-    for (uint32_t i = 0; i < call->count; i++) amno_value_of(planner, call->points[i]);
-    const amno_remainder goal = amno_remainder_of(&alone, (amno_names){0}, NULL);
+    alone.pending = alone.pending_output_count = 0;
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        alone.done[i] = !elements[i];
+        alone.pending += elements[i];
+        for (uint32_t place = 0; elements[i] && place < planner->rule->elements[i].count; place++)
+            amno_value_of(planner, planner->rule->elements[i].points[place]);
+    }
+    amno_remainder goal = amno_remainder_of(&alone, (amno_names){0}, NULL);
+    goal.span = span;
     uint32_t **saved = NULL;
     const amno_remainder rest = amno_remainder_of(planner, (amno_names){0}, &saved);
     amno_add_step(planner, (amno_planned_step){.kind = AMNO_STEP_PUSH, .uses = rest.slots}, 0);
@@ -115,14 +126,31 @@ static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
                   0);
     planner->cost = 0;
     const uint32_t *values = amno_add_step(
-        planner,
-        (amno_planned_step){.kind = AMNO_STEP_RESUME, .remainder = {.map = rest.map}, .position = call->position},
+        planner, (amno_planned_step){.kind = AMNO_STEP_RESUME, .remainder = {.map = rest.map}, .position = position},
         rest.slots.count);
     for (uint32_t slot = 0; slot < rest.slots.count; slot++) *saved[slot] = values[slot];
+    for (uint32_t i = 0; i < planner->rule->point_count; i++) planner->points[i].seen_unbound = false;
+}
+
+// A goal of the stepper keeps its own position, which a shared direction would lose.
+static void plan_stepped_call(amno_planner *planner, const amno_element *call) {
+    bool *elements = netfmt_arena_allocate(&planner->ir->arena, planner->rule->element_count, sizeof *elements);
+    elements[call - planner->rule->elements] = true;
+    amno_hand_some_over(planner, elements, 0, call->position);
     const amno_relation *callee = amno_callee_of(planner, call);
     const bool may_stay_open = callee->source && callee->source->kind == NETFMT_ANY;
     for (uint32_t i = 0; i < (may_stay_open ? callee->inputs : call->count); i++)
         amno_mark_known(planner, call->points[i]);
+}
+
+const amno_direction *amno_natural_direction(amno_planner *planner, const amno_element *call) {
+    const bool *fresh = find_fresh(planner, call), *prefers_hole = amno_callee_of(planner, call)->prefers_hole;
+    uint8_t *modes = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *modes);
+    for (uint32_t i = 0; i < call->count; i++)
+        modes[i] = fresh[i]                                 ? (prefers_hole[i] ? AMNO_MODE_HOLE : AMNO_MODE_RESULT)
+                   : planner->points[call->points[i]].known ? AMNO_MODE_KNOWN
+                                                            : AMNO_MODE_ANY;
+    return amno_request_variant(planner->ir, call->operation, modes, amno_find_bounds(planner, call).variant);
 }
 
 bool amno_plan_call(amno_planner *planner, const amno_element *call) {
@@ -138,16 +166,14 @@ bool amno_plan_call(amno_planner *planner, const amno_element *call) {
     uint8_t *modes = netfmt_arena_allocate(&planner->ir->arena, call->count, sizeof *modes);
     for (uint32_t i = 0; i < call->count; i++)
         modes[i] = planner->points[call->points[i]].known ? AMNO_MODE_KNOWN : AMNO_MODE_ANY;
-    if (planner->pending == 0 && choose_last_modes(planner, call, fresh, modes)) {
+    if (planner->pending == 0 && !planner->part && choose_last_modes(planner, call, fresh, modes)) {
         const amno_direction *callee = amno_request_direction(planner->ir, call->operation, modes);
         if (callee->result_count == planner->ir->direction->result_count) {
             plan_last_call(planner, call, callee);
             return true;
         }
     }
-    for (uint32_t i = 0; i < call->count; i++)
-        if (fresh[i]) modes[i] = relation->prefers_hole[i] ? AMNO_MODE_HOLE : AMNO_MODE_RESULT;
-    plan_inner_call(planner, call, amno_request_direction(planner->ir, call->operation, modes));
+    amno_plan_inner_call(planner, call, amno_natural_direction(planner, call));
     return false;
 }
 

@@ -4,11 +4,12 @@
 // A run of rules that one test tells apart is split by it, and what follows the run is shared by both branches, so no
 // rule's code is written twice. Guards change nothing, so a rule that fails in them needs no choice and no trail.
 #include "amno/compile/exclusion.h"
+#include "amno/compile/intervals.h"
 
 #include <stdlib.h>
 
 // The first two bound the work for each rule; past them the code is still right.
-enum { LONGEST_RUN = 32, MOST_FOLLOWERS = 128, FEWEST_CASES = 5 };
+enum { LONGEST_RUN = 32, MOST_FOLLOWERS = 128, FEWEST_CASES = 5, FEWEST_INTERVALS = 8 };
 
 typedef struct {
     amno_rule_plan **items;
@@ -207,7 +208,57 @@ static sequel switch_on(indexer *index, const amno_planned_step *test, plans rul
     return rest;
 }
 
+static void branch_at(indexer *index, const amno_planned_step *test, plans run, const amno_interval *intervals,
+                      amno_divide divide, const sequel *after) {
+    plans below = new_plans(index, run.count), above = new_plans(index, run.count);
+    for (size_t i = 0; i < run.count; i++) {
+        plans *side = amno_lies_below(intervals[i], divide) ? &below : &above;
+        side->items[side->count++] = run.items[i];
+    }
+    const uint32_t otherwise = new_label(index);
+    add_guard(index, amno_guard_at(index->ir, test, divide, true), run, after, otherwise);
+    select_among(index, below, after);
+    add_label(index, otherwise);
+    select_among(index, above, after);
+}
+
+static void select_within(indexer *index, const amno_planned_step *test, plans run, const amno_interval *intervals,
+                          const sequel *after) {
+    const amno_interval hull = amno_hull_of(intervals, run.count);
+    if (hull.low.constant != AMNO_ABSENT)
+        add_guard(index, amno_guard_at(index->ir, test, hull.low, false), run, after, after->label);
+    if (hull.high.constant != AMNO_ABSENT)
+        add_guard(index, amno_guard_at(index->ir, test, hull.high, true), run, after, after->label);
+    select_among(index, run, after);
+}
+
+// Rules whose intervals overlap must keep their order, so each half of them is passed over if its hull rules it out.
+static sequel halve_intervals(indexer *index, const amno_planned_step *test, plans rules, size_t taken,
+                              const sequel *after) {
+    const sequel rest = sequel_after(index, rules, taken, after);
+    const plans run = {rules.items, taken};
+    amno_interval *intervals = netfmt_allocate(taken, sizeof *intervals);
+    amno_list_intervals(index->ir, test, run.items, taken, intervals);
+    amno_divide divide;
+    if (amno_find_divide(intervals, taken, &divide)) {
+        branch_at(index, test, run, intervals, divide, &rest);
+    } else {
+        const sequel second = sequel_after(index, run, taken / 2, &rest);
+        select_within(index, test, (plans){run.items, taken / 2}, intervals, &second);
+        add_label(index, second.label);
+        select_within(index, test, second.rules, intervals + taken / 2, &rest);
+    }
+    free(intervals);
+    return rest;
+}
+
 static sequel select_by(indexer *index, const amno_planned_step *test, plans rules, const sequel *after) {
+    // A guard that the next rule has too is better done once for both.
+    if (rules.count >= FEWEST_INTERVALS && amno_is_bound_guard(index->ir, test) &&
+        find_guard(index, rules.items[1], is_same, test) == NETFMT_NONE) {
+        const size_t run = amno_list_intervals(index->ir, test, rules.items, rules.count, NULL);
+        if (run >= FEWEST_INTERVALS) return halve_intervals(index, test, rules, run, after);
+    }
     if (amno_key_required(index->ir, test) == AMNO_ABSENT) return branch_on(index, test, rules, after);
     amno_hash_map numbers = {0};
     size_t taken = number_keys(

@@ -1,7 +1,8 @@
 // Compiling a direction and all those that it calls.
 //
 // What a call leaves known is a greatest fixpoint: each new direction is first assumed to leave all its points known,
-// and its callers are planned again whenever its own plan shows less.
+// and its callers are planned again whenever its own plan shows less. Whether it may choose is a least one, found
+// in the same way.
 #include "amno/builtin/row_index.h"
 #include "amno/compile/planner.h"
 
@@ -27,11 +28,12 @@ static bool has_modes(const amno_direction *direction, const uint8_t *modes, uin
 }
 
 // Sets `*full` if no direction may be added but the general one.
-static amno_direction *find_direction(amno_direction *list, const uint8_t *modes, uint32_t count, bool *full) {
+static amno_direction *find_direction(amno_direction *list, const uint8_t *modes, uint32_t count, amno_variant variant,
+                                      bool *full) {
     amno_direction *general = NULL;
     uint32_t length = 0;
     for (; list; list = list->next, length++) {
-        if (has_modes(list, modes, count)) return list;
+        if (has_modes(list, modes, count) && memcmp(&list->variant, &variant, sizeof variant) == 0) return list;
         if (list->general) general = list;
     }
     *full = length >= MOST_DIRECTIONS;
@@ -52,17 +54,20 @@ static amno_ir *dequeue(amno_compilation *compilation) {
 }
 
 static amno_direction *find_or_add(amno_program *program, amno_compilation *compilation, uint32_t operation,
-                                   const uint8_t *modes) {
+                                   const uint8_t *modes, amno_variant variant) {
     amno_relation *relation = &program->relations[operation];
     bool full = false;
-    amno_direction *direction = find_direction(relation->newest_direction, modes, relation->count, &full);
+    amno_direction *direction = find_direction(relation->newest_direction, modes, relation->count, variant, &full);
     if (direction) return direction;
+    if (full) variant = (amno_variant){0};
     uint8_t *own_modes = netfmt_arena_allocate(&program->arena, relation->count, sizeof *own_modes);
     direction = netfmt_arena_allocate(&program->arena, 1, sizeof *direction);
     *direction = (amno_direction){.operation = operation,
                                   .modes = own_modes,
+                                  .variant = variant,
+                                  .parameter_count = amno_has_bounds(variant) ? AMNO_BOUND_PARAMETERS : 0,
                                   .known_after = netfmt_arena_allocate(&program->arena, relation->count, sizeof(bool)),
-                                  .general = relation->count > 0,
+                                  .general = relation->count > 0 && !amno_has_bounds(variant),
                                   .leaves_choice = relation->kind != AMNO_RULES || relation->stepped,
                                   .ir = netfmt_allocate(1, sizeof(amno_ir)),
                                   .next = relation->newest_direction};
@@ -72,6 +77,7 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
         direction->general &= own_modes[i] == AMNO_MODE_ANY;
         (*(own_modes[i] == AMNO_MODE_RESULT ? &direction->result_count : &direction->parameter_count))++;
     }
+    direction->may_choose = direction->leaves_choice;
     direction->call = relation->frame_template ? relation->frame_template : amno_call_map(program, direction);
     *direction->ir = (amno_ir){.program = program, .direction = direction, .compilation = compilation};
     relation->newest_direction = direction;
@@ -81,11 +87,16 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
     return direction;
 }
 
-const amno_direction *amno_request_direction(amno_ir *ir, uint32_t operation, const uint8_t *modes) {
-    amno_direction *callee = find_or_add(ir->program, ir->compilation, operation, modes);
+const amno_direction *amno_request_variant(amno_ir *ir, uint32_t operation, const uint8_t *modes,
+                                           amno_variant variant) {
+    amno_direction *callee = find_or_add(ir->program, ir->compilation, operation, modes, variant);
     if ((*amno_hash_slot(&ir->callees, amno_tagged(callee, 0)))++ == 0 && callee->ir)
         NETFMT_PUSH(callee->callers, ir->direction);
     return callee;
+}
+
+const amno_direction *amno_request_direction(amno_ir *ir, uint32_t operation, const uint8_t *modes) {
+    return amno_request_variant(ir, operation, modes, (amno_variant){0});
 }
 
 static void clear(amno_ir *ir) {
@@ -107,6 +118,21 @@ static void add_parameters(amno_ir *ir, uint32_t count) {
     ir->parameters.items = parameters;
 }
 
+static bool may_choose(const amno_ir *ir) {
+    for (size_t i = 0; i < ir->steps.count; i++) {
+        const amno_planned_step *step = &ir->steps.items[i];
+        if (step->callee && step->callee->may_choose) return true;
+        for (uint32_t at = 0; step->kind == AMNO_STEP_HAND_OVER && at < step->remainder.map->element_count; at++) {
+            const amno_relation *callee = &ir->program->relations[step->remainder.map->elements[at].operation];
+            if (callee->kind == AMNO_INNER
+                    ? callee->source->kind == NETFMT_CLOSURE || callee->source->kind == NETFMT_DISTANCE
+                    : callee->has_choice)
+                return true;
+        }
+    }
+    return ir->direction->leaves_choice;
+}
+
 static void plan(amno_ir *ir) {
     amno_direction *direction = ir->direction;
     const amno_relation *relation = &ir->program->relations[direction->operation];
@@ -121,8 +147,11 @@ static void plan(amno_ir *ir) {
     ir->known_after = netfmt_arena_duplicate(&ir->arena, direction->known_after, relation->count, sizeof(bool));
     direction->leaves_choice = false;
     direction->guesses_at = direction->waits_at = 0;
-    amno_index_rules(ir);
-    if (memcmp(ir->known_after, direction->known_after, relation->count * sizeof(bool)) == 0) return;
+    if (!amno_plan_constant(ir)) amno_index_rules(ir);
+    const bool begins_to_choose = !direction->may_choose && may_choose(ir);
+    direction->may_choose |= begins_to_choose;
+    if (!begins_to_choose && memcmp(ir->known_after, direction->known_after, relation->count * sizeof(bool)) == 0)
+        return;
     memcpy(direction->known_after, ir->known_after, relation->count * sizeof(bool));
     for (size_t i = 0; i < direction->callers.count; i++) enqueue(direction->callers.items[i]->ir);
 }
@@ -163,9 +192,10 @@ static void find_determinate(const amno_compilation *compilation) {
     free(spoilt.items);
 }
 
-static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes) {
+static const amno_direction *compile(amno_program *program, uint32_t operation, const uint8_t *modes,
+                                     amno_variant variant) {
     amno_compilation compilation = {0};
-    const amno_direction *wanted = find_or_add(program, &compilation, operation, modes);
+    const amno_direction *wanted = find_or_add(program, &compilation, operation, modes, variant);
     for (amno_ir *ir = NULL; (ir = dequeue(&compilation));) plan(ir);
     find_determinate(&compilation);
     for (size_t i = 0; i < compilation.irs.count; i++) {
@@ -188,16 +218,21 @@ static const amno_direction *compile(amno_program *program, uint32_t operation, 
     return wanted;
 }
 
-const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes) {
+const amno_direction *amno_variant_for(amno_program *program, uint32_t operation, const uint8_t *modes,
+                                       amno_variant variant) {
     amno_relation *relation = &program->relations[operation];
     bool full = false;
     const amno_direction *direction = find_direction(atomic_load_explicit(&relation->directions, memory_order_acquire),
-                                                     modes, relation->count, &full);
+                                                     modes, relation->count, variant, &full);
     if (direction) return direction;
     amno_lock(program);
-    direction = compile(program, operation, modes);
+    direction = compile(program, operation, modes, variant);
     amno_unlock(program);
     return direction;
+}
+
+const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes) {
+    return amno_variant_for(program, operation, modes, (amno_variant){0});
 }
 
 const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known) {

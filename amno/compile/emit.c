@@ -1,5 +1,5 @@
 // Steps to instructions. A direction's code starts with its reentry; the escapes to the stepper come last.
-#include "amno/compile/ir.h"
+#include "amno/compile/planner.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -259,6 +259,11 @@ static pending *add_step(emitter *emit, const amno_planned_step *step) {
     case AMNO_STEP_EXPECT_BOUND: return add_plain(emit, AMNO_OP_EXPECT_BOUND, step, false);
     case AMNO_STEP_EXPECT: return add_plain(emit, AMNO_OP_EXPECT, step, true);
     case AMNO_STEP_SWITCH: return add_plain(emit, AMNO_OP_SWITCH, step, true);
+    case AMNO_STEP_CUT: return add_plain(emit, AMNO_OP_CUT, step, false);
+    case AMNO_STEP_RECALL:
+        add_operands(emit, step->set_into, step->sets.count);
+        return add(emit, AMNO_OP_RECALL, step->sets.count, true);
+    case AMNO_STEP_KEEP: add_plain(emit, AMNO_OP_KEEP, step, true)->site.callee = step->callee; break;
     case AMNO_STEP_GOTO: return is_placed_next(&emit->ir->steps, step) ? NULL : add(emit, AMNO_OP_GOTO, 0, false);
     case AMNO_STEP_FAIL: add(emit, AMNO_OP_FAIL, 0, false); break;
     case AMNO_STEP_TALLY: add(emit, AMNO_OP_TALLY, 0, false)->instruction.cost = step->cost; break;
@@ -330,7 +335,7 @@ static void add_table(emitter *emit, uint32_t rows) {
     add_operands(emit, &parameters, 1);
     add(emit, AMNO_OP_LOAD, 0, false)->instruction.word = amno_span(0, rows);
     add_enumeration(emit, AMNO_OP_TABLE);
-    add_reentry(emit, parameters + 2U);
+    add_reentry(emit, parameters + 2U)->site.map = amno_rows_map(emit->ir->program, emit->ir->direction);
     add_enumeration(emit, AMNO_OP_NEXT_ROW);
 }
 

@@ -17,13 +17,14 @@ typedef struct {
     uint32_t place; // of the element that needs it
 } amno_need;
 
-typedef struct {
+typedef struct amno_turn {
     uint32_t element;
     const amno_direction *callee; // or NULL
     amno_net *map;                // of the return point, if it has one
     size_t first_need, end_need;
     amno_fork_verdict verdict;
-    bool hosts_forks; // others may fork while it is under way
+    bool is_posted, is_existential; // see posting.c and existential.c
+    bool hosts_forks;               // others may fork while it is under way
 } amno_turn;
 
 typedef struct {

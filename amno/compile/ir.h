@@ -24,6 +24,9 @@ typedef enum {
     AMNO_STEP_EXPECT_BOUND,
     AMNO_STEP_EXPECT,
     AMNO_STEP_TALLY,
+    AMNO_STEP_CUT,
+    AMNO_STEP_RECALL,
+    AMNO_STEP_KEEP,
     AMNO_STEP_PUSH,   // saves its uses for the RESUME two steps on
     AMNO_STEP_RESUME, // sets the call's results, and then the values saved
     AMNO_STEP_TRY,    // leaves a choice for the RETRY at the label `otherwise`
@@ -136,6 +139,8 @@ static inline bool amno_same_work(const amno_planned_step *a, const amno_planned
 // The direction that a step of this IR will call. Its `known_after` may still fall; the IR is then made again.
 const amno_direction *amno_request_direction(amno_ir *ir, uint32_t operation, const uint8_t *modes);
 
+const amno_direction *amno_request_variant(amno_ir *ir, uint32_t operation, const uint8_t *modes, amno_variant variant);
+
 // `any` points that the guards may test as if they were bound, by their places in the call.
 typedef struct {
     uint64_t places;
@@ -144,6 +149,8 @@ typedef struct {
 } amno_speculation;
 
 amno_rule_plan amno_plan_rule(amno_ir *ir, uint32_t rule, amno_speculation speculation);
+// Begins the steps of a relation without inputs. True if they are whole, and its rules are not needed.
+bool amno_plan_constant(amno_ir *ir);
 // Plans all rules, and fills the IR's steps.
 void amno_index_rules(amno_ir *ir);
 // Appends a step, after loading any constant that no instruction for it can hold.

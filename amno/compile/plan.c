@@ -175,12 +175,15 @@ static void plan_body(amno_planner *planner) {
     for (;;) {
         while (amno_plan_system_element(planner)) {
         }
+        amno_close_parts(planner);
         if (has_only_edges(planner)) {
             plan_edges_before(planner, NULL);
             amno_plan_return(planner);
             break;
         }
         const amno_element *call = find_test(planner);
+        if (!call && amno_plan_join(planner)) continue;
+        if (!call) call = amno_next_in_join(planner);
         if (!call) call = find_call(planner, &doubtful);
         if (!call) {
             note_endless_wait(planner);
@@ -188,8 +191,11 @@ static void plan_body(amno_planner *planner) {
             break;
         }
         plan_inputs(planner, call);
+        amno_open_part(planner, call);
+        amno_post_tests(planner, call);
         if (!surely_ends(planner, call)) plan_edges_before(planner, call);
         if (amno_plan_call(planner, call)) break;
+        amno_learn_from_posted(planner);
     }
     free(doubtful.items);
 }
@@ -211,7 +217,7 @@ static bool speculates_on_all(const amno_ir *ir, uint64_t places) {
     return true;
 }
 
-static void list_pending_outputs(amno_planner *planner) {
+void amno_list_pending_outputs(amno_planner *planner) {
     const uint8_t *modes = planner->ir->direction->modes;
     planner->pending_outputs =
         netfmt_arena_allocate(&planner->ir->arena, planner->rule->head_count, sizeof(amno_pending_output));
@@ -222,12 +228,26 @@ static void list_pending_outputs(amno_planner *planner) {
                 planner->rule->head[place], modes[place] == AMNO_MODE_HOLE ? parameter : NETFMT_NONE, false};
 }
 
+// A rule that is planned twice keeps the order of its cautious copy.
+static void keep_turns(const amno_planner *planner, uint32_t rule) {
+    amno_program *program = planner->ir->program;
+    amno_direction *direction = planner->ir->direction;
+    const uint32_t count = planner->rule->element_count - planner->pending;
+    amno_turn *turns = netfmt_arena_allocate(&program->arena, count + 1, sizeof *turns);
+    for (uint32_t i = 0; i < count; i++) turns[i] = planner->turns[i];
+    turns[count].element = NETFMT_NONE;
+    if (!direction->turns)
+        direction->turns = netfmt_arena_allocate(
+            &program->arena, program->relations[direction->operation].source->rule_count, sizeof(amno_turn *));
+    direction->turns[rule] = turns;
+}
+
 amno_rule_plan amno_plan_rule(amno_ir *ir, uint32_t rule, amno_speculation speculation) {
     amno_steps steps = {0};
     amno_planner planner = amno_new_planner(ir, ir->program->relations[ir->direction->operation].rules[rule], &steps);
     planner.cost = planner.rule->substitutions;
     planner.speculates_tests = speculation.tests;
-    list_pending_outputs(&planner);
+    amno_list_pending_outputs(&planner);
 
     planner.in_guards = true;
     meet_parameters(&planner, AMNO_MODE_KNOWN, 0);
@@ -248,6 +268,7 @@ amno_rule_plan amno_plan_rule(amno_ir *ir, uint32_t rule, amno_speculation specu
         }
         meet_parameters(&planner, AMNO_MODE_ANY, speculation.places);
         plan_body(&planner);
+        if (ir->program->options.explains) keep_turns(&planner, rule);
         if (amno_has_two_long_elements(ir->program, planner.rule))
             NETFMT_PUSH(ir->orders, (amno_order){rule, planner.rule->element_count - planner.pending, planner.turns});
     }

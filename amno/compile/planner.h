@@ -18,13 +18,25 @@ typedef struct {
     bool done;
 } amno_pending_output;
 
+// An existential part that is under way.
+typedef struct amno_part {
+    const bool *members; // for each element
+    uint32_t mark;       // the value of a point that was made just before it
+    uint32_t first_turn;
+    struct amno_part *outer;
+} amno_part;
+
 typedef struct amno_planner {
     amno_ir *ir;
     const amno_net *rule;
     amno_point_state *points;
     bool *done; // for each element
     uint32_t pending;
-    amno_turn *turns; // of those done
+    amno_turn *turns;         // of those done
+    const uint32_t *sequence; // the elements, with the `ordered` calls of a join first; NULL for flow order
+    uint32_t ordered;
+    amno_part *part; // the innermost, or NULL
+    bool has_posted;
     amno_pending_output *pending_outputs;
     uint32_t pending_output_count;
     amno_steps *steps;
@@ -54,6 +66,10 @@ static inline void amno_finish_element(amno_planner *planner, const amno_element
     planner->pending--;
     amno_last_turn(planner)->element = number;
 }
+
+// plan.c
+
+void amno_list_pending_outputs(amno_planner *planner);
 
 // points.c: values into points, and points into values.
 
@@ -89,6 +105,8 @@ void amno_allow_escape(const amno_planner *planner, amno_planned_step *step);
 // Steps that escape if one of the values is of the wrong kind for its column. NETFMT_NONE stands for no value.
 void amno_expect_keys(amno_planner *planner, uint32_t table, const uint32_t *values, uint32_t count);
 void amno_hand_rest_over(amno_planner *planner);
+// The map of the rows that remain of a call of a table.
+amno_net *amno_rows_map(amno_program *program, const amno_direction *direction);
 // The map of a whole call.
 amno_net *amno_call_map(amno_program *program, const amno_direction *direction);
 
@@ -113,4 +131,35 @@ bool amno_plan_simple_not(amno_planner *planner, const amno_element *element);
 
 // True if it was the rule's last step.
 bool amno_plan_call(amno_planner *planner, const amno_element *element);
+void amno_plan_inner_call(amno_planner *planner, const amno_element *call, const amno_direction *callee);
 void amno_plan_return(amno_planner *planner);
+// The direction that the call would have, if it were made now and were not the last.
+const amno_direction *amno_natural_direction(amno_planner *planner, const amno_element *call);
+// Gives some elements that count as done to the stepper, and goes on once it has done them or left them waiting.
+void amno_hand_some_over(amno_planner *planner, const bool *elements, amno_value span, amno_value position);
+
+// join_steps.c
+
+// Orders the next calls by their cost, unless some that it ordered are left. True if it added a step that has to be
+// followed up first.
+bool amno_plan_join(amno_planner *planner);
+// The next of those calls, or NULL.
+const amno_element *amno_next_in_join(const amno_planner *planner);
+
+typedef struct {
+    amno_variant variant;
+    uint32_t low, high; // points
+} amno_planned_bounds;
+
+// The bounds that tests still to come put on a column, if the call is of a table.
+amno_planned_bounds amno_find_bounds(const amno_planner *planner, const amno_element *call);
+
+// existential.c: before each call, and after the system elements that follow it.
+
+void amno_open_part(amno_planner *planner, const amno_element *call);
+void amno_close_parts(amno_planner *planner);
+
+// posting.c: before each call, and just after it.
+
+void amno_post_tests(amno_planner *planner, const amno_element *call);
+void amno_learn_from_posted(amno_planner *planner);

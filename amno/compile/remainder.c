@@ -1,5 +1,6 @@
 // Maps: what a rule still has to do at some step, as a net over the values that are live there.
 #include "amno/compile/planner.h"
+#include "amno/compile/profile.h"
 
 typedef struct {
     netfmt_arena *arena;
@@ -52,7 +53,7 @@ static void add_points(map_writer *writer, const amno_planner *planner, amno_nam
 amno_remainder amno_remainder_of(const amno_planner *planner, amno_names received, uint32_t ***saved) {
     const amno_net *rule = planner->rule;
     netfmt_arena *scratch = &planner->ir->arena;
-    const size_t most = rule->point_count + planner->pending_output_count;
+    const size_t most = rule->point_count + planner->pending_output_count + rule->element_count;
     map_writer writer = {.arena = &planner->ir->program->arena,
                          .points = netfmt_arena_allocate(scratch, most, sizeof(amno_point)),
                          .numbers = netfmt_arena_allocate(scratch, most, sizeof(uint32_t)),
@@ -74,7 +75,8 @@ amno_remainder amno_remainder_of(const amno_planner *planner, amno_names receive
                 (amno_element){AMNO_EQUALITY, 2, netfmt_arena_duplicate(writer.arena, sides, 2, sizeof *sides), 0};
         }
     }
-    for (uint32_t i = 0; i < rule->element_count; i++) {
+    for (uint32_t at = 0; at < rule->element_count; at++) {
+        const uint32_t i = planner->sequence ? planner->sequence[at] : at;
         if (planner->done[i]) continue;
         elements[map->element_count] = rule->elements[i];
         elements[map->element_count++].points = renumber(&writer, rule->elements[i].points, rule->elements[i].count);
@@ -86,6 +88,11 @@ amno_remainder amno_remainder_of(const amno_planner *planner, amno_names receive
     map->received = renumber(&writer, received.items, received.count);
     map->received_count = received.count;
     amno_measure_net(map);
+    // A frame also keeps the marks of its cuts, which are no part of the net.
+    for (amno_part *part = saved ? planner->part : NULL; part; part = part->outer) {
+        writer.saved[writer.slot_count] = &part->mark;
+        writer.slots[writer.slot_count++] = part->mark;
+    }
     if (saved) *saved = writer.saved;
     return (amno_remainder){.map = map, .slots = {writer.slots, writer.slot_count}};
 }
@@ -165,4 +172,34 @@ amno_net *amno_call_map(amno_program *program, const amno_direction *direction) 
                     .head = results};
     amno_measure_net(&map);
     return netfmt_arena_duplicate(arena, &map, 1, sizeof map);
+}
+
+// Bounds go with the rows as tests of their own, so that whoever takes them can use the index. The caller's tests must
+// stay the ones that raise a type error; and a point that is not fresh has them waiting on it already.
+amno_net *amno_rows_map(amno_program *program, const amno_direction *direction) {
+    const amno_variant variant = direction->variant;
+    const amno_net *call = direction->call;
+    if (!amno_has_bounds(variant) || direction->modes[variant.column] == AMNO_MODE_ANY ||
+        !amno_column_profile(program, direction->operation, variant.column)->is_of_one_sort)
+        return direction->call;
+    amno_net *map = netfmt_arena_duplicate(&program->arena, call, 1, sizeof *map);
+    amno_point *points = netfmt_arena_allocate(&program->arena, call->point_count + 2, sizeof *points);
+    amno_element *elements = netfmt_arena_allocate(&program->arena, 3, sizeof *elements);
+    memcpy(points, call->points, call->point_count * sizeof *points);
+    elements[0] = call->elements[0];
+    for (uint32_t side = 0; side < 2; side++) {
+        const amno_bound_kind kind = (amno_bound_kind)(side ? variant.high : variant.low);
+        if (kind == AMNO_NO_BOUND) continue;
+        uint32_t *sides = netfmt_arena_allocate(&program->arena, 2, sizeof *sides);
+        sides[side] = map->point_count;
+        sides[1 - side] = variant.column;
+        points[map->point_count++] = (amno_point){
+            .kind = AMNO_SLOT, .word = (uint32_t)direction->parameter_count - AMNO_BOUND_PARAMETERS + side};
+        elements[map->element_count++] =
+            (amno_element){kind == AMNO_STRICT_BOUND ? NETFMT_LESS : NETFMT_LESS_EQUAL, 2, sides, elements[0].position};
+    }
+    map->points = points;
+    map->elements = elements;
+    amno_measure_net(map);
+    return map;
 }

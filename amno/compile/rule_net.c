@@ -36,8 +36,9 @@ typedef struct {
     size_t words;
     uint32_t substitutions;
     bool empty;
-    const char ***names; // if set, nothing is inlined
-    uint32_t *numbers;   // of each raw point's distinct point
+    bool has_recursive_call; // among the elements so far
+    const char ***names;     // if set, nothing is inlined
+    uint32_t *numbers;       // of each raw point's distinct point
     NETFMT_VECTOR(distinct_point) distinct;
     amno_hash_map by_shape;
     netfmt_arena scratch;
@@ -101,8 +102,11 @@ static void add_element(builder *build, uint32_t operation, const uint32_t *poin
     NETFMT_PUSH(build->elements, (raw_element){operation, count, first, position});
 }
 
+// A rule with a choice is inlined so that its calls can be joined with the caller's. After a recursive call it is not:
+// as a test it goes ahead of that call, and may be what ends the search, but its elements would not.
 static const amno_net *rule_to_inline(const builder *build, const amno_relation *callee) {
-    if (build->names || callee->kind != AMNO_RULES || callee->recursive || callee->has_choice || callee->stepped ||
+    if (callee->has_choice && (build->has_recursive_call || build->program->options.trace)) return NULL;
+    if (build->names || callee->kind != AMNO_RULES || callee->recursive || callee->stepped ||
         callee->source->rule_count != 1 || !callee->rules[0])
         return NULL;
     const amno_net *rule = callee->rules[0];
@@ -160,7 +164,9 @@ static void read_element(builder *build, const netfmt_element *element) {
         break;
     }
     case NETFMT_CALL: {
-        const amno_net *rule = rule_to_inline(build, &build->program->relations[AMNO_FIRST_RELATION + element->id]);
+        const amno_relation *callee = &build->program->relations[AMNO_FIRST_RELATION + element->id];
+        const amno_net *rule = rule_to_inline(build, callee);
+        build->has_recursive_call |= callee->recursive;
         if (rule)
             inline_rule(build, rule, points);
         else

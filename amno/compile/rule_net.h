@@ -1,5 +1,5 @@
 // Normalize at compile time: a rule of the grammar becomes a net in which one constructor at most puts out a point,
-// equal terms are one point, known terms are constants, and small relations without a choice are inlined.
+// equal terms are one point, known terms are constants, and small relations of one rule are inlined.
 #pragma once
 
 #include "amno/core/program.h"

@@ -2,6 +2,7 @@
 
 #include "amno/codec/frame_template.h"
 #include "amno/compile/rule_net.h"
+#include "amno/compile/traits.h"
 
 static bool has_code_for(const amno_net *map, uint32_t inputs) {
     for (uint32_t i = 0; i < map->element_count; i++)
@@ -23,6 +24,7 @@ static void define(amno_program *program, amno_relation *relation, netfmt_bytes 
                                 .count = enter->count + map->head_count,
                                 .rules = netfmt_arena_duplicate(arena, (const void *)&rule, 1, sizeof rule),
                                 .frame_template = netfmt_arena_duplicate(arena, map, 1, sizeof *map)};
+    amno_find_template_traits(program, relation);
 }
 
 uint32_t amno_template_relation(amno_program *program, netfmt_bytes frame_template) {

@@ -78,6 +78,9 @@ enum { AMNO_UNROLLED = 6 };
     AMNO_FAMILY(X, RESUME, "*") \
     AMNO_FAMILY(X, JUMP, "mc") \
     AMNO_FAMILY(X, RETURN, "m") \
+    X(CUT, "r")     /* drops the choices that are newer than this point */ \
+    X(RECALL, "*t") /* the outputs that were kept of the site's relation */ \
+    X(KEEP, "*")    /* keeps them, if the site's callee is determinate */ \
     X(GOTO, "t") \
     X(FAIL, "") \
     X(TALLY, "")  /* counts substitutions in a direction that knows nothing */ \

@@ -124,6 +124,7 @@ struct amno_machine {
     amno_fork_task fork_task;
     amno_events events;
     amno_scratch scratch;
+    struct amno_repeat *repeats; // for each operation, or NULL; see builtin/repeats.h
 
     amno_value registers[AMNO_REGISTERS];
 };

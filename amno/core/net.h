@@ -77,6 +77,9 @@ static inline uint32_t amno_span_to(amno_value span) {
     return (uint32_t)(amno_number(span) >> AMNO_SPAN_BITS);
 }
 
+// In place of a span, for a call that is not begun, and waits until all its points are known. As a span it is empty.
+#define AMNO_POSTED ((amno_value)1 << 3)
+
 // The caller fills the points.
 static inline amno_value amno_new_goal(amno_value **top, uint32_t operation, uint32_t count, amno_value position) {
     const amno_value goal = amno_new_compound(top, AMNO_HEADER(AMNO_GOAL, operation, count + AMNO_GOAL_POINTS - 1));

@@ -17,21 +17,40 @@ typedef enum {
     AMNO_MODE_HOLE,   // fresh; the caller passes the cell, so the call can be last even under a constructor
 } amno_mode;
 
+typedef enum { AMNO_NO_BOUND, AMNO_WEAK_BOUND, AMNO_STRICT_BOUND } amno_bound_kind;
+
+// What sets apart the directions that have the same modes. All zeros is the usual one.
+typedef struct {
+    // A table that is given bounds on a column; see builtin/ordered_index.h. They are amno_bound_kind.
+    uint8_t column, low, high;
+    bool is_plain; // the rules of a relation without inputs, with no look for a kept value; see compile/constant.c
+} amno_variant;
+
+// These follow the parameters of such a table: its two bounds, and a zero for its own use.
+enum { AMNO_BOUND_PARAMETERS = 3 };
+
+static inline bool amno_has_bounds(amno_variant variant) {
+    return variant.low || variant.high;
+}
+
 // A relation compiled for one mode of each point. Points that are not results arrive in registers 0, 1, ..., and
 // results leave in the same.
 struct amno_direction {
     uint32_t operation;
     const uint8_t *modes;
+    amno_variant variant;
     bool *known_after; // for each point, whenever the call succeeds
     uint16_t parameter_count, result_count;
     bool general;                    // all points are `any`
     bool leaves_choice;              // in its own code
+    bool may_choose;                 // at any depth; unlike the next, it can be asked while planning
     bool determinate;                // at most one answer, and no choice or waiting element left, at any depth
     amno_value guesses_at, waits_at; // the position of an element that surely does; or zero
     amno_net *call;                  // a map of the call itself, over its parameters
     amno_instruction *code;          // the first heads a frame of the parameters, for a call that was put off
     uint32_t instruction_count;
-    const uint8_t **verdicts; // for each rule that might fork, an amno_fork_verdict for each recursive element
+    const uint8_t **verdicts;       // for each rule that might fork, an amno_fork_verdict for each recursive element
+    const struct amno_turn **turns; // with `explains`, for each rule: its order, up to a turn of NETFMT_NONE
     NETFMT_VECTOR(amno_direction *) callers;
     struct amno_ir *ir; // until it has code
     amno_direction *next;
@@ -52,6 +71,9 @@ typedef enum {
 
 typedef struct amno_index amno_index;
 
+// Only these first columns are indexed, and a table with so few rows is not.
+enum { AMNO_INDEXED_COLUMNS = 64, AMNO_SCANNED_ROWS = 12 };
+
 typedef struct {
     amno_relation_kind kind;
     const netfmt_relation *source; // NULL for the system's
@@ -63,6 +85,9 @@ typedef struct {
     bool *inspects;               // for each point
     bool *prefers_hole;           // a recursive call fills it under a constructor
     bool *descends;               // every call ends if this point is known
+    bool *binds_early;            // a call may bind part of it, and then have a choice or a recursion still to do
+    bool reads_tables;            // it is a table that has indexes, or calls one at some depth
+    bool counted;                 // its derivations may be counted, and not only its answers
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
     amno_net *frame_template; // the map of a call, if the relation is made from one; see compile/template_relation.h
@@ -71,6 +96,10 @@ typedef struct {
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
+    struct amno_ordered_index *_Atomic ordered_indexes;
+    struct amno_profile *profiles; // of a table's columns; see compile/profile.h
+    const struct amno_estimate *_Atomic estimates;
+    const struct amno_estimate *assumed; // of its inner calls, while a recursive relation is estimated
 } amno_relation;
 
 // What makes instructions ready to run.
@@ -99,6 +128,7 @@ struct amno_program {
     uint32_t *constructor_ranks; // in standard order
     amno_relation *relations;    // by operation
     uint32_t operation_count;    // those of `templates` follow these
+    bool has_tables;             // some relation `reads_tables`
     netfmt_interner templates;
     atomic_flag lock;
     netfmt_watch *holders_watch;
@@ -134,6 +164,8 @@ static inline void amno_unlock(amno_program *program) {
 // The direction for these modes, compiled now if need be. If the relation has too many already, one whose points are
 // all `any`. Any thread may call it.
 const amno_direction *amno_direction_for(amno_program *program, uint32_t operation, const uint8_t *modes);
+const amno_direction *amno_variant_for(amno_program *program, uint32_t operation, const uint8_t *modes,
+                                       amno_variant variant);
 // The direction in which the stepper begins a relation whose first `known` points are known, and the others fresh.
 // NULL if it has neither rules nor rows.
 const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known);

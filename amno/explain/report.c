@@ -1,4 +1,6 @@
 // What `amno check` shows of the compiled program.
+#include "amno/compile/flow.h"
+#include "amno/explain/plan_report.h"
 #include "amno/term/trace.h"
 
 #include <stdlib.h>
@@ -36,6 +38,19 @@ static void warn_once(const amno_program *program, amno_hash_map *warned, amno_v
         netfmt_put_diagnostic(out, program->grammar, amno_unpack_position(position), "warning", message);
 }
 
+// How many of its rules may have an order to show.
+static uint32_t planned_rules(const amno_program *program, const amno_direction *direction) {
+    return direction->turns ? program->relations[direction->operation].source->rule_count : 0;
+}
+
+static uint32_t calls_in(const amno_program *program, const amno_direction *direction, uint32_t number) {
+    const amno_net *rule = program->relations[direction->operation].rules[number];
+    uint32_t count = 0;
+    for (uint32_t i = 0; rule && i < rule->element_count; i++)
+        count += program->relations[rule->elements[i].operation].kind != AMNO_LIGHT;
+    return count;
+}
+
 void amno_put_warnings(amno_program *program, netfmt_buffer *out) {
     const directions found = directions_in_use(program);
     amno_hash_map warned = {0};
@@ -44,6 +59,12 @@ void amno_put_warnings(amno_program *program, netfmt_buffer *out) {
                   "this can only guess: none of the points that it inspects is bound, so the search may not end", out);
         warn_once(program, &warned, found.items[i]->waits_at,
                   "this can only wait: nothing gives it the values that it needs", out);
+        for (uint32_t rule = 0; program->has_tables && rule < planned_rules(program, found.items[i]); rule++)
+            if (calls_in(program, found.items[i], rule) >= 2)
+                warn_once(
+                    program, &warned, amno_find_cross_product(program, found.items[i], rule),
+                    "this makes a cross product: nothing relates its rows to those of the other tables in the rule",
+                    out);
     }
     amno_hash_clear(&warned);
     free(found.items);
@@ -63,7 +84,28 @@ static void put_direction(const amno_program *program, const amno_direction *dir
         amno_put_separator(relation->source, i, i && i != relation->inputs ? "," : "", out);
         netfmt_put_text(out, names[direction->modes[i]]);
     }
-    netfmt_put_text(out, ")");
+    netfmt_put_text(out, direction->variant.is_plain           ? ") at first"
+                         : amno_has_bounds(direction->variant) ? ") within bounds"
+                                                               : ")");
+}
+
+void amno_put_plan(amno_program *program, netfmt_buffer *out) {
+    const directions found = directions_in_use(program);
+    for (size_t i = 0; i < found.count; i++) {
+        const amno_direction *direction = found.items[i];
+        const amno_relation *relation = &program->relations[direction->operation];
+        if (relation->kind == AMNO_RULES && relation->stepped) {
+            put_direction(program, direction, out);
+            netfmt_put_text(out, "\n    too big to compile, so it is ordered as it runs\n");
+        }
+        for (uint32_t rule = 0; rule < planned_rules(program, direction); rule++) {
+            if (calls_in(program, direction, rule) == 0) continue;
+            put_direction(program, direction, out);
+            netfmt_put_format(out, ", rule %u\n", rule + 1);
+            amno_put_rule_plan(program, direction, rule, out);
+        }
+    }
+    free(found.items);
 }
 
 static bool calls_stepper(const amno_direction *direction) {

@@ -1,5 +1,6 @@
 #include "amno/operations/find_elm.h"
 
+#include "amno/core/estimate.h"
 #include "amno/operations/find_rule.h"
 #include "amno/operations/normalize.h"
 #include "amno/term/unify.h"
@@ -7,6 +8,7 @@
 // A test can only be late if it lets a goal that surely ends go first. So the search for one may then stop, which
 // keeps a very long rule linear.
 enum { TESTS_SOUGHT_WITHIN = 200 };
+enum { JOINED_WITHIN = 64, STEPS_FOR_AN_ESTIMATE = 256 };
 
 // Steps 1 and 2 of the order. What is not recursive can always go earlier, so a long walk is cut short in its favour.
 static bool is_test(amno_machine *machine, amno_value goal) {
@@ -39,18 +41,73 @@ static bool guesses(amno_machine *machine, amno_value goal) {
            amno_avoids_guess(relation, (amno_inquiry){is_bound, are_known, &asked}) == AMNO_NEVER;
 }
 
+// A long walk is cut short, which only makes the estimate more cautious.
+static const amno_estimate *estimate_of(amno_machine *machine, amno_value goal) {
+    uint64_t known = 0;
+    for (uint32_t place = 0; place < amno_goal_count(goal) && place < 64; place++) {
+        amno_value value = amno_resolve(amno_goal_points(goal)[place]);
+        int64_t steps = STEPS_FOR_AN_ESTIMATE;
+        known |= (uint64_t)(amno_is_surely_known(value) || amno_find_unbound(machine, &value, &steps) == AMNO_ABSENT)
+                 << place;
+    }
+    return amno_estimate_for(machine->program, amno_goal_operation(goal), known);
+}
+
+// The goals before the first that may not end can go in any order: that one then begins just as it would in flow order.
+static bool may_move(amno_machine *machine, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    if (relation->recursive) return estimate_of(machine, goal)->may_move;
+    return relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE || relation->kind == AMNO_RANGE;
+}
+
+// Another order could wake an inner search with values that flow order never gives it.
+static bool has_waiting_search(amno_machine *machine) {
+    const amno_value ring = machine->roots[AMNO_ROOT_BLOCKED];
+    for (amno_value waiter = amno_next_waiter(ring); waiter != ring; waiter = amno_next_waiter(waiter)) {
+        amno_note_steps(machine, 1);
+        if (amno_relation_of(machine, amno_waiter_goal(waiter))->recursive) return true;
+    }
+    return false;
+}
+
+// A goal that no rule fits ends the net, so it may go first from anywhere.
 static uint32_t with_fewest_rules(amno_machine *machine, uint32_t first) {
     amno_value *rest = &machine->roots[AMNO_ROOT_KEPT], *goal = &machine->roots[AMNO_ROOT_GOAL];
     uint32_t best = first, place = 0;
     uint64_t fewest = UINT64_MAX;
+    bool is_free = true;
     for (*rest = machine->roots[AMNO_ROOT_GOALS]; *rest != AMNO_NIL && fewest; *rest = amno_tail(*rest), place++) {
         *goal = amno_head(*rest);
+        is_free = is_free && may_move(machine, *goal);
         if (place < first || amno_waits(machine, *goal) || guesses(machine, *goal)) continue;
-        const uint64_t count = amno_count_fitting_rules(machine, fewest);
-        if (count < fewest) best = place, fewest = count;
+        const uint64_t count = amno_count_fitting_rules(machine, is_free ? fewest : 1);
+        if (count < fewest && (is_free || count == 0)) best = place, fewest = count;
     }
     amno_note_steps(machine, place);
-    return best;
+    return best != first && fewest && has_waiting_search(machine) ? first : best;
+}
+
+// A join, greedily: the goal that is expected to give the fewest rows.
+static uint32_t with_fewest_rows(amno_machine *machine, uint32_t first) {
+    uint32_t best = first, place = 0;
+    double fewest = 0;
+    bool reads_tables = false;
+    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS];
+         rest != AMNO_NIL && place <= first + JOINED_WITHIN && may_move(machine, amno_head(rest));
+         rest = amno_tail(rest), place++) {
+        const amno_value goal = machine->roots[AMNO_ROOT_GOAL] = amno_head(rest);
+        const amno_relation *relation = amno_relation_of(machine, goal);
+        if (place < first || amno_waits(machine, goal)) continue;
+        const amno_estimate *estimate = relation->kind == AMNO_RANGE ? NULL : estimate_of(machine, goal);
+        // Counting the members of a range collects nothing.
+        const double rows = estimate ? estimate->rows : (double)amno_count_fitting_rules(machine, UINT64_MAX);
+        reads_tables |= relation->reads_tables;
+        if (place == first || (rows < fewest && !(estimate && (estimate->is_guess || estimate->waits))))
+            best = place, fewest = rows;
+        if (fewest <= 1) break;
+    }
+    amno_note_steps(machine, place);
+    return best == first || !reads_tables || has_waiting_search(machine) ? first : best;
 }
 
 uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
@@ -79,5 +136,6 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_note_steps(machine, place);
     if (test != NETFMT_NONE) return test;
     if (sure == NETFMT_NONE) return guessing;
-    return machine->program->options.select == AMNO_FIRST_FAIL ? with_fewest_rules(machine, sure) : sure;
+    if (machine->program->options.select == AMNO_FIRST_FAIL) return with_fewest_rules(machine, sure);
+    return machine->program->has_tables ? with_fewest_rows(machine, sure) : sure;
 }

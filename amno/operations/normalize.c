@@ -129,12 +129,17 @@ static bool wait_for_points(amno_machine *machine, uint32_t from, uint32_t to) {
     return wait_until_known(machine);
 }
 
+// The first so many must be known before the call begins.
+static uint32_t awaited_points(const amno_relation *relation, amno_value goal) {
+    return amno_goal_span(goal) == AMNO_POSTED ? relation->count : relation->kind == AMNO_INNER ? relation->inputs : 0;
+}
+
 bool amno_waits(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     const amno_value *points = amno_goal_points(goal);
     if (relation->kind == AMNO_RANGE)
         return amno_is_point(amno_resolve(points[0])) || amno_is_point(amno_resolve(points[1]));
-    for (uint32_t i = 0; relation->kind == AMNO_INNER && i < relation->inputs; i++)
+    for (uint32_t i = 0; i < awaited_points(relation, goal); i++)
         if (!amno_is_known(machine, points[i])) return true;
     return false;
 }
@@ -145,7 +150,7 @@ void amno_put_off(amno_machine *machine) {
     if (relation->kind == AMNO_RANGE)
         wait_on_all(machine, goal, amno_goal_points(goal), 2);
     else
-        wait_for_points(machine, 0, relation->inputs);
+        wait_for_points(machine, 0, awaited_points(relation, goal));
 }
 
 static bool are_bound(const amno_value *points, const amno_reading *reading) {

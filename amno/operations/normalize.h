@@ -28,7 +28,7 @@ bool amno_normalize(amno_machine *machine);
 // The same for the light goal at AMNO_ROOT_GOAL alone.
 bool amno_normalize_goal(amno_machine *machine);
 
-// Whether a range or an inner search lacks its inputs.
+// Whether a range or an inner search lacks its inputs, or a posted call its points.
 bool amno_waits(amno_machine *machine, amno_value goal);
 // Puts off such a goal, at AMNO_ROOT_GOAL, until it has them. It may collect.
 void amno_put_off(amno_machine *machine);

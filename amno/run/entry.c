@@ -1,6 +1,7 @@
 #include "amno/run/entry.h"
 
 #include "amno/compile/template_relation.h"
+#include "amno/operations/normalize.h"
 #include "amno/run/execute.h"
 #include "amno/term/unify.h"
 
@@ -53,23 +54,66 @@ static bool choose_modes(amno_machine *machine, uint32_t count, uint8_t *modes) 
     return walked_far;
 }
 
+// The bounds that comparisons which wait for the point put on it.
+static amno_variant bounds_on(amno_value point, amno_value bounds[2]) {
+    enum { MOST_WAITERS = 16 };
+    amno_variant variant = {0};
+    amno_value waiters =
+        amno_is_point(point) && *amno_cell_of(point) == AMNO_WAITED ? amno_cell_of(point)[1] : AMNO_NIL;
+    for (uint32_t seen = 0; waiters != AMNO_NIL && seen < MOST_WAITERS; waiters = amno_tail(waiters), seen++) {
+        const amno_value test = amno_waiter_goal(amno_head(waiters));
+        if (test == AMNO_NIL ||
+            (amno_goal_operation(test) != NETFMT_LESS && amno_goal_operation(test) != NETFMT_LESS_EQUAL))
+            continue;
+        const bool is_upper = amno_resolve(amno_goal_points(test)[0]) == point;
+        const amno_value bound = amno_resolve(amno_goal_points(test)[is_upper]);
+        if (amno_is_point(bound) || amno_is_compound(bound)) continue;
+        *(is_upper ? &variant.high : &variant.low) =
+            amno_goal_operation(test) == NETFMT_LESS ? AMNO_STRICT_BOUND : AMNO_WEAK_BOUND;
+        bounds[is_upper] = bound;
+    }
+    return variant;
+}
+
+// Puts the bounds of a table's column, if one has any, after its points in the registers.
+static amno_variant find_bounds(amno_machine *machine, const amno_relation *relation) {
+    if (relation->kind != AMNO_TABLE || !relation->reads_tables || relation->count > AMNO_INDEXED_COLUMNS)
+        return (amno_variant){0};
+    amno_value *bounds = machine->registers + relation->count;
+    for (uint32_t i = 0; i < AMNO_BOUND_PARAMETERS; i++) bounds[i] = amno_small(0);
+    for (uint32_t column = 0; column < relation->count; column++) {
+        amno_variant variant = bounds_on(machine->registers[column], bounds);
+        variant.column = (uint8_t)column;
+        if (amno_has_bounds(variant)) return variant;
+    }
+    return (amno_variant){0};
+}
+
 void amno_enter_compiled(amno_machine *machine, amno_value goal) {
     const uint32_t count = amno_goal_count(goal);
     for (uint32_t i = 0; i < count; i++) machine->registers[i] = amno_goal_points(goal)[i];
     NETFMT_RESERVE(machine->scratch.modes, count + 1);
     choose_modes(machine, count, machine->scratch.modes.items);
     const amno_direction *direction =
-        amno_direction_for(machine->program, amno_goal_operation(goal), machine->scratch.modes.items);
+        amno_variant_for(machine->program, amno_goal_operation(goal), machine->scratch.modes.items,
+                         find_bounds(machine, amno_relation_of(machine, goal)));
     // A table's first instruction only loads the span of all its rows.
-    machine->registers[count] = amno_goal_span(goal);
+    machine->registers[direction->parameter_count] = amno_goal_span(goal);
     amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
+}
+
+// The stepper's order for a join is only greedy, and one bad use can cost far more than compiling.
+static uint64_t uses_before_compiling(const amno_program *program, const amno_net *map) {
+    for (uint32_t i = 0; program->has_tables && i < map->element_count; i++)
+        if (program->relations[map->elements[i].operation].reads_tables) return 0;
+    return program->options.compile_at_once ? 0 : STEPPED_USES;
 }
 
 const amno_instruction *amno_template_entry(amno_machine *machine, const amno_instruction *code) {
     amno_program *program = machine->program;
     amno_known_template *frame_template = &machine->templates.known.items[code->word];
     if (frame_template->operation == NETFMT_NONE) {
-        if (frame_template->uses++ != (program->options.compile_at_once ? 0 : STEPPED_USES)) return NULL;
+        if (frame_template->uses++ != uses_before_compiling(program, code->site->map)) return NULL;
         frame_template->operation = amno_template_relation(program, machine->templates.numbers.keys.items[code->word]);
         if (frame_template->operation == NETFMT_NONE) return NULL;
     }

@@ -266,6 +266,11 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     fuel -= code->cost; \
     POLL(stop_at_return); \
     PROCEED;
+#define DO_CUT amno_cut_choices(machine, OPERAND(0)), code++;
+#define DO_RECALL \
+    if (!amno_recall_outputs(machine, code)) BRANCH(code->target); \
+    code++;
+#define DO_KEEP amno_offer_outputs(machine, code), code++;
 #define DO_GOTO code = code->target;
 #define DO_FAIL goto backtrack;
 #define DO_TALLY machine->statistics.general_substitutions += (uint64_t)code->cost, code++;

@@ -3,6 +3,7 @@
 #include "amno/builtin/builtin.h"
 #include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
+#include "amno/builtin/repeats.h"
 #include "amno/builtin/row_index.h"
 #include "amno/term/number.h"
 #include "amno/term/unify.h"
@@ -104,4 +105,44 @@ bool amno_is_as_expected(amno_machine *machine, const amno_instruction *code) {
         if (meets(machine, (amno_expectation)code->site->operation, machine->registers[code->site->registers[i]]))
             return true;
     return false;
+}
+
+// Other choices hold work that more than this net depends on.
+static bool is_alternative(amno_value frame) {
+    const amno_frame_kind kind = amno_kind_of_frame(frame);
+    return kind == AMNO_FRAME_RULE || kind == AMNO_FRAME_RANGE || kind == AMNO_FRAME_ROWS || kind == AMNO_FRAME_AGENDA;
+}
+
+// The collector keeps cells in their order, and a split leaves the tops of the choices that stay.
+void amno_cut_choices(amno_machine *machine, amno_value point) {
+    const amno_value *mark = amno_cell_of(point);
+    if (machine->woken.count || amno_cells(amno_newest_blocked(machine)) > mark ||
+        amno_cells(amno_next_waiter(machine->roots[AMNO_ROOT_EDGES])) > mark)
+        return;
+    amno_choice *kept = machine->choice;
+    for (; kept > machine->choices && kept->top > mark; kept--)
+        if (!is_alternative(kept->frame)) return;
+    for (; machine->choice > kept; machine->choice--) {
+        const amno_value goal = amno_first_goal_of(machine->choice->frame);
+        if (goal == AMNO_ABSENT || amno_goal_operation(goal) != AMNO_RESUME_VISITED_SET) continue;
+        amno_box *state = amno_box_of(amno_goal_points(goal)[0]);
+        const amno_state_head *head = (const void *)state->data;
+        head->release(machine, state);
+    }
+    if (machine->old_choice > kept) machine->old_choice = kept;
+    amno_reset_guard(machine);
+}
+
+bool amno_recall_outputs(amno_machine *machine, const amno_instruction *code) {
+    const amno_value *outputs = amno_kept_outputs(machine, code->site->operation);
+    for (uint32_t i = 0; outputs && i < code->count; i++) machine->registers[code->site->registers[i]] = outputs[i];
+    return outputs;
+}
+
+void amno_offer_outputs(amno_machine *machine, const amno_instruction *code) {
+    if (!code->site->callee->determinate) return;
+    NETFMT_RESERVE(machine->scratch.columns, code->count);
+    for (uint32_t i = 0; i < code->count; i++)
+        machine->scratch.columns.items[i] = machine->registers[code->site->registers[i]];
+    amno_keep_outputs(machine, code->site->callee->operation, machine->scratch.columns.items, code->count);
 }

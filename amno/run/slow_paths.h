@@ -20,6 +20,12 @@ bool amno_take_member(amno_machine *machine, const amno_instruction *code);
 bool amno_has_row(amno_machine *machine, const amno_instruction *code);
 bool amno_is_as_expected(amno_machine *machine, const amno_instruction *code);
 
+// Drops the choices that were made since the point was, unless an element has been left waiting since.
+void amno_cut_choices(amno_machine *machine, amno_value point);
+// RECALL and KEEP.
+bool amno_recall_outputs(amno_machine *machine, const amno_instruction *code);
+void amno_offer_outputs(amno_machine *machine, const amno_instruction *code);
+
 // Whether an answer needs nothing but to be counted.
 static inline bool amno_only_counts(const amno_machine *machine) {
     const amno_options *options = &machine->program->options;

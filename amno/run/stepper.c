@@ -108,6 +108,7 @@ static void begin_range(amno_machine *machine, amno_value goal) {
 
 void amno_begin(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
+    if (amno_goal_span(goal) == AMNO_POSTED) goal = with_span(machine, goal, 0);
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
     if (relation->kind == AMNO_RULES && (relation->stepped || amno_goal_span(goal) || amno_is_probing(machine)))
         substitute_rule(machine, goal);

@@ -1,5 +1,6 @@
 // Set and Bag: the results are kept as bytes off the heap, and become a sorted list at the end.
 #include "amno/builtin/builtin.h"
+#include "amno/builtin/repeats.h"
 #include "amno/codec/coder.h"
 #include "amno/search/inner.h"
 #include "amno/term/heap.h"
@@ -139,6 +140,7 @@ static void finish(amno_machine *machine, const amno_search_state *search) {
         amno_finish_plainly(machine, search);
     } else if (make_room_for_list(machine, search)) {
         const amno_value results = list_results(machine, search), goal = amno_close_search(machine);
+        amno_note_search(machine, goal, true, results);
         if (!amno_unify(machine, amno_goal_points(goal)[amno_goal_count(goal) - 1], results)) machine->next = AMNO_FAIL;
     } else {
         const amno_value again = amno_frame_parent(machine->frame);

@@ -1,5 +1,6 @@
 #include "amno/search/kinds.h"
 
+#include "amno/builtin/repeats.h"
 #include "amno/term/trace.h"
 
 static const amno_search_kind *const kinds[] = {
@@ -11,5 +12,7 @@ void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
     const netfmt_relation *source = amno_relation_of(machine, goal)->source;
     const amno_search_kind *kind = source ? kinds[source->kind] : &amno_closure_search;
+    const bool may_repeat = kind == &amno_not_search || kind == &amno_set_search || kind == &amno_bag_search;
+    if (may_repeat && amno_recall_search(machine, goal)) return;
     kind->begin(machine, kind, goal);
 }

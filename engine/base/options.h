@@ -89,6 +89,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(stats, 0, "stats", FLAG, "", 0, 0, ENGINE_SEARCHING, "print a summary on standard error") \
     X(stats_json, 0, "stats-json", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the summary as JSON") \
     X(directions, 0, "directions", FLAG, "", 0, 0, ENGINE_CHECK, "list each relation's compiled directions") \
+    X(plan, 0, "plan", FLAG, "", 0, 0, ENGINE_CHECK, "list each rule's order, indexes and estimates") \
     X(code, 0, "code", FLAG, "", 0, 0, ENGINE_CHECK, "list the compiled instructions") \
     X(info, 0, "info", FLAG, "", 0, 0, ENGINE_SHOW, "say what was run and how it ended") \
     X(crlf, 0, "crlf", FLAG, "", 0, 0, ENGINE_SHOW, "end lines as Windows does") \

@@ -94,6 +94,7 @@ amno_options engine_machine_options(const engine_settings *settings) {
         .goal_output = settings->goal ? objectives->items[0] - 1 : 0,
         .keeps_ties = settings->goal && (settings->all || objectives->count > 1),
         .count_only = settings->all && !settings->goal && !engine_delivers_answers(settings),
+        .drops_repeats = !settings->all || settings->goal,
     };
     for (uint32_t i = 1; i < objectives->count; i++)
         options.later_goals[options.later_goal_count++] = objectives->items[i] - 1;
