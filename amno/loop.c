@@ -11,6 +11,7 @@
 #include "amno/search/kinds.h"
 #include "amno/share/fork.h"
 #include "amno/share/turn.h"
+#include "amno/share/unroll.h"
 #include "amno/term/heap.h"
 
 #include <stdlib.h>
@@ -58,6 +59,8 @@ static void step(amno_machine *machine) {
     if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal))) return;
     if (amno_is_inner_search(machine, goal))
         amno_begin_inner_search(machine, goal);
+    else if (amno_may_unroll(machine, goal))
+        amno_unroll(machine, goal);
     else
         amno_begin(machine, goal);
 }

@@ -28,7 +28,8 @@ const char *netfmt_standard_file_of(const netfmt_grammar *grammar, netfmt_positi
 }
 
 static int compare_constructors(const void *left, const void *right) {
-    const netfmt_constructor *a = *(const netfmt_constructor *const *)left, *b = *(const netfmt_constructor *const *)right;
+    const netfmt_constructor *a = *(const netfmt_constructor *const *)left,
+                             *b = *(const netfmt_constructor *const *)right;
     if (a->inputs != b->inputs) return a->inputs < b->inputs ? -1 : 1;
     return strcmp(a->name, b->name);
 }

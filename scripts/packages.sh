@@ -19,7 +19,7 @@ simulation_packages=(
     python3 libsimgrid-dev
 )
 bench_packages=(
-    python3 time gprolog swi-prolog-nox valgrind
+    python3 time gprolog swi-prolog-nox valgrind sqlite3
 )
 fuzz_packages=(
     clang libclang-rt-dev

@@ -211,9 +211,7 @@ static amno_outcome list_map(amno_machine *machine, const amno_value *inputs, li
     *result = AMNO_NIL;
     for (size_t i = entries.count < count ? entries.count : count; i-- > 0;) {
         const amno_value key = amno_head(entries.items[i]), value = amno_tail(entries.items[i]);
-        const amno_value item = what == KEYS     ? key
-                                : what == VALUES ? value
-                                                 : new_pair(machine, key, value);
+        const amno_value item = what == KEYS ? key : what == VALUES ? value : new_pair(machine, key, value);
         *result = amno_prepend(machine, item, *result);
     }
     free(entries.items);

@@ -1,4 +1,5 @@
-// Regular expressions, by PCRE2. Its own compiler to native code is not used, as that maps pages writable and executable.
+// Regular expressions, by PCRE2. Its own compiler to native code is not used, as that maps pages writable and
+// executable.
 #define _GNU_SOURCE
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include "amno/builtin/text.h"
@@ -48,7 +49,8 @@ static void *present(void *allocated) {
     return allocated;
 }
 
-static amno_outcome complain(amno_machine *machine, const char *subject, amno_value value, const char *fault, int code) {
+static amno_outcome complain(amno_machine *machine, const char *subject, amno_value value, const char *fault,
+                             int code) {
     PCRE2_UCHAR reason[MESSAGE_BYTES];
     char after[3 * MESSAGE_BYTES];
     pcre2_get_error_message(code, reason, sizeof reason);
@@ -69,9 +71,9 @@ static const pattern *pattern_for(amno_machine *machine, amno_value string) {
     forget(found);
     int error = 0;
     PCRE2_SIZE offset = 0;
-    found->code = pcre2_compile(text.data, text.length,
-                                PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT, &error,
-                                &offset, NULL);
+    found->code =
+        pcre2_compile(text.data, text.length, PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT,
+                      &error, &offset, NULL);
     if (!found->code) {
         char fault[MESSAGE_BYTES];
         snprintf(fault, sizeof fault, "is wrong after %u characters",
@@ -109,9 +111,9 @@ static const PCRE2_SIZE *next_match(matcher *m) {
         size_t next = m->sought->needs_start ? m->text.length : m->at + WINDOW;
         while (next < m->text.length && !netfmt_starts_character(m->text.data[next])) next++;
         pcre2_set_offset_limit(m->limits, next < m->text.length ? next - 1 : PCRE2_UNSET);
-        m->status = pcre2_match(m->sought->code, m->text.data, m->text.length, m->at,
-                                PCRE2_NO_UTF_CHECK | (m->was_empty ? PCRE2_NOTEMPTY_ATSTART : 0), m->sought->match,
-                                m->limits);
+        m->status =
+            pcre2_match(m->sought->code, m->text.data, m->text.length, m->at,
+                        PCRE2_NO_UTF_CHECK | (m->was_empty ? PCRE2_NOTEMPTY_ATSTART : 0), m->sought->match, m->limits);
         if (m->status != PCRE2_ERROR_NOMATCH || next >= m->text.length) break;
         m->at = next;
         netfmt_check_in(0);

@@ -20,7 +20,8 @@ static netfmt_bytes read_text(amno_machine *machine, amno_value string) {
 static amno_value new_piece(amno_machine *machine, amno_value string, amno_piece piece) {
     const netfmt_bytes text = amno_text_of(string);
     if (piece.to - piece.from == text.length) return string;
-    return amno_new_constant(machine, (netfmt_constant){NETFMT_STRING, {text.data + piece.from, piece.to - piece.from}});
+    return amno_new_constant(machine,
+                             (netfmt_constant){NETFMT_STRING, {text.data + piece.from, piece.to - piece.from}});
 }
 
 static amno_outcome give_piece(amno_machine *machine, const amno_value *inputs, amno_piece piece, amno_value *result) {
@@ -102,7 +103,8 @@ amno_outcome amno_builtin_cuts(amno_machine *machine, const amno_value *inputs, 
 amno_outcome amno_builtin_prefix(amno_machine *machine, const amno_value *inputs, amno_value *result) {
     const netfmt_bytes text = amno_text_of(inputs[0]);
     const size_t length = (size_t)amno_number(inputs[1]);
-    if (length > text.length || (length < text.length && !netfmt_starts_character(text.data[length]))) return AMNO_FAILS;
+    if (length > text.length || (length < text.length && !netfmt_starts_character(text.data[length])))
+        return AMNO_FAILS;
     return give_piece(machine, inputs, (amno_piece){0, length}, result);
 }
 
@@ -156,8 +158,8 @@ static inline size_t end_of_run(netfmt_bytes text, size_t at, bool of_blanks) {
     while (at < text.length) {
         const uint8_t byte = text.data[at];
         netfmt_bytes rest = {text.data + at + (byte < 0x80), text.length - at};
-        const bool is_blank = byte < 0x80 ? byte == ' ' || (byte >= '\t' && byte <= '\r')
-                                          : netfmt_is_blank(netfmt_take_character(&rest));
+        const bool is_blank =
+            byte < 0x80 ? byte == ' ' || (byte >= '\t' && byte <= '\r') : netfmt_is_blank(netfmt_take_character(&rest));
         if (is_blank != of_blanks) break;
         at = (size_t)(rest.data - text.data);
     }

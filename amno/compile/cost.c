@@ -208,6 +208,8 @@ bool amno_can_move(amno_model *model, const amno_stage *stage, uint32_t element)
     const amno_element *call = &model->rule->elements[element];
     const amno_relation *callee = amno_modelled_callee(model, element);
     if (amno_is_sized(model, element)) return true;
+    for (uint32_t place = 0; callee->keeps_turn && place < callee->inputs; place++)
+        if (!stage->points[call->points[place]]) return false;
     if (callee->kind == AMNO_RANGE) return stage->points[call->points[0]] && stage->points[call->points[1]];
     if (!callee->recursive && (callee->kind == AMNO_TABLE || callee->kind == AMNO_RULES)) return true;
     return estimate_of(model, stage, call)->may_move;

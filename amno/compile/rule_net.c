@@ -105,8 +105,9 @@ static void add_element(builder *build, uint32_t operation, const uint32_t *poin
 // A rule with a choice is inlined so that its calls can be joined with the caller's. After a recursive call it is not:
 // as a test it goes ahead of that call, and may be what ends the search, but its elements would not.
 static const amno_net *rule_to_inline(const builder *build, const amno_relation *callee) {
-    if (callee->has_choice && (build->has_recursive_call || build->program->options.trace)) return NULL;
-    if (build->names || callee->kind != AMNO_RULES || callee->recursive || callee->stepped ||
+    if (callee->has_choice && (build->has_recursive_call || build->program->options.trace || callee->keeps_turn))
+        return NULL;
+    if (build->names || callee->kind != AMNO_RULES || callee->recursive || callee->stepped || callee->shortcut ||
         callee->source->rule_count != 1 || !callee->rules[0])
         return NULL;
     const amno_net *rule = callee->rules[0];

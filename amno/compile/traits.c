@@ -21,6 +21,7 @@ static void study_rule(const amno_program *program, amno_relation *relation, con
                 (binds && has_more_to_do) || (callee->binds_early && callee->binds_early[place]);
         has_more_to_do |= is_long(callee);
         relation->reads_tables |= callee->reads_tables;
+        relation->keeps_turn |= callee->keeps_turn || element->operation == NETFMT_NUMBER;
     }
     for (uint32_t point = rule->point_count; point-- > 0;)
         for (uint32_t i = 0; early[point] && i < rule->points[point].child_count; i++)

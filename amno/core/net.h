@@ -103,6 +103,15 @@ static inline amno_value amno_goal_span(amno_value goal) {
     return amno_cells(goal)[AMNO_GOAL_SPAN];
 }
 
+// A copy of the goal.
+static inline amno_value amno_with_span(amno_value **top, amno_value goal, amno_value span) {
+    const uint32_t count = amno_goal_count(goal);
+    const amno_value copy = amno_new_goal(top, amno_goal_operation(goal), count, amno_goal_position(goal));
+    memcpy(amno_goal_points(copy), amno_goal_points(goal), count * sizeof(amno_value));
+    amno_cells(copy)[AMNO_GOAL_SPAN] = span;
+    return copy;
+}
+
 // Sets `words`.
 static inline void amno_measure_net(amno_net *net) {
     net->words = net->head_count;

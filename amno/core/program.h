@@ -87,6 +87,7 @@ typedef struct {
     bool *descends;               // every call ends if this point is known
     bool *binds_early;            // a call may bind part of it, and then have a choice or a recursion still to do
     bool reads_tables;            // it is a table that has indexes, or calls one at some depth
+    bool keeps_turn;              // its answers depend on which points are bound, so no planner may move it
     bool counted;                 // its derivations may be counted, and not only its answers
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells

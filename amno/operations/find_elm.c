@@ -56,6 +56,7 @@ static const amno_estimate *estimate_of(amno_machine *machine, amno_value goal) 
 // The goals before the first that may not end can go in any order: that one then begins just as it would in flow order.
 static bool may_move(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
+    if (relation->keeps_turn) return false;
     if (relation->recursive) return estimate_of(machine, goal)->may_move;
     return relation->kind == AMNO_RULES || relation->kind == AMNO_TABLE || relation->kind == AMNO_RANGE;
 }

@@ -1,5 +1,6 @@
 #include "amno/run/entry.h"
 
+#include "amno/codec/frame_template.h"
 #include "amno/compile/template_relation.h"
 #include "amno/operations/normalize.h"
 #include "amno/run/execute.h"
@@ -102,11 +103,59 @@ void amno_enter_compiled(amno_machine *machine, amno_value goal) {
     amno_execute(machine, amno_entry_of(direction) + (amno_goal_span(goal) != 0));
 }
 
-// The stepper's order for a join is only greedy, and one bad use can cost far more than compiling.
+// The stepper's order for a join is only greedy, and it leaves tests waiting under a choice where code would just do
+// them afterwards. One such use can cost far more than compiling.
+static bool is_slow_in_stepper(const amno_program *program, const amno_net *net) {
+    uint32_t tests = 0, choices = 0;
+    for (uint32_t i = 0; i < net->element_count; i++) {
+        const amno_relation *callee = &program->relations[net->elements[i].operation];
+        if (callee->reads_tables && net->element_count > 1) return true;
+        tests += callee->kind == AMNO_LIGHT && net->elements[i].operation != AMNO_EQUALITY;
+        choices += callee->has_choice && !callee->on_cycle;
+    }
+    return tests && choices;
+}
+
 static uint64_t uses_before_compiling(const amno_program *program, const amno_net *map) {
-    for (uint32_t i = 0; program->has_tables && i < map->element_count; i++)
-        if (program->relations[map->elements[i].operation].reads_tables) return 0;
-    return program->options.compile_at_once ? 0 : STEPPED_USES;
+    return program->options.compile_at_once || is_slow_in_stepper(program, map) ? 0 : STEPPED_USES;
+}
+
+// The rule, with a slot for each point of its head.
+static const amno_net *map_of_rule(amno_templates *templates, const amno_net *rule) {
+    uint64_t *known = amno_hash_slot(&templates->by_map, amno_tagged(rule, 2));
+    if (*known) return amno_address(*known, 0);
+    const uint32_t count = rule->head_count;
+    amno_net *map = netfmt_arena_allocate(&templates->arena, 1, sizeof *map);
+    amno_point *points = netfmt_arena_allocate(&templates->arena, rule->point_count + count, sizeof *points);
+    amno_element *elements = netfmt_arena_allocate(&templates->arena, count + rule->element_count, sizeof *elements);
+    memcpy(points, rule->points, rule->point_count * sizeof *points);
+    memcpy(elements + count, rule->elements, rule->element_count * sizeof *elements);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t pair[] = {rule->head[i], rule->point_count + i};
+        points[pair[1]] = (amno_point){.kind = AMNO_SLOT, .word = i};
+        elements[i] =
+            (amno_element){AMNO_EQUALITY, 2, netfmt_arena_duplicate(&templates->arena, pair, 2, sizeof *pair), 0};
+    }
+    *map = (amno_net){rule->point_count + count, count + rule->element_count, .points = points, .elements = elements};
+    *known = amno_tagged(map, 0);
+    return map;
+}
+
+bool amno_enter_rule(amno_machine *machine, const amno_net *rule, amno_value goal) {
+    if (amno_relation_of(machine, goal)->stepped || amno_is_probing(machine) ||
+        !is_slow_in_stepper(machine->program, rule))
+        return false;
+    const amno_net *map = map_of_rule(&machine->templates, rule);
+    const uint32_t number = amno_template_of(machine, map);
+    const amno_instruction *code = amno_template_code(machine, machine->templates.numbers.keys.items[number]);
+    if (!code) return false;
+    machine->frame = amno_new_frame(&machine->top, code, machine->frame);
+    amno_value *slot = amno_frame_slots(machine->frame);
+    for (const amno_point *point = map->points; point < map->points + map->point_count; point++)
+        if (amno_is_given(point))
+            *slot++ = point->kind == AMNO_SLOT ? amno_goal_points(goal)[point->word] : point->word;
+    machine->fuel -= rule->substitutions;
+    return true;
 }
 
 const amno_instruction *amno_template_entry(amno_machine *machine, const amno_instruction *code) {

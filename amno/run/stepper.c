@@ -36,14 +36,6 @@ void amno_hand_over(amno_machine *machine, const amno_site *site, uint32_t count
     machine->frame = amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED);
 }
 
-static amno_value with_span(amno_machine *machine, amno_value goal, amno_value span) {
-    const uint32_t count = amno_goal_count(goal);
-    const amno_value copy = amno_new_goal(&machine->top, amno_goal_operation(goal), count, amno_goal_position(goal));
-    memcpy(amno_goal_points(copy), amno_goal_points(goal), count * sizeof(amno_value));
-    amno_cells(copy)[AMNO_GOAL_SPAN] = span;
-    return copy;
-}
-
 static void leave_choice(amno_machine *machine, amno_value goal) {
     const amno_value frame = amno_frame_of_goal(machine, goal);
     amno_push_choice(machine, machine->top, frame);
@@ -72,7 +64,8 @@ static void substitute_rule(amno_machine *machine, amno_value goal) {
     clear_roots(machine);
     const uint32_t next = amno_find_rule(machine, goal, found + 1, end);
     amno_note_steps(machine, next - found + rule->words);
-    if (next < end) leave_choice(machine, with_span(machine, goal, amno_span(next, end)));
+    if (next < end) leave_choice(machine, amno_with_span(&machine->top, goal, amno_span(next, end)));
+    if (amno_enter_rule(machine, rule, goal)) return;
     const amno_value goals = amno_subst(machine, rule, goal);
     if (machine->program->options.trace) amno_trace_subst(machine, goal, goals);
     if (goals == AMNO_ABSENT) {
@@ -86,7 +79,7 @@ static void substitute_rule(amno_machine *machine, amno_value goal) {
 static void take_each(amno_machine *machine, amno_value goal) {
     const amno_value items = amno_resolve(amno_goal_points(goal)[0]);
     if (amno_is_list(items) && amno_tail(items) != AMNO_NIL) {
-        const amno_value rest = with_span(machine, goal, 0);
+        const amno_value rest = amno_with_span(&machine->top, goal, 0);
         amno_goal_points(rest)[0] = amno_tail(items);
         leave_choice(machine, rest);
     }
@@ -108,7 +101,7 @@ static void begin_range(amno_machine *machine, amno_value goal) {
 
 void amno_begin(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
-    if (amno_goal_span(goal) == AMNO_POSTED) goal = with_span(machine, goal, 0);
+    if (amno_goal_span(goal) == AMNO_POSTED) goal = amno_with_span(&machine->top, goal, 0);
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
     if (relation->kind == AMNO_RULES && (relation->stepped || amno_goal_span(goal) || amno_is_probing(machine)))
         substitute_rule(machine, goal);

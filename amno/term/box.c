@@ -200,7 +200,8 @@ void amno_free_box(amno_machine *machine, amno_box *box) {
 
 void amno_free_spare_boxes(amno_machine *machine) {
     for (size_t limbs = 0; limbs < AMNO_SPARE_BOX_SIZES; limbs++) {
-        for (size_t i = 0; i < machine->heap.spare_boxes[limbs].count; i++) free(machine->heap.spare_boxes[limbs].items[i]);
+        for (size_t i = 0; i < machine->heap.spare_boxes[limbs].count; i++)
+            free(machine->heap.spare_boxes[limbs].items[i]);
         free(machine->heap.spare_boxes[limbs].items);
     }
 }

@@ -57,7 +57,8 @@ static uint64_t summary_of_compound(amno_machine *machine, amno_value value) {
             summary = open[OPEN_SUMMARY] = add_child(open[OPEN_SUMMARY], summary);
             if (++open[OPEN_DONE] < amno_child_count(open[OPEN_VALUE])) break;
             summary += amno_is_map(machine->program, open[OPEN_VALUE]) && (summary & NESTING_MASK) < NESTING_MASK;
-            if (++terms > CAREFREE_TERMS && summary) *amno_hash_slot(&finished, open[OPEN_VALUE] | AMNO_KNOWN) = summary;
+            if (++terms > CAREFREE_TERMS && summary)
+                *amno_hash_slot(&finished, open[OPEN_VALUE] | AMNO_KNOWN) = summary;
         }
         if (stack->count == 0) {
             amno_note_steps(machine, terms);

@@ -28,7 +28,8 @@ static inline __attribute__((always_inline)) void merge(amno_machine *machine, c
     while (right < end) *to++ = *right++;
 }
 
-static inline __attribute__((always_inline)) void merge_sort(amno_machine *machine, amno_value *values, size_t count, bool by_head) {
+static inline __attribute__((always_inline)) void merge_sort(amno_machine *machine, amno_value *values, size_t count,
+                                                             bool by_head) {
     amno_value *spare = netfmt_reallocate(NULL, count, sizeof *spare), *from = values, *to = spare;
     for (size_t run = 1; run < count; run *= 2) {
         for (size_t start = 0; start < count; start += 2 * run) {

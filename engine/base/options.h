@@ -77,7 +77,8 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
     X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_SEARCHING, "make no native code") \
     X(perf_map, 0, "perf-map", FLAG, "", 0, 0, ENGINE_SEARCHING, "name native code for perf, in /tmp/perf-PID.map") \
-    X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the answers to a dump, or as text to a .csv, .jsonl or .txt") \
+    X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, \
+      "write the answers to a dump, or as text to a .csv, .jsonl or .txt") \
     X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
     X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \

@@ -159,7 +159,8 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
     if (!file) return engine_fail(ENGINE_FAILURE, "cannot read %s: %s", show.name, strerror(errno));
     show.reader = netfmt_dump_reader_new(file, show.name);
     show.status = netfmt_dump_read_header(show.reader, &show.header, &show.dump_problem);
-    engine_status status = show.status == NETFMT_DUMP_OK ? engine_check_order(options, show.header.signature) : ENGINE_SUCCESS;
+    engine_status status =
+        show.status == NETFMT_DUMP_OK ? engine_check_order(options, show.header.signature) : ENGINE_SUCCESS;
     if (show.status == NETFMT_DUMP_OK && status == ENGINE_SUCCESS) show_contents(&show, recoder);
     if (status == ENGINE_SUCCESS) status = conclude(&show);
     netfmt_dump_reader_free(show.reader);
@@ -171,7 +172,8 @@ static engine_status show_file(const engine_options *options, engine_recoder *re
 }
 
 static const char *conflict_in(const engine_options *options) {
-    if (options->info && (options->count || options->limit || options->sort || options->order_by.count || options->format != ENGINE_FLG))
+    if (options->info &&
+        (options->count || options->limit || options->sort || options->order_by.count || options->format != ENGINE_FLG))
         return "--info does not go with --count, --limit, --sort, --order-by or --format";
     if ((options->format == ENGINE_DOT || options->format == ENGINE_SVG) && (options->encoding || options->crlf))
         return "--encoding and --crlf do not go with the formats dot and svg";

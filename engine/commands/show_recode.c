@@ -88,7 +88,8 @@ static void put_escape(engine_format format, uint32_t character, netfmt_buffer *
 
 static bool prepare(engine_recoder *recoder, netfmt_bytes text, netfmt_buffer *error) {
     const bool is_csv = recoder->format == ENGINE_CSV;
-    const bool has_escapes = !is_csv && recoder->format != ENGINE_TEXT && is_present(recoder, '\\', (netfmt_bytes){(const uint8_t *)"\\", 1});
+    const bool has_escapes = !is_csv && recoder->format != ENGINE_TEXT &&
+                             is_present(recoder, '\\', (netfmt_bytes){(const uint8_t *)"\\", 1});
     bool in_string = false;
     bool after_backslash = false;
     netfmt_buffer *out = &recoder->prepared;

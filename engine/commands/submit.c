@@ -35,8 +35,7 @@ static bool check_usage(const engine_options *options, netfmt_buffer *error) {
         netfmt_put_format(error, "--%s does not go with submit --resume", given->name);
         return false;
     }
-    if (options->resume || options->dump || (options->count && options->all) || engine_has_goal(options))
-        return true;
+    if (options->resume || options->dump || (options->count && options->all) || engine_has_goal(options)) return true;
     netfmt_put_text(error, "submit needs -o, unless the run has --count --all or seeks a best answer");
     return false;
 }

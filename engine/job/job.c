@@ -54,7 +54,8 @@ void engine_get_settings(netfmt_reader *reader, uint64_t version, engine_setting
     settings->has_dump = netfmt_get_below(reader, 2);
     settings->has_checkpoint = netfmt_get_below(reader, 2);
     if (version == 1) {
-        settings->objectives = (netfmt_places){.count = settings->goal != AMNO_EVERY_ANSWER, .items = {least + greatest}};
+        settings->objectives =
+            (netfmt_places){.count = settings->goal != AMNO_EVERY_ANSWER, .items = {least + greatest}};
         settings->all &= !settings->goal; // its search has dropped the ties
         return;
     }

@@ -24,8 +24,9 @@ static void take_paths(engine_job *job, const engine_options *options) {
         job->dump_path = new_path(options->dump, strlen(options->dump), settings->has_text ? ENGINE_DUMP_ENDING : "");
     }
     if (settings->has_text)
-        job->text_path = options->dump ? new_path(options->dump, strlen(options->dump), "")
-                                       : new_path(job->dump_path, strlen(job->dump_path) - strlen(ENGINE_DUMP_ENDING), "");
+        job->text_path = options->dump
+                             ? new_path(options->dump, strlen(options->dump), "")
+                             : new_path(job->dump_path, strlen(job->dump_path) - strlen(ENGINE_DUMP_ENDING), "");
     if (options->checkpoint_every > 0) job->checkpoint_every = options->checkpoint_every;
     settings->has_dump = job->dump_path != NULL;
     settings->has_checkpoint = job->checkpoint_path != NULL;
@@ -39,7 +40,9 @@ static engine_settings settings_of(const engine_options *options) {
     engine_settings settings = {
         .search = (amno_search)options->search,
         .select = (amno_select)options->select,
-        .goal = options->minimize.count ? AMNO_MINIMIZE : options->maximize.count ? AMNO_MAXIMIZE : AMNO_EVERY_ANSWER,
+        .goal = options->minimize.count   ? AMNO_MINIMIZE
+                : options->maximize.count ? AMNO_MAXIMIZE
+                                          : AMNO_EVERY_ANSWER,
         .objectives = options->minimize.count ? options->minimize : options->maximize,
         .order_by = options->order_by,
         .format = (netfmt_answer_format)(goes_by_ending ? by_ending : options->format),

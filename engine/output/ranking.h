@@ -12,8 +12,8 @@ typedef NETFMT_VECTOR(netfmt_bytes) engine_ranked_keys;
 
 // The caller sets the first two fields, and zeros the rest.
 typedef struct {
-    uint64_t limit;                                             // N; 0 keeps all
-    bool is_distinct;                                           // an item equal to another counts once
+    uint64_t limit;   // N; 0 keeps all
+    bool is_distinct; // an item equal to another counts once
 
     netfmt_buffer kept; // each key and value through netfmt_put_bytes
     uint64_t count, count_after_pruning;

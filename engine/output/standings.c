@@ -18,7 +18,8 @@ static void add_tie(engine_standings *standings, netfmt_bytes answer) {
 
 bool engine_standings_add(engine_standings *standings, netfmt_bytes answer) {
     netfmt_reader kept = netfmt_reader_of(netfmt_bytes_of(&standings->answers));
-    const int32_t order = standings->count ? amno_rank_answers(standings->program, answer, netfmt_get_bytes(&kept)) : -1;
+    const int32_t order =
+        standings->count ? amno_rank_answers(standings->program, answer, netfmt_get_bytes(&kept)) : -1;
     if (order < 0) engine_standings_free(standings);
     if (order < 0 || (order == 0 && standings->keeps_ties)) add_tie(standings, answer);
     return order < 0;

@@ -44,9 +44,9 @@ static void heed_sink(engine_coordinator *coordinator) {
     if (sink->error.count > 0) fail(coordinator, &sink->error);
     if (sink->has_lost_reader) engine_worker_pool_stop(coordinator->pool, SCHED_LIMIT);
     if (!sink->lacks_memory && !coordinator->standings.lacks_memory) return;
-    const engine_note note =
-        engine_plain_note(ENGINE_NO_MEMORY, sink->lacks_memory ? "no memory is left for the answers that are to be sorted"
-                                                               : "no memory is left for the answers that tie");
+    const engine_note note = engine_plain_note(
+        ENGINE_NO_MEMORY, sink->lacks_memory ? "no memory is left for the answers that are to be sorted"
+                                             : "no memory is left for the answers that tie");
     sink->lacks_memory = coordinator->standings.lacks_memory = false;
     engine_worker_pool_tell(coordinator->pool, &note);
 }
@@ -108,7 +108,8 @@ static void commit(engine_coordinator *coordinator, const sched_counts *totals) 
     netfmt_buffer error = {0};
     netfmt_dump_mark mark = {.run_id = coordinator->job->mark.run_id};
     engine_run_totals run_totals = run_totals_of(coordinator, totals);
-    const netfmt_bytes ties = netfmt_bytes_of(coordinator->job->settings.all ? &coordinator->standings.answers : &(netfmt_buffer){0});
+    const netfmt_bytes ties =
+        netfmt_bytes_of(coordinator->job->settings.all ? &coordinator->standings.answers : &(netfmt_buffer){0});
     if (coordinator->has_failed ||
         (coordinator->sink.dump && !netfmt_dump_sync(coordinator->sink.dump, &mark, &error))) {
         engine_checkpoint_abandon(coordinator->replacement);
@@ -144,7 +145,8 @@ static bool open_files(engine_coordinator *coordinator, netfmt_answer_visitor *r
                        netfmt_buffer *error) {
     const engine_options *options = coordinator->options;
     const engine_job *job = coordinator->job;
-    if (job->text_path && !engine_sink_open_text(&coordinator->sink, job->text_path, !options->resume, options->force)) {
+    if (job->text_path &&
+        !engine_sink_open_text(&coordinator->sink, job->text_path, !options->resume, options->force)) {
         engine_move(error, &coordinator->sink.error);
         return false;
     }
@@ -308,7 +310,8 @@ static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome
         return;
     }
     if (job->text_path)
-        netfmt_put_format(text, "amno: %s is written at the end; the answers so far are in %s\n", job->text_path, job->dump_path);
+        netfmt_put_format(text, "amno: %s is written at the end; the answers so far are in %s\n", job->text_path,
+                          job->dump_path);
     netfmt_put_text(text, "amno: to go on: amno --resume ");
     engine_put_shell_word(text, job->checkpoint_path);
     netfmt_put_text(text, "\n");
@@ -331,7 +334,8 @@ static void write_last_answers(engine_coordinator *coordinator, engine_run_total
     const engine_job *job = coordinator->job;
     if (!coordinator->has_failed && run_totals->has_best) {
         engine_standings_add(&coordinator->standings, netfmt_bytes_of(&run_totals->best));
-        run_totals->answers = engine_write_best(&coordinator->sink, job, netfmt_bytes_of(&coordinator->standings.answers));
+        run_totals->answers =
+            engine_write_best(&coordinator->sink, job, netfmt_bytes_of(&coordinator->standings.answers));
     }
     engine_standings_free(&coordinator->standings);
     engine_sink_finish(&coordinator->sink, job);
@@ -347,7 +351,8 @@ static void close_files(engine_coordinator *coordinator, const netfmt_dump_endin
     if (sink->dump && job->checkpoint_path && !sink->has_failed)
         sink->has_failed = !netfmt_dump_sync(sink->dump, &mark, &sink->error);
     engine_sink_close_dump(sink, record);
-    if (job->text_path && job->dump_path && !sink->has_failed && !coordinator->has_failed && !is_resumable(record->outcome))
+    if (job->text_path && job->dump_path && !sink->has_failed && !coordinator->has_failed &&
+        !is_resumable(record->outcome))
         *answers = engine_convert_dump(sink, job);
     engine_sink_close_text(sink);
     heed_sink(coordinator);

@@ -190,7 +190,8 @@ void engine_worker_pool_tell(engine_worker_pool *pool, const engine_note *note) 
 uint64_t engine_worker_pool_offer_best(engine_worker_pool *pool, netfmt_bytes answer) {
     lock(pool);
     uint64_t version = 0;
-    if (atomic_load(&pool->best_version) == 0 || amno_rank_answers(pool->program, answer, netfmt_bytes_of(&pool->best)) < 0) {
+    if (atomic_load(&pool->best_version) == 0 ||
+        amno_rank_answers(pool->program, answer, netfmt_bytes_of(&pool->best)) < 0) {
         pool->best.count = 0;
         netfmt_put(&pool->best, answer.data, answer.length);
         version = atomic_fetch_add(&pool->best_version, 1) + 1;

@@ -170,7 +170,8 @@ static bool get_names(netfmt_dump_reader *reader, netfmt_dump_header *header) {
     header->names = names;
     for (size_t i = 0; i < width && netfmt_remaining(&reader->payload); i++) {
         names[i] = get_text(reader);
-        if (netfmt_utf8_prefix((netfmt_bytes){(const uint8_t *)names[i], strlen(names[i])}) < strlen(names[i])) return false;
+        if (netfmt_utf8_prefix((netfmt_bytes){(const uint8_t *)names[i], strlen(names[i])}) < strlen(names[i]))
+            return false;
     }
     return !reader->payload.failed;
 }

@@ -6,9 +6,10 @@ from typing import Callable
 import data
 import results
 from everyday import capture, maps, words
+from joins import cliffs, join_orders, sql
 from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
-from parallel import forks, on_ranks, two_workers
+from parallel import forks, on_ranks, second_worker, two_workers
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
 
 MILLION = 1_000_000
@@ -210,6 +211,9 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "capture": capture,
     "maps": maps,
     "words": words,
+    "cliffs": cliffs,
+    "join-orders": join_orders,
+    "sql": sql,
     "closure": closure,
     "set": sets,
     "not": negation,
@@ -218,5 +222,6 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "dumps": dumps,
     "loading": loading,
     "forks": forks,
+    "second-worker": second_worker,
     "two-workers": two_workers,
 }

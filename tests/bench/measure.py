@@ -23,6 +23,7 @@ class Command:
     expected: str  # standard output, less the last line feed
     environment: Mapping[str, str] = field(default_factory=dict)
     reads_statistics: bool = False  # amno alone
+    in_any_order: bool = False  # of its lines
 
 
 @dataclass
@@ -57,7 +58,9 @@ def run_once(command: Command, folder: Path, counts_instructions: bool) -> Cost:
                           capture_output=True, text=True, check=False)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     output = done.stdout.removesuffix("\n")
-    if done.returncode != 0 or output != command.expected:
+    is_right = output == command.expected or (
+        command.in_any_order and sorted(output.split("\n")) == sorted(command.expected.split("\n")))
+    if done.returncode != 0 or not is_right:
         raise BenchmarkError(f"{shlex.join(command.arguments)}\nended with status {done.returncode} and printed "
                              f"{output[:200]!r}, where {command.expected!r} is right\n{done.stderr[:2000]}")
 

@@ -84,3 +84,12 @@ def two_workers(suite: Suite) -> None:
         one, two = suite.measure(alone, on_workers(alone, 2))
         print_row(program.stem, f"{one.wall:.2f}", f"{two.wall:.2f}", ratio(two.wall, one.wall),
                   f"{one.megabytes:.0f}", f"{two.megabytes:.0f}")
+
+
+def second_worker(suite: Suite) -> None:
+    """Processor time of every benchmark and job on two workers, over that on one"""
+    print_row("", "1 worker s", "2 workers s", "2 / 1")
+    for program in sorted([*HERE.glob("core/*.flg"), *HERE.glob("more/*.flg"), *JOBS.glob("[a-z]*.flg")]):
+        command = replace(suite.as_stated(program), in_any_order=True)
+        one, two = suite.measure(command, on_workers(command, 2))
+        print_row(program.stem, f"{one.processor:.3f}", f"{two.processor:.3f}", ratio(two.processor, one.processor))

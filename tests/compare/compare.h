@@ -7,11 +7,12 @@
 // Each way to drive the product: the name, and its spelling on the command line.
 #define MODES(X) \
     X(PLAIN, "plain") \
-    X(COUNT, "count")     /* answers are counted, not reported */ \
-    X(COLLECT, "collect") /* a collection at every safe point */ \
-    X(SPLIT, "split")     /* a split at every safe point, to and from a second machine */ \
-    X(SAVE, "save")       /* every few safe points, a save and a fresh machine */ \
-    X(TRACE, "trace")     /* all in the stepper */ \
+    X(COUNT, "count")       /* answers are counted, not reported */ \
+    X(COLLECT, "collect")   /* a collection at every safe point */ \
+    X(SPLIT, "split")       /* a split at every safe point, to and from a second machine */ \
+    X(SAVE, "save")         /* every few safe points, a save and a fresh machine */ \
+    X(TRACE, "trace")       /* all in the stepper */ \
+    X(DISTINCT, "distinct") /* each answer is wanted once, so derivations may be cut */ \
     X(BREADTH, "breadth") \
     X(BEST, "best") \
     X(FIRST_FAIL, "first-fail") \

@@ -97,17 +97,29 @@ static void compare_optimum(const reference_lines *certain, const reference_line
                found->lines.items[0]);
 }
 
+static void require_each(const reference_lines *part, const reference_lines *whole, const char *label, verdict *out) {
+    reference_lines distinct = {0};
+    for (size_t i = 0; i < part->count; i++)
+        if (i == 0 || strcmp(part->items[i - 1], part->items[i]) != 0) NETFMT_PUSH(distinct, part->items[i]);
+    require_lines(&distinct, whole, label, out);
+    free((void *)distinct.items);
+}
+
 // The run must lie between one that raises the most type errors and one that raises the fewest, which may be the same.
 static void compare_between(const reference_result *strict, const reference_result *lenient,
                             const product_result *found, mode chosen, verdict *out) {
     if (strict->image_was_partial || lenient->image_was_partial) return;
     if (chosen == MODE_OPTIMUM) {
         compare_optimum(&strict->lines, &lenient->lines, found, out);
+    } else if (chosen == MODE_DISTINCT) {
+        require_each(&strict->lines, &found->lines, "missing", out);
+        require_each(&found->lines, &lenient->lines, "extra", out);
     } else if (chosen != MODE_COUNT) {
         require_lines(&strict->lines, &found->lines, "missing", out);
         require_lines(&found->lines, &lenient->lines, "extra", out);
     }
-    if (chosen != MODE_OPTIMUM && (found->answers < strict->lines.count || found->answers > lenient->lines.count))
+    const bool may_skip = chosen == MODE_OPTIMUM || chosen == MODE_DISTINCT;
+    if (!may_skip && (found->answers < strict->lines.count || found->answers > lenient->lines.count))
         report(out, WRONG_ANSWERS, "%llu answers in the statistics, not %zu\n", (unsigned long long)found->answers,
                strict->lines.count);
     if (out->found != AGREES) return;
@@ -119,7 +131,7 @@ static void compare_between(const reference_result *strict, const reference_resu
         report(out, WRONG_STATUS, "undecided, where the reference machine decides\n");
     if (found->raised_type_error && !strict->met_wrong_kind && !lenient->met_wrong_kind)
         report(out, WRONG_STATUS, "a type error, where the reference machine meets no value of a wrong kind\n");
-    if (found->undecided || chosen == MODE_OPTIMUM) return;
+    if (found->undecided || may_skip) return;
     if (lenient->surely_undecided)
         report(out, WRONG_STATUS, "decided, where a net that waits or is mistyped has values that satisfy it\n");
     else if (found->answers < lenient->lines.count)

@@ -60,6 +60,11 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
     case MODE_FORK: plan = (schedule){.most_fuel = 1, .fork_percent = 100}; break;
     case MODE_SAVE: plan = (schedule){.most_fuel = 1, .pauses_between_saves = 2 + random_below(random, 8)}; break;
     case MODE_TRACE: plan.options.trace = true; break;
+    case MODE_DISTINCT:
+        plan =
+            (schedule){.options.drops_repeats = true, .most_fuel = 30, .split_percent = 30 * random_below(random, 2)};
+        plan.options.hot_after = random_below(random, 3);
+        break;
     case MODE_BREADTH: plan.options.search = AMNO_BREADTH; break;
     case MODE_BEST: plan.options.search = AMNO_BEST; break;
     case MODE_FIRST_FAIL: plan.options.select = AMNO_FIRST_FAIL; break;

@@ -129,9 +129,17 @@ static const production fraction_arithmetic[] = {
 static const production days[] = {{2, "~Days($j)"}, {1, "~Days(Days($d)+$k)"}, {1, "$d"}};
 static const production strings[] = {{1, "~Chars([97+$j%3])"}, {1, "~Chars([1078|Chars($s)])"}, {1, "~Chars($l)"}};
 static const production text_numbers[] = {
-    {2, "Size($s)"},          {2, "Find($s,$s)"},         {2, "Number(Show($i))"},     {1, "Number($s)"},
-    {3, "Get($m,$i)"},        {2, "GetOr($m,$?$=,$k)"},   {2, "KeyCount($m)"},         {1, "Compare($m,$m)"},
-    {2, "Get($m,$o)"},        {2, "Each($l)"},            {1, "Get(Put(Empty,$m,1),$m)"},
+    {2, "Size($s)"},
+    {2, "Find($s,$s)"},
+    {2, "Number(Show($i))"},
+    {1, "Number($s)"},
+    {3, "Get($m,$i)"},
+    {2, "GetOr($m,$?$=,$k)"},
+    {2, "KeyCount($m)"},
+    {1, "Compare($m,$m)"},
+    {2, "Get($m,$o)"},
+    {2, "Each($l)"},
+    {1, "Get(Put(Empty,$m,1),$m)"},
 };
 static const production text_strings[] = {
     {4, "Concat($s,$s)"},
@@ -152,7 +160,8 @@ static const production text_strings[] = {
 static const production text_lists[] = {
     {2, "Keys($m)"}, {1, "Values($m)"}, {1, "Take($l,$k)"}, {1, "Unique($l)"}, {1, "SortBy[Abs]($l)"},
 };
-static const production maps[] = {{2, "Empty"}, {4, "Put($m,$i,$i)"}, {2, "Of([[0,1],[1,$i],[2,0]])"}, {1, "Remove($m,$i)"}};
+static const production maps[] = {
+    {2, "Empty"}, {4, "Put($m,$i,$i)"}, {2, "Of([[0,1],[1,$i],[2,0]])"}, {1, "Remove($m,$i)"}};
 static const production lists[] = {
     {10, "[$i|$l]"}, {4, "[$i]"}, {5, "[$i,$i]"}, {5, "[$i,$i,$i]"}, {2, "[$i,$i|$l]"}, {1, "[$k,$k,$k,$k,$i]"},
 };

@@ -32,12 +32,14 @@ static const term *finish(reference_machine *machine, netfmt_buffer *text) {
 
 static const term *piece(reference_machine *machine, characters text, size_t from, size_t to) {
     netfmt_buffer bytes = {0};
-    for (uint8_t code[4]; from < to; from++) netfmt_put(&bytes, code, (size_t)utf8proc_encode_char(text.codes[from], code));
+    for (uint8_t code[4]; from < to; from++)
+        netfmt_put(&bytes, code, (size_t)utf8proc_encode_char(text.codes[from], code));
     return finish(machine, &bytes);
 }
 
 static bool stands_at(characters text, size_t place, characters part) {
-    return place + part.count <= text.count && memcmp(text.codes + place, part.codes, part.count * sizeof(int32_t)) == 0;
+    return place + part.count <= text.count &&
+           memcmp(text.codes + place, part.codes, part.count * sizeof(int32_t)) == 0;
 }
 
 static bool is_blank(int32_t code) {
@@ -140,8 +142,10 @@ static const term *number_in(reference_machine *machine, const term *string) {
     const term *second = take_decimal(machine, &text);
     if (is_ratio) return arithmetic(machine, NETFMT_RATIO, first, second);
     if (mpz_cmpabs_ui(mpq_numref(second->number), 1000) > 0) give_up(machine);
-    const term *scale = arithmetic(machine, NETFMT_POW, new_small(machine, 10), arithmetic(machine, NETFMT_ABS, second, second));
-    return scale ? arithmetic(machine, mpq_sgn(second->number) < 0 ? NETFMT_RATIO : NETFMT_MULTIPLY, first, scale) : NULL;
+    const term *scale =
+        arithmetic(machine, NETFMT_POW, new_small(machine, 10), arithmetic(machine, NETFMT_ABS, second, second));
+    return scale ? arithmetic(machine, mpq_sgn(second->number) < 0 ? NETFMT_RATIO : NETFMT_MULTIPLY, first, scale)
+                 : NULL;
 }
 
 static pcre2_code *compile(const term *pattern) {
@@ -243,7 +247,8 @@ static const term *result_on_characters(reference_machine *machine, netfmt_syste
 
 const term *text_result(reference_machine *machine, netfmt_system relation, tuple values) {
     switch (relation) {
-    case NETFMT_CONCAT: return joined(machine, (term_list){(const term *[]){values[0], values[1]}, 2}, (netfmt_bytes){0});
+    case NETFMT_CONCAT:
+        return joined(machine, (term_list){(const term *[]){values[0], values[1]}, 2}, (netfmt_bytes){0});
     case NETFMT_CUTS:
         if (values[0]->kind != TERM_STRING) return NULL;
         return new_pair(machine, new_small(machine, 0), new_small(machine, (int64_t)values[0]->string.length));

@@ -35,7 +35,6 @@ check_strategies() {
     for search in depth breadth best; do
         for select in flow first-fail; do
             [[ $search/$select != depth/flow ]] || continue
-            if grep -qxF "${1#"$root"/} $search $select" "$root/tests/cases/endless.txt"; then continue; fi
             check "$1" alone -j 1 --search "$search" --select "$select"
         done
     done

@@ -218,17 +218,21 @@ typedef struct {
     flogol_symbol *found, *rival;
 } imports;
 
-static bool is_standard(const flogol_symbol *symbol) {
-    return !symbol->module->folder;
+// The standard names that are so common that a reader would take a namesake for them.
+static const char *const core_names[] = {"All", "Append",      "Distinct", "Fold",   "Length", "Map", "Member",
+                                         "Nth", "Permutation", "Reverse",  "Select", "Sort",   "Sum", "Upto"};
+
+// The others give way to a name of the user's own.
+static bool gives_way(const flogol_compiler *compiler, const flogol_symbol *symbol, const flogol_symbol *other) {
+    for (size_t i = 0; i < sizeof core_names / sizeof *core_names; i++)
+        if (strcmp(flogol_spelling(compiler, symbol->name), core_names[i]) == 0) return false;
+    return !symbol->module->folder && other->module->folder;
 }
 
-// A standard module gives way to the user's own, so that it can gain names and break no program.
-static void offer(imports *seen, flogol_symbol *symbol) {
+static void offer(const flogol_compiler *compiler, imports *seen, flogol_symbol *symbol) {
     if (!symbol || symbol->is_private || symbol == seen->found) return;
-    if (seen->found && is_standard(symbol) != is_standard(seen->found)) {
-        if (is_standard(symbol)) return;
-        *seen = (imports){0};
-    }
+    if (seen->found && gives_way(compiler, symbol, seen->found)) return;
+    if (seen->found && gives_way(compiler, seen->found, symbol)) *seen = (imports){0};
     if (!seen->found)
         seen->found = symbol;
     else if (symbol->kind != SYMBOL_CONSTRUCTOR || seen->found->kind != SYMBOL_CONSTRUCTOR ||
@@ -242,11 +246,11 @@ static imports find_imports(const flogol_compiler *compiler, const flogol_module
     const flogol_word *word = &compiler->words.items[name];
     if (word->namesake_count < user->uses.count) {
         for (flogol_symbol *symbol = word->namesakes; symbol; symbol = symbol->namesake)
-            if (is_used_by(compiler, symbol->module, user)) offer(&seen, symbol);
+            if (is_used_by(compiler, symbol->module, user)) offer(compiler, &seen, symbol);
     } else {
         for (size_t i = 0; i < user->uses.count; i++)
             if (user->uses.items[i].module)
-                offer(&seen, flogol_find_symbol(compiler, user->uses.items[i].module, name));
+                offer(compiler, &seen, flogol_find_symbol(compiler, user->uses.items[i].module, name));
     }
     return seen;
 }
