@@ -4,6 +4,9 @@
 #include "amno/codec/frame_template.h"
 #include "amno/errors/runaway.h"
 #include "amno/errors/type_error.h"
+#include "amno/memo/call.h"
+#include "amno/memo/groups.h"
+#include "amno/memo/lifetime.h"
 #include "amno/operations/normalize.h"
 #include "amno/run/execute.h"
 #include "amno/run/stepper.h"
@@ -35,6 +38,7 @@ amno_machine *amno_machine_new(amno_program *program, amno_budget *budget) {
 void amno_machine_free(amno_machine *machine) {
     if (!machine) return;
     amno_abandon_searches(machine, 0);
+    if (machine->searches.evaluation) amno_free_evaluation(machine);
     amno_abandon_forks(machine);
     amno_free_heap(machine);
     amno_free_templates(machine);
@@ -57,12 +61,26 @@ void amno_machine_free(amno_machine *machine) {
 static void step(amno_machine *machine) {
     const amno_value goal = amno_step(machine);
     if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal))) return;
-    if (amno_is_inner_search(machine, goal))
-        amno_begin_inner_search(machine, goal);
-    else if (amno_may_unroll(machine, goal))
+    if (amno_is_inner_search(machine, goal)) {
+        if (!amno_relation_of(machine, goal)->tables || !amno_recall_list(machine, goal))
+            amno_begin_inner_search(machine, goal);
+    } else if (amno_may_unroll(machine, goal)) {
         amno_unroll(machine, goal);
-    else
+    } else {
         amno_begin(machine, goal);
+    }
+}
+
+// The net has nothing left to begin. False unless an element that waits can go on by itself.
+static bool unblock(amno_machine *machine) {
+    const amno_instruction *next = NULL;
+    if (amno_newest_blocked(machine) == machine->roots[AMNO_ROOT_BLOCKED] || !amno_range_over_groups(machine, &next))
+        return false;
+    if (!next)
+        machine->next = AMNO_FAIL;
+    else if (next != AMNO_TO_LOOP)
+        amno_execute(machine, next);
+    return true;
 }
 
 // One turn of the loop: false if the active list is empty.
@@ -74,11 +92,23 @@ static bool advance(amno_machine *machine) {
         return true;
     }
     if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
-    machine->limit = machine->program->options.collect_always ? 0 : (uintptr_t)machine->heap.nursery_end;
+    // A routine looks for a stop before it does anything.
+    const bool stops_soon =
+        machine->program->options.collect_always && amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
+    machine->limit = stops_soon ? 0 : (uintptr_t)machine->heap.nursery_end;
     switch (amno_kind_of_frame(machine->frame)) {
     case AMNO_FRAME_AGENDA: step(machine); break;
-    case AMNO_FRAME_ANSWER: amno_take_answer(machine); break;
-    case AMNO_FRAME_INNER_ANSWER: amno_take_inner_answer(machine); break;
+    case AMNO_FRAME_ANSWER:
+        if (!unblock(machine)) amno_take_answer(machine);
+        break;
+    case AMNO_FRAME_INNER_ANSWER:
+        if (!unblock(machine)) amno_take_inner_answer(machine);
+        break;
+    case AMNO_FRAME_BLOCKED:
+        machine->frame = amno_frame_parent(machine->frame);
+        if (!unblock(machine))
+            amno_report_undecided(machine, amno_goal_position(amno_waiter_goal(amno_newest_blocked(machine))));
+        break;
     case AMNO_FRAME_INNER_END: amno_end_inner_search(machine); break;
     case AMNO_FRAME_FORK_END: machine->is_parked = true; break;
     default: amno_execute(machine, amno_frame_code(machine->frame));
@@ -125,6 +155,7 @@ static amno_event next_event(amno_machine *machine) {
 amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
     const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event) : next_event(machine);
+    if (machine->searches.evaluation) amno_end_slice_of_evaluation(machine);
     *fuel = machine->fuel;
     return event;
 }

@@ -4,6 +4,7 @@
 #include "amno/builtin/key_check.h"
 #include "amno/builtin/row_index.h"
 #include "amno/compile/analyse.h"
+#include "amno/memo/lifetime.h"
 #include "amno/native/native.h"
 #include "amno/term/box.h"
 #include "amno/term/map.h"
@@ -42,6 +43,7 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
         return (amno_relation){.kind = operation == NETFMT_RANGE ? AMNO_RANGE : AMNO_LIGHT,
                                .inputs = system->inputs,
                                .count = system->inputs + system->outputs,
+                               .awaited = operation == NETFMT_RANGE ? system->inputs : 0,
                                .has_choice = operation == NETFMT_RANGE};
     }
     if (operation < AMNO_EACH) return (amno_relation){.kind = AMNO_LIGHT, .inputs = 2, .count = 2};
@@ -51,6 +53,8 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
                                    : source->kind == NETFMT_TABLE ? AMNO_TABLE
                                                                   : AMNO_INNER,
                            .source = source,
+                           .awaited = netfmt_awaits_inputs(source->kind) ? source->inputs : 0,
+                           .remembered = netfmt_is_remembered(source->kind) || source->kind == NETFMT_WHEN_KNOWN,
                            .shortcut = shortcut_of(grammar, source),
                            .inputs = source->inputs,
                            .count = source->inputs + source->outputs};
@@ -72,6 +76,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
         program->relations[operation] = describe(grammar, operation);
     amno_find_codes(program);
     amno_find_stray_dates(program);
+    amno_open_memo(program);
     amno_analyse(program);
     return program;
 }
@@ -87,6 +92,7 @@ void amno_program_free(amno_program *program) {
     free(program->switches.items);
     netfmt_interner_free(&program->templates);
     amno_free_native(program);
+    amno_free_memo(program);
     netfmt_arena_free(&program->arena);
     free(program);
 }

@@ -111,12 +111,25 @@ typedef enum {
     NETFMT_COUNT,
     NETFMT_TOTAL,
     NETFMT_ANY,
+    NETFMT_WHEN_KNOWN, // `searched` for a call that knows `known_places`, or else `otherwise`; their answers are the
+                       // same
     NETFMT_RELATION_KIND_COUNT,
 } netfmt_relation_kind;
 
 // Whether its calls and answers are kept in tables.
 static inline bool netfmt_is_remembered(netfmt_relation_kind kind) {
     return kind >= NETFMT_MEMO && kind <= NETFMT_TOTAL;
+}
+static inline bool netfmt_counts_derivations(netfmt_relation_kind kind) {
+    return kind == NETFMT_BAG || kind == NETFMT_COUNT || kind == NETFMT_TOTAL;
+}
+// Whether a call waits until its inputs are known.
+static inline bool netfmt_awaits_inputs(netfmt_relation_kind kind) {
+    return kind >= NETFMT_NOT && kind != NETFMT_MEMO && kind != NETFMT_WHEN_KNOWN;
+}
+// Whether inputs that nothing makes known range over those that have an answer.
+static inline bool netfmt_has_groups(netfmt_relation_kind kind) {
+    return netfmt_awaits_inputs(kind) && kind != NETFMT_NOT && kind != NETFMT_ANY;
 }
 // Whether it gives some of the answers of the relation that it runs, and so has that one's arity.
 static inline bool netfmt_keeps_answers(netfmt_relation_kind kind) {
@@ -163,7 +176,8 @@ typedef struct {
     const netfmt_rule *rules;          // NETFMT_RULES
     const netfmt_literal *cells;       // NETFMT_TABLE: row after row
     const netfmt_table_origin *origin; // NETFMT_TABLE: NULL unless it was read from a file
-    uint32_t searched;
+    uint32_t searched, otherwise;
+    uint64_t known_places;        // a bit for each
     uint32_t parent, parent_rule; // where an auxiliary relation is written; otherwise NETFMT_NONE
     netfmt_position position;
 } netfmt_relation;

@@ -166,6 +166,11 @@ static void get_body(decoder *from, netfmt_relation *relation) {
     } else {
         relation->searched = get_below(from, from->relation_count);
     }
+    if (relation->kind != NETFMT_WHEN_KNOWN) return;
+    // Both come before it, so choosing between them ends.
+    require(from, relation->searched < from->grammar->relations.count);
+    relation->otherwise = get_below(from, from->grammar->relations.count);
+    relation->known_places = netfmt_get_unsigned(from->reader);
 }
 
 static const netfmt_table_origin *get_origin(decoder *from, uint32_t width) {
@@ -259,6 +264,12 @@ static bool relation_fits(const netfmt_grammar *grammar, const netfmt_relation *
     case NETFMT_MEMO: return relation->outputs == searched->outputs;
     case NETFMT_LEAST:
     case NETFMT_GREATEST: return relation->outputs == searched->outputs && relation->outputs > 0;
+    case NETFMT_WHEN_KNOWN: {
+        const netfmt_relation *otherwise = &grammar->relations.items[relation->otherwise];
+        return relation->outputs == searched->outputs && relation->inputs == otherwise->inputs &&
+               relation->outputs == otherwise->outputs && !netfmt_awaits_inputs(searched->kind) &&
+               !netfmt_awaits_inputs(otherwise->kind);
+    }
     case NETFMT_COUNT: return relation->outputs == 1;
     default: return searched->outputs == 1 && relation->outputs == 1;
     }

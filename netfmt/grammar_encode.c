@@ -3,6 +3,7 @@
 //   grammar  = sources, constructors, constants, relations (each a count and its items), query
 //   relation = name, kind, inputs, outputs, position, parent + 1, [parent rule], then by its kind:
 //              a count and the rules; a count of rows and their cells; or the relation searched.
+//              NETFMT_WHEN_KNOWN then has its other relation, and its places.
 //              A table from a file has NETFMT_HAS_ORIGIN in its kind, and its origin after the cells.
 //              With NETFMT_HAS_CAPTURES in its kind, a count and the names of captured variables follow `outputs`
 //   origin   = file, a label and a kind for each column, a count of runs, a row and a line for each
@@ -79,6 +80,9 @@ static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
     } else {
         netfmt_put_unsigned(out, relation->searched);
     }
+    if (relation->kind != NETFMT_WHEN_KNOWN) return;
+    netfmt_put_unsigned(out, relation->otherwise);
+    netfmt_put_unsigned(out, relation->known_places);
 }
 
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out) {

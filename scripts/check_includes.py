@@ -11,7 +11,7 @@ from pathlib import Path
 
 # From the lowest up. A name with a final slash is the files directly in that folder; any other is one module.
 LAYERS = """
-    netfmt/ netfmt/csv/ netfmt/input/ netfmt/answer/ netfmt/dump/
+    netfmt/ netfmt/datalog/ netfmt/csv/ netfmt/input/ netfmt/answer/ netfmt/dump/
     netfmt/flogol/ netfmt/flogol/parse/ netfmt/flogol/check/ netfmt/flogol/rewrite/ netfmt/flogol/lower/
     netfmt/flogol/flogol
 

@@ -24,6 +24,9 @@ typedef struct {
     amno_value position, span;
 } amno_element_head;
 
+void amno_put_packed_position(netfmt_buffer *out, amno_value packed);
+amno_value amno_get_packed_position(const amno_program *program, netfmt_reader *reader);
+
 void amno_put_element_head(netfmt_buffer *out, amno_element_head head);
 // A malformed one fails the reader, and still has an operation of the program.
 amno_element_head amno_get_element_head(const amno_program *program, netfmt_reader *reader);

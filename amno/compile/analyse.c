@@ -2,29 +2,10 @@
 
 #include "amno/compile/rule_net.h"
 #include "amno/compile/traits.h"
+#include "amno/core/order.h"
+#include "netfmt/components.h"
 
 #include <stdlib.h>
-
-// Who calls whom, by number in the grammar.
-typedef struct {
-    amno_numbers callees;
-    size_t *first; // for each relation and one more, where its callees begin
-} call_graph;
-
-static call_graph graph_of(const netfmt_grammar *grammar) {
-    call_graph graph = {.first = netfmt_allocate(grammar->relations.count + 1, sizeof(size_t))};
-    NETFMT_RESERVE(graph.callees, 1);
-    for (size_t i = 0; i < grammar->relations.count; i++) {
-        const netfmt_relation *relation = &grammar->relations.items[i];
-        if (relation->kind >= NETFMT_NOT) NETFMT_PUSH(graph.callees, relation->searched);
-        for (uint32_t rule = 0; relation->kind == NETFMT_RULES && rule < relation->rule_count; rule++)
-            for (uint32_t at = 0; at < relation->rules[rule].element_count; at++)
-                if (relation->rules[rule].elements[at].kind == NETFMT_CALL)
-                    NETFMT_PUSH(graph.callees, relation->rules[rule].elements[at].id);
-        graph.first[i + 1] = graph.callees.count;
-    }
-    return graph;
-}
 
 static amno_relation *relation_at(const amno_program *program, uint32_t number) {
     return &program->relations[AMNO_FIRST_RELATION + number];
@@ -87,6 +68,12 @@ static void find_all_inspected(const amno_program *program, const uint32_t *memb
         amno_relation *relation = relation_at(program, members[i]);
         for (uint32_t rule = 0; relation->kind == AMNO_RULES && rule < relation->source->rule_count; rule++)
             find_inspected(program, relation, &relation->source->rules[rule], &known);
+        if (relation->kind != AMNO_INNER || !amno_may_guess(relation)) continue;
+        const netfmt_relation *source = relation->source;
+        const amno_relation *same =
+            relation_at(program, source->kind == NETFMT_MEMO ? source->searched : source->otherwise);
+        for (uint32_t place = 0; place < relation->count; place++)
+            imply(&known, &same->inspects[place], &relation->inspects[place], false);
     }
     amno_hash_clear(&known.first);
     free(known.consequences.items);
@@ -168,23 +155,26 @@ static void normalize_rules(amno_program *program, amno_relation *relation) {
 }
 
 // The members reach each other, and all else that they reach has been analysed.
-static void analyse_component(amno_program *program, const call_graph *graph, const uint32_t *members, size_t count) {
+static void analyse_component(amno_program *program, const uint32_t *members, size_t count) {
     for (size_t i = 0; i < count; i++) {
         amno_relation *relation = relation_at(program, members[i]);
         relation->component = AMNO_FIRST_RELATION + members[0];
         relation->recursive = relation->kind == AMNO_INNER;
         relation->has_choice = relation->source->rule_count > 1;
         for (uint32_t place = 0; place < relation->count; place++)
-            relation->inspects[place] = relation->kind != AMNO_RULES;
+            relation->inspects[place] = relation->kind != AMNO_RULES && !amno_may_guess(relation);
     }
     for (size_t i = 0; i < count; i++) {
         amno_relation *relation = relation_at(program, members[i]);
-        for (size_t at = graph->first[members[i]]; at < graph->first[members[i] + 1]; at++) {
-            const amno_relation *callee = relation_at(program, graph->callees.items[at]);
+        netfmt_numbers callees = {0};
+        netfmt_list_callees(relation->source, &callees);
+        for (size_t at = 0; at < callees.count; at++) {
+            const amno_relation *callee = relation_at(program, callees.items[at]);
             relation->on_cycle |= callee->component == relation->component;
             relation->recursive |= callee->recursive || relation->on_cycle;
             relation->has_choice |= callee->has_choice;
         }
+        free(callees.items);
     }
     find_all_inspected(program, members, count);
     for (size_t i = 0; i < count; i++)
@@ -198,44 +188,6 @@ static void analyse_component(amno_program *program, const call_graph *graph, co
     amno_find_traits(program, members, count);
 }
 
-typedef struct {
-    uint32_t place;  // on the stack of unfinished relations, plus one; NETFMT_NONE once finished
-    uint32_t lowest; // the lowest such place that it reaches
-    size_t next;     // of its callees
-} visit;
-
-// Tarjan's strongly connected components, callees first.
-static void analyse_from(amno_program *program, const call_graph *graph, visit *visits, uint32_t start) {
-    amno_numbers path = {0}, unfinished = {0};
-    NETFMT_PUSH(path, start);
-    while (path.count) {
-        const uint32_t number = path.items[path.count - 1];
-        visit *current = &visits[number];
-        if (!current->place) {
-            NETFMT_PUSH(unfinished, number);
-            *current = (visit){(uint32_t)unfinished.count, (uint32_t)unfinished.count, graph->first[number]};
-        }
-        if (current->next < graph->first[number + 1]) {
-            const uint32_t callee = graph->callees.items[current->next];
-            if (!visits[callee].place) {
-                NETFMT_PUSH(path, callee);
-                continue;
-            }
-            if (visits[callee].place != NETFMT_NONE && visits[callee].lowest < current->lowest)
-                current->lowest = visits[callee].lowest;
-            current->next++;
-            continue;
-        }
-        path.count--;
-        if (current->lowest != current->place) continue;
-        const size_t first = current->place - 1;
-        analyse_component(program, graph, unfinished.items + first, unfinished.count - first);
-        while (unfinished.count > first) visits[unfinished.items[--unfinished.count]].place = NETFMT_NONE;
-    }
-    free(path.items);
-    free(unfinished.items);
-}
-
 void amno_analyse(amno_program *program) {
     for (amno_relation *relation = program->relations; relation < program->relations + program->operation_count;
          relation++) {
@@ -243,12 +195,11 @@ void amno_analyse(amno_program *program) {
         relation->prefers_hole = relation->inspects + relation->count;
         relation->descends = relation->prefers_hole + relation->count;
     }
-    const call_graph graph = graph_of(program->grammar);
-    visit *visits = netfmt_allocate(program->grammar->relations.count, sizeof *visits);
-    for (uint32_t number = 0; number < program->grammar->relations.count; number++)
-        if (!visits[number].place) analyse_from(program, &graph, visits, number);
+    netfmt_components components = netfmt_find_components(program->grammar, false);
+    for (uint32_t first = 0, count = 0; first < components.count; first += count) {
+        count = netfmt_component_size(&components, first);
+        analyse_component(program, components.order + first, count);
+    }
+    netfmt_free_components(&components);
     amno_find_counted(program);
-    free(visits);
-    free(graph.callees.items);
-    free(graph.first);
 }

@@ -156,7 +156,7 @@ const amno_direction *amno_natural_direction(amno_planner *planner, const amno_e
 bool amno_plan_call(amno_planner *planner, const amno_element *call) {
     const amno_relation *relation = amno_callee_of(planner, call);
     amno_finish_element(planner, call);
-    if (relation->kind == AMNO_LIGHT || relation->kind == AMNO_INNER) {
+    if (relation->kind == AMNO_LIGHT || (relation->kind == AMNO_INNER && !relation->remembered)) {
         planner->ir->is_open |= relation->kind == AMNO_INNER && relation->source->kind >= NETFMT_CLOSURE &&
                                 (relation->source->kind != NETFMT_ANY || relation->count > relation->inputs);
         plan_stepped_call(planner, call);

@@ -8,7 +8,7 @@
 static bool may_be_constant(const amno_ir *ir) {
     const amno_relation *relation = &ir->program->relations[ir->direction->operation];
     return relation->inputs == 0 && relation->count && relation->recursive && !relation->on_cycle &&
-           !ir->direction->variant.is_plain && !ir->direction->general &&
+           !ir->direction->variant.is_plain && !ir->direction->variant.is_root && !ir->direction->general &&
            ir->direction->operation != amno_query_operation(ir->program);
 }
 
@@ -58,7 +58,9 @@ static const amno_direction *plain_variant(amno_ir *ir) {
 static void plan_computation(amno_ir *ir, const amno_net *rule, const amno_direction *plain, amno_steps *steps) {
     amno_planner planner = begin_path(ir, rule, steps);
     uint32_t *values = netfmt_arena_allocate(&ir->arena, rule->head_count, sizeof *values);
-    amno_plan_inner_call(&planner, rule->elements, plain);
+    amno_element call = rule->elements[0];
+    call.position = 0; // the program has no such call to blame
+    amno_plan_inner_call(&planner, &call, plain);
     bool is_known = true;
     for (uint32_t place = 0; place < rule->head_count; place++) {
         values[place] = amno_value_of(&planner, place);

@@ -84,8 +84,8 @@ static void sample_comparisons(amno_model *model, uint32_t first, amno_numbers *
         model->chances[tests->items[i]] = least > 1 ? COMPARISON_CHANCE : i ? 1 : least;
 }
 
-amno_model amno_new_model(amno_program *program, const amno_net *rule, const amno_size *sizes, uint32_t depth) {
-    amno_model model = {.program = program, .rule = rule, .sizes = sizes, .depth = depth};
+amno_model amno_new_model(amno_program *program, const amno_net *rule, uint32_t depth) {
+    amno_model model = {.program = program, .rule = rule, .depth = depth};
     model.first_leaf = netfmt_arena_allocate(&model.arena, rule->element_count + 2, sizeof(uint32_t));
     model.uses = netfmt_arena_allocate(&model.arena, rule->point_count, sizeof(uint32_t));
     model.chances = netfmt_arena_allocate(&model.arena, rule->element_count, sizeof(double));
@@ -207,7 +207,6 @@ static const amno_estimate *estimate_of(const amno_model *model, const amno_stag
 bool amno_can_move(amno_model *model, const amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
     const amno_relation *callee = amno_modelled_callee(model, element);
-    if (amno_is_sized(model, element)) return true;
     for (uint32_t place = 0; callee->keeps_turn && place < callee->inputs; place++)
         if (!stage->points[call->points[place]]) return false;
     if (callee->kind == AMNO_RANGE) return stage->points[call->points[0]] && stage->points[call->points[1]];
@@ -219,14 +218,11 @@ bool amno_can_move(amno_model *model, const amno_stage *stage, uint32_t element)
 
 static double take_rows(amno_model *model, amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
-    const amno_size *size = amno_is_sized(model, element) ? &model->sizes[element] : NULL;
-    double rows = size ? size->rows : amno_modelled_callee(model, element)->source->rule_count;
+    double rows = amno_modelled_callee(model, element)->source->rule_count;
     for (uint32_t place = 0; place < call->count; place++) {
         const uint32_t point = call->points[place];
         const amno_profile *profile = &amno_vague_profile;
-        if (size)
-            profile = keep_profile(model, (amno_profile){.distinct = size->distinct ? size->distinct[place] : rows});
-        else if (stage->points[point] || model->uses[point] > 1)
+        if (stage->points[point] || model->uses[point] > 1)
             profile = amno_column_profile(model->program, call->operation, place);
         rows *= meet(model, stage, point, profile);
     }
@@ -272,8 +268,7 @@ static amno_stage copy_with(amno_model *model, const amno_stage *stage, uint32_t
 
 amno_stage amno_stage_after(amno_model *model, const amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
-    const amno_relation_kind kind =
-        amno_is_sized(model, element) ? AMNO_TABLE : amno_modelled_callee(model, element)->kind;
+    const amno_relation_kind kind = amno_modelled_callee(model, element)->kind;
     amno_stage next = copy_with(model, stage, element);
     const double each = kind == AMNO_TABLE   ? take_rows(model, &next, element)
                         : kind == AMNO_RANGE ? take_members(model, &next, call)

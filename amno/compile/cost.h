@@ -9,7 +9,6 @@
 typedef struct {
     amno_program *program;
     const amno_net *rule;
-    const amno_size *sizes;
     uint32_t depth;      // of the calls that are being estimated
     amno_numbers leaves; // the free points under each element's, one element after another
     uint32_t *first_leaf;
@@ -30,15 +29,11 @@ typedef struct {
     bool computes; // a value may be in no table or rule
 } amno_stage;
 
-amno_model amno_new_model(amno_program *program, const amno_net *rule, const amno_size *sizes, uint32_t depth);
+amno_model amno_new_model(amno_program *program, const amno_net *rule, uint32_t depth);
 void amno_free_model(amno_model *model);
 
 static inline const amno_relation *amno_modelled_callee(const amno_model *model, uint32_t element) {
     return &model->program->relations[model->rule->elements[element].operation];
-}
-
-static inline bool amno_is_sized(const amno_model *model, uint32_t element) {
-    return model->sizes && model->sizes[element].rows > 0;
 }
 
 // One net, in which the system elements that can act have done so. `done` may be NULL.

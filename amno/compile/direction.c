@@ -53,8 +53,22 @@ static amno_ir *dequeue(amno_compilation *compilation) {
     return NULL;
 }
 
+// A NETFMT_WHEN_KNOWN has no directions of its own.
+static uint32_t chosen_by(const amno_program *program, uint32_t operation, const uint8_t *modes) {
+    for (const amno_relation *relation = &program->relations[operation];
+         relation->remembered && relation->source->kind == NETFMT_WHEN_KNOWN;
+         relation = &program->relations[operation]) {
+        bool are_known = true;
+        for (uint32_t i = 0; i < relation->count && i < 64; i++)
+            are_known &= !(relation->source->known_places >> i & 1) || modes[i] == AMNO_MODE_KNOWN;
+        operation = AMNO_FIRST_RELATION + (are_known ? relation->source->searched : relation->source->otherwise);
+    }
+    return operation;
+}
+
 static amno_direction *find_or_add(amno_program *program, amno_compilation *compilation, uint32_t operation,
                                    const uint8_t *modes, amno_variant variant) {
+    operation = chosen_by(program, operation, modes);
     amno_relation *relation = &program->relations[operation];
     bool full = false;
     amno_direction *direction = find_direction(relation->newest_direction, modes, relation->count, variant, &full);
@@ -78,6 +92,10 @@ static amno_direction *find_or_add(amno_program *program, amno_compilation *comp
         (*(own_modes[i] == AMNO_MODE_RESULT ? &direction->result_count : &direction->parameter_count))++;
     }
     direction->may_choose = direction->leaves_choice;
+    if (relation->remembered && relation->source->kind != NETFMT_MEMO) {
+        direction->may_choose = false;
+        for (uint32_t i = 0; i < relation->inputs; i++) direction->may_choose |= own_modes[i] != AMNO_MODE_KNOWN;
+    }
     direction->call = relation->frame_template ? relation->frame_template : amno_call_map(program, direction);
     *direction->ir = (amno_ir){.program = program, .direction = direction, .compilation = compilation};
     relation->newest_direction = direction;
@@ -124,20 +142,36 @@ static bool may_choose(const amno_ir *ir) {
         if (step->callee && step->callee->may_choose) return true;
         for (uint32_t at = 0; step->kind == AMNO_STEP_HAND_OVER && at < step->remainder.map->element_count; at++) {
             const amno_relation *callee = &ir->program->relations[step->remainder.map->elements[at].operation];
-            if (callee->kind == AMNO_INNER
-                    ? callee->source->kind == NETFMT_CLOSURE || callee->source->kind == NETFMT_DISTANCE
-                    : callee->has_choice)
+            if (callee->kind == AMNO_INNER ? callee->source->kind == NETFMT_CLOSURE ||
+                                                 callee->source->kind == NETFMT_DISTANCE || callee->remembered
+                                           : callee->has_choice)
                 return true;
         }
     }
     return ir->direction->leaves_choice;
 }
 
+// A Memo's answers are as known as those of its relation.
+static void plan_memo(amno_ir *ir, const amno_relation *memo) {
+    const uint32_t operation = AMNO_FIRST_RELATION + memo->source->searched;
+    const amno_relation *searched = &ir->program->relations[operation];
+    uint8_t *modes = netfmt_arena_duplicate(&ir->arena, ir->direction->modes, memo->count, sizeof *modes);
+    for (uint32_t i = 0; i < memo->count; i++)
+        if (modes[i] == AMNO_MODE_HOLE) modes[i] = AMNO_MODE_RESULT;
+    const bool has_code = searched->kind != AMNO_INNER || searched->remembered;
+    const amno_direction *callee =
+        has_code ? amno_request_variant(ir, operation, modes, (amno_variant){.is_root = true}) : NULL;
+    for (uint32_t i = 0; i < memo->count; i++)
+        ir->known_after[i] &=
+            modes[i] == AMNO_MODE_KNOWN || (callee ? callee->known_after[i] : searched->source->kind != NETFMT_ANY);
+}
+
 static void plan(amno_ir *ir) {
     amno_direction *direction = ir->direction;
     const amno_relation *relation = &ir->program->relations[direction->operation];
     clear(ir);
-    if (relation->kind != AMNO_RULES) return;
+    const bool is_memo = relation->remembered && relation->source->kind == NETFMT_MEMO;
+    if (relation->kind != AMNO_RULES && !is_memo) return;
     add_parameters(ir, relation->count);
     if (relation->stepped) {
         amno_append_step(
@@ -145,9 +179,12 @@ static void plan(amno_ir *ir) {
         return;
     }
     ir->known_after = netfmt_arena_duplicate(&ir->arena, direction->known_after, relation->count, sizeof(bool));
-    direction->leaves_choice = false;
+    direction->leaves_choice = is_memo;
     direction->guesses_at = direction->waits_at = 0;
-    if (!amno_plan_constant(ir)) amno_index_rules(ir);
+    if (is_memo)
+        plan_memo(ir, relation);
+    else if (!amno_plan_constant(ir))
+        amno_index_rules(ir);
     const bool begins_to_choose = !direction->may_choose && may_choose(ir);
     direction->may_choose |= begins_to_choose;
     if (!begins_to_choose && memcmp(ir->known_after, direction->known_after, relation->count * sizeof(bool)) == 0)
@@ -220,7 +257,7 @@ static const amno_direction *compile(amno_program *program, uint32_t operation, 
 
 const amno_direction *amno_variant_for(amno_program *program, uint32_t operation, const uint8_t *modes,
                                        amno_variant variant) {
-    amno_relation *relation = &program->relations[operation];
+    amno_relation *relation = &program->relations[chosen_by(program, operation, modes)];
     bool full = false;
     const amno_direction *direction = find_direction(atomic_load_explicit(&relation->directions, memory_order_acquire),
                                                      modes, relation->count, variant, &full);
@@ -237,7 +274,7 @@ const amno_direction *amno_direction_for(amno_program *program, uint32_t operati
 
 const amno_direction *amno_entered_with(amno_program *program, uint32_t operation, uint32_t known) {
     const amno_relation *relation = &program->relations[operation];
-    if (relation->kind != AMNO_RULES && relation->kind != AMNO_TABLE) return NULL;
+    if (relation->kind != AMNO_RULES && relation->kind != AMNO_TABLE && !relation->remembered) return NULL;
     uint8_t *modes = netfmt_allocate(relation->count, sizeof *modes);
     for (uint32_t i = 0; i < relation->count; i++) modes[i] = i < known ? AMNO_MODE_KNOWN : AMNO_MODE_HOLE;
     const amno_direction *direction = amno_direction_for(program, operation, modes);

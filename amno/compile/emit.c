@@ -339,6 +339,12 @@ static void add_table(emitter *emit, uint32_t rows) {
     add_enumeration(emit, AMNO_OP_NEXT_ROW);
 }
 
+static void add_routine(emitter *emit, amno_routine *routine) {
+    pending *added = add(emit, AMNO_OP_ROUTINE, 0, true);
+    added->instruction.routine = routine;
+    added->site.callee = emit->ir->direction;
+}
+
 static void fill_switch(const emitter *emit, const amno_planned_step *step, const amno_instruction *code,
                         amno_instruction *instruction, amno_site *site) {
     amno_program *program = emit->ir->program;
@@ -393,6 +399,8 @@ void amno_emit(amno_ir *ir) {
         add_enumeration(&emit, AMNO_OP_RANGE);
     else if (relation->kind == AMNO_TABLE)
         add_table(&emit, relation->source->rule_count);
+    else if (relation->remembered)
+        add_routine(&emit, ir->program->call_remembered);
     else
         add_steps(&emit);
     finish(&emit);

@@ -54,7 +54,7 @@ static bool may_succeed_twice(amno_planner *planner, const amno_element *call) {
     const double nearly_one = 1.2;
     const amno_relation *callee = amno_callee_of(planner, call);
     if (callee->kind == AMNO_RANGE) return !planner->points[call->points[2]].known;
-    if (callee->kind == AMNO_RULES) return amno_natural_direction(planner, call)->may_choose;
+    if (callee->kind == AMNO_RULES || callee->remembered) return amno_natural_direction(planner, call)->may_choose;
     if (callee->kind == AMNO_INNER)
         return callee->source->kind == NETFMT_CLOSURE || callee->source->kind == NETFMT_DISTANCE;
     if (callee->kind != AMNO_TABLE) return false;

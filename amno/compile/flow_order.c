@@ -44,8 +44,8 @@ static readiness readiness_of(amno_flow *flow, const amno_element *element) {
     const amno_relation *callee = &flow->program->relations[element->operation];
     if (callee->kind == AMNO_LIGHT)
         return can_compute(flow, element, true) ? HAS_VALUES : can_compute(flow, element, false) ? CAN_BEGIN : WAITS;
-    if (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER)
-        return has_points(flow, element->points, callee->inputs, false) ? CAN_BEGIN : WAITS;
+    if (callee->kind == AMNO_RANGE || (callee->kind == AMNO_INNER && !amno_may_guess(callee)))
+        return has_points(flow, element->points, callee->awaited, false) ? CAN_BEGIN : WAITS;
     if (!callee->recursive && callee->has_choice) return CAN_BEGIN;
     // One with no choice is as good as its elements, which act when their values come.
     asked_element asked = {flow, element->points};

@@ -171,10 +171,8 @@ static uint32_t next_in_flow(const amno_model *model, const amno_stage *stage, c
         if (stage->done[i] || callee->kind == AMNO_LIGHT) continue;
         if (is_test(model, stage, i)) return i;
         if (first != NETFMT_NONE) continue;
-        if (amno_is_sized(model, i)) {
-            first = i;
-        } else if (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) {
-            if (are_known(&asked, callee->inputs) != AMNO_NEVER) first = i;
+        if (callee->awaited) {
+            if (are_known(&asked, callee->awaited) != AMNO_NEVER) first = i;
         } else if (!amno_may_guess(callee) || amno_avoids_guess(callee, (amno_inquiry){is_bound, are_known, &asked})) {
             first = i;
         } else if (guessing == NETFMT_NONE) {
@@ -242,8 +240,7 @@ static route choose_route(join *whole, const amno_stage *first, const bool *open
         return whole->written;
     bool has_tables = false;
     for (uint32_t i = 0; i < whole->count; i++)
-        has_tables |= amno_is_sized(whole->model, whole->elements[i]) ||
-                      (i != whole->barrier && amno_modelled_callee(whole->model, whole->elements[i])->reads_tables);
+        has_tables |= i != whole->barrier && amno_modelled_callee(whole->model, whole->elements[i])->reads_tables;
     const double margin = has_tables && !whole->written.stage.is_guess ? TIE_MARGIN : ROUGH_MARGIN;
     return margin * total_of(&best.stage) < total_of(&whole->written.stage) ? best : whole->written;
 }
@@ -259,7 +256,7 @@ amno_stage amno_last_stage(amno_model *model, const bool *known, bool *ends) {
 }
 
 uint32_t amno_order_join(amno_program *program, const amno_join_request *request, uint32_t *order) {
-    amno_model model = amno_new_model(program, request->rule, request->sizes, 0);
+    amno_model model = amno_new_model(program, request->rule, 0);
     const amno_stage first = amno_first_stage(&model, request->known, request->done);
     join whole = {.model = &model, .may_cut = request->may_cut, .barrier = NETFMT_NONE};
     const route chosen = choose_route(&whole, &first, request->open);

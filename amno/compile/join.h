@@ -6,19 +6,12 @@
 
 #include "amno/core/order.h"
 
-// For a relation whose size is known only at run time.
-typedef struct {
-    double rows;
-    const double *distinct; // for each place; NULL if the values in each all differ
-} amno_size;
-
 typedef struct {
     const amno_net *rule;
-    const bool *known;      // for each point
-    const bool *open;       // for each point, or NULL: it is not known, but may be bound
-    const bool *done;       // for each element, or NULL
-    const amno_size *sizes; // for each element, or NULL. One with rows is taken for a table of that size
-    bool may_cut;           // a part whose values nothing uses stops at its first success
+    const bool *known; // for each point
+    const bool *open;  // for each point, or NULL: it is not known, but may be bound
+    const bool *done;  // for each element, or NULL
+    bool may_cut;      // a part whose values nothing uses stops at its first success
 } amno_join_request;
 
 // Fills `order` with the numbers of the calls that go before the first barrier, up to 64, and returns their count. The

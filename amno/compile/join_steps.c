@@ -99,7 +99,7 @@ bool amno_plan_join(amno_planner *planner) {
 const amno_element *amno_next_in_join(const amno_planner *planner) {
     const amno_element *call = first_ordered(planner);
     const amno_relation *callee = call ? amno_callee_of(planner, call) : NULL;
-    for (uint32_t i = 0; call && (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++)
+    for (uint32_t i = 0; call && i < callee->awaited; i++)
         if (amno_is_ready(planner, call->points[i], callee->kind == AMNO_INNER) == AMNO_NEVER) return NULL;
     return call;
 }

@@ -14,7 +14,7 @@ static bool is_pending_call(const amno_planner *planner, uint32_t element) {
 static amno_certainty has_inputs(const amno_planner *planner, const amno_element *call) {
     const amno_relation *callee = amno_callee_of(planner, call);
     amno_certainty least = AMNO_SURELY;
-    for (uint32_t i = 0; (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++) {
+    for (uint32_t i = 0; i < callee->awaited; i++) {
         const amno_certainty certainty = amno_is_ready(planner, call->points[i], callee->kind == AMNO_INNER);
         if (certainty < least) least = certainty;
     }
@@ -80,7 +80,8 @@ static void note_guess(const amno_planner *planner, const amno_element *call) {
     amno_direction *direction = planner->ir->direction;
     const amno_relation *callee = amno_callee_of(planner, call);
     // One that is not itself on a cycle may well bind its points before any recursion begins.
-    if (callee->on_cycle && callee->component != planner->ir->program->relations[direction->operation].component)
+    if (callee->on_cycle && !callee->remembered &&
+        callee->component != planner->ir->program->relations[direction->operation].component)
         direction->guesses_at = call->position;
 }
 
@@ -136,7 +137,7 @@ static void plan_keys(amno_planner *planner, const amno_element *call) {
 static void plan_inputs(amno_planner *planner, const amno_element *call) {
     const amno_relation *callee = amno_callee_of(planner, call);
     if (callee->checks_keys) plan_keys(planner, call);
-    for (uint32_t i = 0; (callee->kind == AMNO_RANGE || callee->kind == AMNO_INNER) && i < callee->inputs; i++)
+    for (uint32_t i = 0; i < callee->awaited; i++)
         amno_expect_ready(planner, call->points[i], callee->kind == AMNO_INNER);
     if (callee->kind != AMNO_RANGE) return;
     amno_plan_bounds(planner, call->points[0], call->points[1], call->position);
@@ -154,6 +155,8 @@ static void note_endless_wait(const amno_planner *planner) {
     for (uint32_t i = rule->element_count; i-- > 0;) {
         const amno_element *element = &rule->elements[i];
         if (planner->done[i] || element->operation == AMNO_DIFFERENCE) continue;
+        const netfmt_relation *source = amno_callee_of(planner, element)->source;
+        if (source && netfmt_has_groups(source->kind)) return;
         if (is_pending_call(planner, i) && has_inputs(planner, element) != AMNO_NEVER) return;
         for (uint32_t place = 0; place < element->count; place++) {
             const uint32_t point = element->points[place];
@@ -162,6 +165,34 @@ static void note_endless_wait(const amno_planner *planner) {
         position = element->position;
     }
     direction->waits_at = position;
+}
+
+// A Least or Greatest ranges over its groups once nothing else can run. That is now, if all that waits is the rule's
+// own.
+static const amno_element *find_open_aggregate(const amno_planner *planner) {
+    const amno_net *rule = planner->rule;
+    const bool *shown =
+        amno_parts_of(planner, rule->head, planner->ir->direction->variant.is_root ? 0 : rule->head_count);
+    bool *put_out = amno_parts_of(planner, NULL, 0);
+    for (uint32_t i = 0; i < rule->element_count; i++) {
+        const amno_element *element = &rule->elements[i];
+        if (planner->done[i]) continue;
+        if (planner->has_posted || (is_pending_call(planner, i) && has_inputs(planner, element) != AMNO_NEVER))
+            return NULL;
+        for (uint32_t place = 0; place < element->count; place++) {
+            const uint32_t point = element->points[place];
+            if (!planner->points[point].known && (shown[point] || !amno_is_fresh(planner, point))) return NULL;
+            put_out[point] |= place >= amno_callee_of(planner, element)->inputs && !planner->points[point].known;
+        }
+    }
+    for (uint32_t i = 0; i < rule->element_count; i++) {
+        const amno_relation *callee = amno_callee_of(planner, &rule->elements[i]);
+        bool is_free = !planner->done[i] && callee->remembered && netfmt_keeps_answers(callee->source->kind);
+        for (uint32_t place = 0; is_free && place < callee->inputs; place++)
+            is_free = !put_out[rule->elements[i].points[place]];
+        if (is_free) return &rule->elements[i];
+    }
+    return NULL;
 }
 
 static bool has_only_edges(const amno_planner *planner) {
@@ -185,6 +216,9 @@ static void plan_body(amno_planner *planner) {
         if (!call && amno_plan_join(planner)) continue;
         if (!call) call = amno_next_in_join(planner);
         if (!call) call = find_call(planner, &doubtful);
+        const amno_element *open_call = call ? NULL : find_open_aggregate(planner);
+        if (open_call && amno_plan_call(planner, open_call)) break;
+        if (open_call) continue;
         if (!call) {
             note_endless_wait(planner);
             amno_hand_rest_over(planner);

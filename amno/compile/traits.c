@@ -54,11 +54,6 @@ void amno_find_traits(amno_program *program, const uint32_t *members, size_t cou
     free(early.items);
 }
 
-static bool ignores_repeats(netfmt_relation_kind kind) {
-    return kind == NETFMT_NOT || kind == NETFMT_ANY || kind == NETFMT_SET || kind == NETFMT_CLOSURE ||
-           kind == NETFMT_DISTANCE || netfmt_keeps_answers(kind);
-}
-
 static void mark_counted(amno_program *program, uint32_t operation, amno_numbers *pending) {
     if (!program->relations[operation].counted) NETFMT_PUSH(*pending, operation);
     program->relations[operation].counted = true;
@@ -69,7 +64,7 @@ void amno_find_counted(amno_program *program) {
     if (!program->options.drops_repeats) mark_counted(program, amno_query_operation(program), &pending);
     for (size_t i = 0; i < program->grammar->relations.count; i++) {
         const netfmt_relation *source = &program->grammar->relations.items[i];
-        if (source->kind >= NETFMT_NOT && !ignores_repeats(source->kind))
+        if (netfmt_counts_derivations(source->kind))
             mark_counted(program, AMNO_FIRST_RELATION + source->searched, &pending);
     }
     while (pending.count) {

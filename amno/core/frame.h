@@ -15,11 +15,14 @@ typedef enum {
     AMNO_FRAME_ANSWER,       // a record of the query's points
     AMNO_FRAME_INNER_ANSWER, // the goal of an inner search, and the newest waiting element when it began
     AMNO_FRAME_INNER_END,    // no slots. It lies under an inner search, and its parent would begin that search again
-    AMNO_FRAME_KIND_COUNT,
+    AMNO_FRAME_BLOCKED,      // no slots. Its parent would keep an answer of a remembered call, but an element waits
+    AMNO_FRAME_KEEP,         // this and the rest are headed by routines; see memo/keep.h
+    AMNO_FRAME_SCAN,         // see memo/scan.h
+    AMNO_FRAME_FIXPOINT,     // see memo/fixpoint.h
 } amno_frame_kind;
 
-// Those of the kinds that are not compiled.
-extern const amno_instruction amno_descriptors[AMNO_FRAME_KIND_COUNT];
+// Those of the stepper's kinds.
+extern const amno_instruction amno_descriptors[AMNO_FRAME_KEEP];
 
 enum { AMNO_FRAME_PARENT = 1, AMNO_FRAME_SLOTS };
 enum { AMNO_NOT_NORMALIZED = -1 };

@@ -89,13 +89,15 @@ enum { AMNO_UNROLLED = 6 };
     X(RANGE, "") \
     X(TABLE, "") \
     X(NEXT_ROW, "") \
-    X(YIELD, "") /* this and the rest head frames that the stepper makes */ \
+    X(ROUTINE, "") /* an amno_routine */ \
+    X(YIELD, "")   /* this and the rest head frames that the stepper makes */ \
     X(RECEIVE, "") \
     X(FORK_END, "") \
     X(AGENDA, "") \
     X(ANSWER, "") \
     X(INNER_ANSWER, "") \
-    X(INNER_END, "")
+    X(INNER_END, "") \
+    X(BLOCKED, "")
 
 typedef enum {
 #define X(name, operands) AMNO_OP_##name,
@@ -116,6 +118,10 @@ typedef enum {
 
 typedef struct amno_instruction amno_instruction;
 typedef struct amno_direction amno_direction;
+
+// Returns the instruction to go on at, NULL to backtrack, or AMNO_TO_LOOP.
+struct amno_machine;
+typedef const amno_instruction *amno_routine(struct amno_machine *machine, const amno_instruction *code);
 
 // What an instruction needs only now and then.
 typedef struct {
@@ -161,6 +167,7 @@ struct amno_instruction {
     union {
         const amno_instruction *target;
         uint64_t reciprocal;
+        amno_routine *routine;
     };
     const amno_site *site;
     const void *_Atomic native; // where native code may be entered here, or NULL

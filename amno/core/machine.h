@@ -204,6 +204,14 @@ static inline size_t amno_choice_count(const amno_machine *machine) {
     return (size_t)(machine->choice - machine->choices);
 }
 
+// A routine's result that leaves compiled code, with the machine's `next` as the routine has set it.
+#define AMNO_TO_LOOP (&amno_descriptors[AMNO_FRAME_RULE])
+
+static inline const amno_instruction *amno_proceed_in_loop(amno_machine *machine) {
+    machine->next = AMNO_PROCEED;
+    return AMNO_TO_LOOP;
+}
+
 // A frame that does one goal and then goes on with the machine's own.
 static inline amno_value amno_frame_of_goal(amno_machine *machine, amno_value goal) {
     const amno_value goals = amno_new_list(&machine->top, goal, AMNO_NIL);

@@ -23,6 +23,7 @@ typedef enum { AMNO_NO_BOUND, AMNO_WEAK_BOUND, AMNO_STRICT_BOUND } amno_bound_ki
 typedef struct {
     // A table that is given bounds on a column; see builtin/ordered_index.h. They are amno_bound_kind.
     uint8_t column, low, high;
+    bool is_root;  // no caller is left to bind its results, so an aggregate need not wait for one
     bool is_plain; // the rules of a relation without inputs, with no look for a kept value; see compile/constant.c
 } amno_variant;
 
@@ -51,6 +52,7 @@ struct amno_direction {
     uint32_t instruction_count;
     const uint8_t **verdicts;       // for each rule that might fork, an amno_fork_verdict for each recursive element
     const struct amno_turn **turns; // with `explains`, for each rule: its order, up to a turn of NETFMT_NONE
+    struct amno_memo_table *_Atomic table; // of a remembered relation, if all its calls have the same
     NETFMT_VECTOR(amno_direction *) callers;
     struct amno_ir *ir; // until it has code
     amno_direction *next;
@@ -65,11 +67,13 @@ typedef enum {
     AMNO_RULES,
     AMNO_TABLE,
     AMNO_RANGE,
-    AMNO_INNER, // Not, Set, Bag, Closure, Distance
+    AMNO_INNER, // inner searches and remembered relations
     AMNO_BEGUN, // what remains of a Closure or Distance
 } amno_relation_kind;
 
 typedef struct amno_index amno_index;
+typedef struct amno_memo amno_memo;
+typedef struct amno_memo_table amno_memo_table;
 
 // Only these first columns are indexed, and a table with so few rows is not.
 enum { AMNO_INDEXED_COLUMNS = 64, AMNO_SCANNED_ROWS = 12 };
@@ -78,7 +82,9 @@ typedef struct {
     amno_relation_kind kind;
     const netfmt_relation *source; // NULL for the system's
     uint32_t inputs, count;        // `count` is inputs and outputs
+    uint32_t awaited;              // the inputs that a range or an inner search waits for
     bool recursive, on_cycle, has_choice;
+    bool remembered;              // an AMNO_INNER that has directions, and so is called as rules are
     bool stepped;                 // too big to compile, so the stepper runs it
     uint32_t component;           // shared by relations that reach each other
     bool checks_keys;             // a table in which a lookup can be a type error; see key_check.h
@@ -97,6 +103,8 @@ typedef struct {
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
+    amno_memo_table *_Atomic tables;
+    _Atomic bool has_open_answers; // in those
     struct amno_ordered_index *_Atomic ordered_indexes;
     struct amno_profile *profiles; // of a table's columns; see compile/profile.h
     const struct amno_estimate *_Atomic estimates;
@@ -122,6 +130,8 @@ struct amno_program {
     amno_options options;
     const amno_back_end *back_end;
     struct amno_native *native;
+    amno_memo *memo;
+    amno_routine *call_remembered;
     amno_value *constants;
     amno_hash_map codes;       // from the key of a code in its tables, to the kind of column that has it
     amno_hash_map stray_dates; // from the key of a string, to its amno_stray_date

@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     NETFMT_VECTOR(amno_search_state) stack; // the outermost first
+    struct amno_evaluation *evaluation;     // made when it is first needed; see memo/evaluation.h
     size_t open_visited_sets;               // how many of them belong to a Closure or Distance
 } amno_searches;
 

@@ -59,6 +59,7 @@ typedef enum {
 typedef struct {
     amno_box_kind kind;
     bool owned, marked; // one that no machine owns is shared by threads, and never written
+    bool interned;      // no other that is has the same value; see memo/intern.h
     size_t length;      // in bytes
     uint64_t hash;
     mp_limb_t data[];

@@ -36,6 +36,7 @@ static call_graph graph_of(const netfmt_grammar *grammar) {
     for (uint32_t i = 0; i < grammar->relations.count; i++) {
         const netfmt_relation *relation = &grammar->relations.items[i];
         if (relation->kind >= NETFMT_NOT) add_call(&graph, i, relation->searched, 0);
+        if (relation->kind == NETFMT_WHEN_KNOWN) add_call(&graph, i, relation->otherwise, 0);
         for (uint32_t rule = 0; relation->kind == NETFMT_RULES && rule < relation->rule_count; rule++) {
             for (uint32_t at = 0; at < relation->rules[rule].element_count; at++) {
                 const netfmt_element *element = &relation->rules[rule].elements[at];

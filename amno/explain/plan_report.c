@@ -17,8 +17,7 @@ typedef struct {
 static replay begin_replay(amno_program *program, const amno_direction *direction, uint32_t number) {
     const amno_net *rule = program->relations[direction->operation].rules[number];
     amno_lock(program);
-    replay run = {
-        .model = amno_new_model(program, rule, NULL, 0), .next = direction->turns[number], .is_estimated = true};
+    replay run = {.model = amno_new_model(program, rule, 0), .next = direction->turns[number], .is_estimated = true};
     bool *known = netfmt_arena_allocate(&run.model.arena, rule->point_count, sizeof *known);
     for (uint32_t place = 0; place < rule->head_count; place++)
         known[rule->head[place]] |= direction->modes[place] == AMNO_MODE_KNOWN;

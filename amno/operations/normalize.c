@@ -131,7 +131,7 @@ static bool wait_for_points(amno_machine *machine, uint32_t from, uint32_t to) {
 
 // The first so many must be known before the call begins.
 static uint32_t awaited_points(const amno_relation *relation, amno_value goal) {
-    return amno_goal_span(goal) == AMNO_POSTED ? relation->count : relation->kind == AMNO_INNER ? relation->inputs : 0;
+    return amno_goal_span(goal) == AMNO_POSTED ? relation->count : relation->kind == AMNO_INNER ? relation->awaited : 0;
 }
 
 bool amno_waits(amno_machine *machine, amno_value goal) {

@@ -308,6 +308,13 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
 #define DO_TABLE TAKE_ROW(code + 1, true)
 #define DO_NEXT_ROW TAKE_ROW(code - 1, false)
 
+#define DO_ROUTINE \
+    LEND; \
+    code = code->routine(machine, code); \
+    if (code == AMNO_TO_LOOP) return NULL; \
+    TAKE_BACK, fuel = machine->fuel - 1; \
+    if (!code) goto backtrack; \
+    if (!code->handler) goto by_opcode;
 #define DO_YIELD \
     left = amno_frame_slots(frame)[0]; \
     for (uint32_t i = 0; i < amno_child_count(left); i++) machine->registers[i] = amno_children(left)[i]; \
@@ -327,6 +334,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
 #define DO_AGENDA goto stop;
 #define DO_INNER_ANSWER goto stop;
 #define DO_INNER_END goto stop;
+#define DO_BLOCKED goto stop;
 
 // The members of each family.
 #define DO_BUILD_0 BUILD(0, code->registers)

@@ -110,7 +110,8 @@ bool amno_is_as_expected(amno_machine *machine, const amno_instruction *code) {
 // Other choices hold work that more than this net depends on.
 static bool is_alternative(amno_value frame) {
     const amno_frame_kind kind = amno_kind_of_frame(frame);
-    return kind == AMNO_FRAME_RULE || kind == AMNO_FRAME_RANGE || kind == AMNO_FRAME_ROWS || kind == AMNO_FRAME_AGENDA;
+    return kind == AMNO_FRAME_RULE || kind == AMNO_FRAME_RANGE || kind == AMNO_FRAME_ROWS ||
+           kind == AMNO_FRAME_AGENDA || kind == AMNO_FRAME_SCAN;
 }
 
 // The collector keeps cells in their order, and a split leaves the tops of the choices that stay.

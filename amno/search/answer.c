@@ -113,7 +113,7 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
     return !writer.too_long;
 }
 
-static bool encode_answer(amno_machine *machine, amno_value record) {
+bool amno_encode_answer(amno_machine *machine, amno_value record) {
     amno_encoder encoder = {.listed_map = machine->program->maps.root};
     bool fits = true;
     machine->events.answer.count = 0;
@@ -167,7 +167,7 @@ void amno_take_answer(amno_machine *machine) {
         return;
     }
     if (options->goal != AMNO_EVERY_ANSWER && !improves(machine, record)) return;
-    if (!options->count_only && !encode_answer(machine, record)) {
+    if (!options->count_only && !amno_encode_answer(machine, record)) {
         amno_refuse_result(machine, query_position(machine->program));
         machine->next = AMNO_PROCEED;
         return;

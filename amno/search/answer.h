@@ -9,3 +9,6 @@ void amno_take_answer(amno_machine *machine);
 // Fails the current net, and reports that it is undecided because of the element at this position: to the inner search
 // that it is part of, or else to the machine's owner.
 void amno_report_undecided(amno_machine *machine, amno_value position);
+
+// Writes the values of a record, with their difference edges, to `events.answer`. False if they are too long.
+bool amno_encode_answer(amno_machine *machine, amno_value record);

@@ -21,7 +21,9 @@ struct amno_search_kind {
 extern const amno_search_kind amno_not_search, amno_any_search, amno_set_search, amno_bag_search, amno_closure_search;
 
 static inline bool amno_is_inner_search(const amno_machine *machine, amno_value goal) {
-    return amno_relation_of(machine, goal)->kind == AMNO_INNER || amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET;
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    return (relation->kind == AMNO_INNER && !relation->remembered) ||
+           amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET;
 }
 
 // These two take the machine's frame, an AMNO_FRAME_INNER_ANSWER or an AMNO_FRAME_INNER_END.

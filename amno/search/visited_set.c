@@ -1,5 +1,7 @@
 #include "amno/search/visited_set.h"
 
+#include "amno/codec/element.h"
+
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -167,12 +169,7 @@ void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *o
                                 visited->finished,
                                 certainty_of(visited)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
-    if (visited->undecided != AMNO_ABSENT) {
-        const netfmt_position position = amno_unpack_position(visited->undecided);
-        netfmt_put_unsigned(out, position.source);
-        netfmt_put_unsigned(out, position.line);
-        netfmt_put_unsigned(out, position.column);
-    }
+    if (visited->undecided != AMNO_ABSENT) amno_put_packed_position(out, visited->undecided);
     netfmt_put_unsigned(out, visited->seeks_row);
     netfmt_put_bytes(out, netfmt_bytes_of(&visited->sought));
     netfmt_put_unsigned(out, visited->tier_ends.count);
@@ -192,12 +189,9 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
     visited->patience = netfmt_get_unsigned(reader);
     visited->finished = netfmt_get_below(reader, 2);
     const uint64_t found = netfmt_get_below(reader, CERTAINTY_COUNT);
-    if (found != CERTAIN) {
-        netfmt_position position = {.source = (uint32_t)netfmt_get_below(reader, grammar->sources.count)};
-        position.line = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-        position.column = (uint32_t)netfmt_get_below(reader, UINT32_MAX);
-        visited->undecided = amno_pack_position(position) | (found == MISTYPED ? AMNO_TYPE_ERROR : 0);
-    }
+    if (found != CERTAIN)
+        visited->undecided =
+            amno_get_packed_position(machine->program, reader) | (found == MISTYPED ? AMNO_TYPE_ERROR : 0);
     visited->seeks_row = netfmt_get_below(reader, 2);
     const netfmt_bytes sought = netfmt_get_bytes(reader);
     netfmt_put(&visited->sought, sought.data, sought.length);

@@ -37,10 +37,6 @@ static void put_fork_messages(amno_packer *pack) {
     }
 }
 
-static inline void put_parent(amno_packer *pack, uint64_t parent) {
-    netfmt_put_unsigned(&pack->records, pack->large ? 0 : parent);
-}
-
 static void put_visited_set(amno_packer *pack, const amno_visited_set *visited) {
     pack->visited_set_bytes += visited->charged;
     amno_put_visited_set_head(visited, &pack->records);
@@ -66,7 +62,7 @@ void amno_pack_element(amno_packer *pack, amno_value goal) {
 static uint64_t put_group(amno_packer *pack, uint64_t parent, const amno_value *received, uint32_t received_count) {
     uint64_t size = pack->groups.items[parent - 1].size;
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_GROUP);
-    put_parent(pack, parent);
+    amno_pack_parent(pack, parent);
     netfmt_put_unsigned(&pack->records, pack->goals.count);
     for (size_t i = 0; i < pack->goals.count; i++) {
         const amno_value goal = pack->goals.items[i];
@@ -103,7 +99,7 @@ static uint64_t put_long_agenda(amno_packer *pack, amno_value frame, uint64_t pa
         pack->long_size -= size_of_goal(pack, amno_head(rest));
     for (amno_value own = goals; own != rest; own = amno_tail(own)) count++;
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_LONG_GROUP);
-    put_parent(pack, parent);
+    amno_pack_parent(pack, parent);
     netfmt_put_unsigned(&pack->records, count);
     for (amno_value own = goals; own != rest && !pack->too_long; own = amno_tail(own)) {
         amno_pack_element(pack, amno_head(own));
@@ -121,7 +117,7 @@ static uint64_t put_results(amno_packer *pack, uint64_t parent, const amno_value
     const amno_group taker = pack->groups.items[parent - 1];
     if (taker.is_frame && count) {
         netfmt_put_unsigned(&pack->records, AMNO_RECORD_YIELD);
-        put_parent(pack, parent);
+        amno_pack_parent(pack, parent);
         for (uint32_t i = 0; i < count; i++) amno_pack_value(pack, results[i]);
         NETFMT_PUSH(pack->groups, (amno_group){.size = taker.size});
         return pack->groups.count;
@@ -154,7 +150,7 @@ static const amno_known_template *put_template_once(amno_packer *pack, const amn
 uint64_t amno_pack_by_template(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent) {
     const amno_known_template *frame_template = put_template_once(pack, map);
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_FRAME);
-    put_parent(pack, parent);
+    amno_pack_parent(pack, parent);
     netfmt_put_unsigned(&pack->records, frame_template->number);
     for (const amno_point *point = map->points; point < map->points + map->point_count; point++) {
         if (!amno_is_given(point)) continue;
@@ -194,6 +190,7 @@ uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
     const amno_instruction *code = amno_frame_code(frame);
     if (code->site) return put_compiled_frame(pack, frame, parent);
     if (code->frame_kind == AMNO_FRAME_INNER_END) return parent;
+    if (code->frame_kind >= AMNO_FRAME_BLOCKED) return amno_pack_memo_frame(pack, frame, parent);
     const amno_value contents = amno_frame_slots(frame)[0];
     if (code->frame_kind == AMNO_FRAME_RECEIVE)
         return put_group(pack, parent, amno_children(contents), amno_child_count(contents));
@@ -214,8 +211,7 @@ uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
     return pack->goals.count ? put_group(pack, parent, NULL, 0) : parent;
 }
 
-// Returns the net's size.
-static uint64_t put_net(amno_packer *pack, amno_value frame) {
+uint64_t amno_pack_chain(amno_packer *pack, amno_value frame) {
     uint64_t number = 0;
     for (; frame && !number && !pack->too_long; frame = amno_frame_parent(frame)) {
         number = amno_hash_get(&pack->frames, frame);
@@ -227,6 +223,12 @@ static uint64_t put_net(amno_packer *pack, amno_value frame) {
         number = amno_pack_frame(pack, frame, number);
         *amno_hash_slot(&pack->frames, frame) = number;
     }
+    return number;
+}
+
+// Returns the net's size.
+static uint64_t put_net(amno_packer *pack, amno_value frame) {
+    const uint64_t number = amno_pack_chain(pack, frame);
     if (pack->too_long) return 0;
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_NET);
     netfmt_put_unsigned(&pack->records, number);
@@ -332,6 +334,7 @@ void amno_end_packing(amno_packer *pack) {
 amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
     amno_machine *machine = pack->machine;
     amno_bundle_summary summary = {.turns = machine->pool.turns};
+    pack->holds_generators = nets.memo;
     size_t length = 0, time = amno_net_at(nets, 0).trail;
     while (summary.nets < nets.count) {
         const amno_choice net = amno_net_at(nets, summary.nets);
@@ -360,6 +363,10 @@ static size_t pack_small(amno_machine *machine, amno_net_list nets, size_t most_
     amno_rewind(machine, amno_net_at(nets, 0).trail);
     const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
     if (summary.nets) amno_put_summary(out, summary);
+    if (nets.memo) {
+        netfmt_put_unsigned(out, AMNO_RECORD_MEMO);
+        netfmt_put_bytes(out, netfmt_bytes_of(nets.memo));
+    }
     netfmt_put(out, pack.records.items, pack.records.count);
     amno_end_packing(&pack);
     return summary.nets;
@@ -371,7 +378,7 @@ static void append(void *out, netfmt_bytes piece, bool is_last) {
 }
 
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out) {
-    const amno_net_list list = {nets, nets[count - 1], count};
+    const amno_net_list list = {nets, nets[count - 1], count, NULL};
     if (most_bytes != SIZE_MAX || !amno_is_large(machine)) return pack_small(machine, list, most_bytes, out);
     amno_pack_large(machine, list, (amno_sink){append, out});
     return count;
@@ -391,11 +398,10 @@ bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out)
     return false;
 }
 
-void amno_stream_all(amno_machine *machine, amno_sink sink) {
-    const amno_net_list nets = all_nets(machine);
-    if (nets.count == 0) return;
-    // Boxes and visited sets are off the heap.
-    if (amno_is_large(machine) || machine->taken + (int64_t)machine->heap.young_box_bytes > LARGE_MACHINE_BYTES) {
+static void stream(amno_machine *machine, amno_net_list nets, amno_sink sink) {
+    // Boxes, visited sets and tables are off the heap.
+    const size_t others = machine->heap.young_box_bytes + (nets.memo ? nets.memo->count : 0);
+    if (amno_is_large(machine) || machine->taken + (int64_t)others > LARGE_MACHINE_BYTES) {
         amno_pack_large(machine, nets, sink);
         return;
     }
@@ -403,6 +409,18 @@ void amno_stream_all(amno_machine *machine, amno_sink sink) {
     pack_small(machine, nets, SIZE_MAX, &bundle);
     sink.take(sink.context, netfmt_bytes_of(&bundle), true);
     free(bundle.items);
+}
+
+void amno_stream_all(amno_machine *machine, amno_sink sink) {
+    const amno_net_list outer = all_nets(machine);
+    if (!machine->searches.evaluation || (outer.count == 0 && machine->searches.stack.count == 0)) {
+        if (outer.count) stream(machine, outer, sink);
+        return;
+    }
+    amno_memo_save save = amno_begin_memo_save(machine);
+    stream(machine, (amno_net_list){save.nets.items, save.nets.items[save.nets.count - 1], save.nets.count, &save.memo},
+           sink);
+    amno_end_memo_save(&save);
 }
 
 // These two frame a bundle of one element, whose first group has been written.

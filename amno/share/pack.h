@@ -36,6 +36,11 @@ typedef enum {
     // As AMNO_RECORD_GROUP, and then 0; or 1 plus a place in the last of these, whose elements from there on it has
     // too.
     AMNO_RECORD_LONG_GROUP,
+    AMNO_RECORD_SCAN,      // a group: the one that follows it, a width, targets, and the rows that remain
+    AMNO_RECORD_MEMO,      // as bytes: tables and the calls under way; see pack_memo.c
+    AMNO_RECORD_KEEP,      // a group, in place of the query's: the place of the open call that gets the answer
+    AMNO_RECORD_GENERATOR, // a group: 0, or 1 and the one that follows it. Its net is the next generator's barrier
+    AMNO_RECORD_CONSUMER,  // an open call, a group, targets, and waiting elements, each after a 1, up to a 0
     AMNO_RECORD_COUNT,
 } amno_record;
 
@@ -48,6 +53,7 @@ typedef struct {
     const amno_choice *older;
     amno_choice last;
     size_t count;
+    const netfmt_buffer *memo; // for an AMNO_RECORD_MEMO, whose generators are among the nets; or NULL
 } amno_net_list;
 
 static inline amno_choice amno_net_at(amno_net_list nets, size_t place) {

@@ -199,6 +199,16 @@ void amno_pack_large(amno_machine *machine, amno_net_list nets, amno_sink sink) 
     netfmt_put_unsigned(&pack.records, other_bytes + (block.box_bytes < all_boxes ? block.box_bytes : all_boxes));
     netfmt_put_unsigned(&pack.records, block.count);
     while (amno_put_cells(machine, &pack.encoder, PIECE_BYTES, &pack.records)) amno_drain(&pack);
+    if (nets.memo) {
+        netfmt_put_unsigned(&pack.records, AMNO_RECORD_MEMO);
+        netfmt_put_unsigned(&pack.records, nets.memo->count);
+        amno_drain(&pack);
+        for (size_t at = 0; at < nets.memo->count; at += PIECE_BYTES) {
+            const size_t left = nets.memo->count - at;
+            sink.take(sink.context, (netfmt_bytes){nets.memo->items + at, left < PIECE_BYTES ? left : PIECE_BYTES},
+                      false);
+        }
+    }
     amno_pack_nets(&pack, nets);
     sink.take(sink.context, netfmt_bytes_of(&pack.records), true);
     end_pass(&pack);

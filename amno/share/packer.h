@@ -35,6 +35,7 @@ typedef struct {
     uint64_t visited_set_bytes;
     amno_value long_agenda; // the last that was written as a long group
     uint64_t long_size;     // of its elements
+    bool holds_generators;  // or else they start again
     bool too_long;
 } amno_packer;
 
@@ -50,6 +51,24 @@ void amno_pack_element(amno_packer *pack, amno_value goal);
 // These return the number of the group that stands for the frame.
 uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent);
 uint64_t amno_pack_by_template(amno_packer *pack, const amno_net *map, const amno_value *slots, uint64_t parent);
+
+// The same for a frame and all that follow it, in a small bundle.
+uint64_t amno_pack_chain(amno_packer *pack, amno_value frame);
+uint64_t amno_pack_memo_frame(amno_packer *pack, amno_value frame, uint64_t parent);
+
+static inline void amno_pack_parent(amno_packer *pack, uint64_t parent) {
+    netfmt_put_unsigned(&pack->records, pack->large ? 0 : parent);
+}
+
+// What a machine that has an evaluation saves. Its frames are changed until the end.
+typedef struct {
+    netfmt_buffer memo;
+    NETFMT_VECTOR(amno_choice) nets;
+    amno_values detached; // frames, each followed by its parent
+} amno_memo_save;
+
+amno_memo_save amno_begin_memo_save(amno_machine *machine);
+void amno_end_memo_save(amno_memo_save *save);
 
 // Takes the heap back to the time of a net. amno_pack_nets brings it to the present again.
 void amno_rewind(amno_machine *machine, size_t trail);

@@ -1,5 +1,6 @@
 // Giving work away, and saving it.
 #include "amno/core/prices.h"
+#include "amno/memo/scan.h"
 #include "amno/operations/find_net.h"
 #include "amno/share/pack.h"
 #include "amno/share/turn.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 // A split may write this many bytes, and one more for every few substitutions since the last.
-enum { FREE_BYTES = 8192, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
+enum { FREE_BYTES = 8192, BYTES_FOR_A_CELL = 16, TRAIL_ENTRIES_FOR_A_BYTE = 8 };
 // What the packer's tables may take.
 enum { MEMORY_FOR_A_BYTE = 32 };
 
@@ -29,7 +30,12 @@ size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest) {
         *newest = (amno_choice){machine->top, machine->trail.count, machine->frame};
     else
         *newest = *machine->choice;
-    return choices + has_current_net(machine);
+    if (!has_current_net(machine)) return choices;
+    // No net would begin such a generator again.
+    if (amno_kind_of_frame(newest->frame) != AMNO_FRAME_FIXPOINT || amno_frame_parent(newest->frame))
+        return choices + 1;
+    *newest = machine->choices[choices];
+    return choices;
 }
 
 // A Closure's visited set is large, and would be no easier to extend elsewhere.
@@ -49,7 +55,7 @@ typedef struct {
     setting given, kept; // without slots if the choice goes whole
 } share;
 
-static share share_of(const amno_machine *machine, size_t place) {
+static share share_of(const amno_machine *machine, size_t place, size_t most_bytes) {
     const amno_value frame = machine->choices[place].frame;
     const amno_instruction *code = amno_frame_code(frame);
     amno_value *slots = amno_frame_slots(frame);
@@ -62,15 +68,24 @@ static share share_of(const amno_machine *machine, size_t place) {
         // Rows found through an index are few, and are spread over the whole span.
         if (from < middle && !span[1])
             return (share){place, {span, amno_span(middle, to)}, {span, amno_span(from, middle)}};
+    } else if (code->frame_kind == AMNO_FRAME_SCAN && !slots[AMNO_SCAN_CHAINS]) {
+        // These rows travel in the bundle.
+        const amno_row_list *list = amno_address(slots[AMNO_SCAN_LIST], 0);
+        const size_t half = (size_t)amno_number(slots[AMNO_SCAN_END] - slots[AMNO_SCAN_AT]) / 2;
+        const size_t most = 1 + most_bytes / (BYTES_FOR_A_CELL * (list->width + 1U));
+        const amno_value middle = slots[AMNO_SCAN_END] - amno_small((int64_t)(half < most ? half : most));
+        if (half) return (share){place, {&slots[AMNO_SCAN_AT], middle}, {&slots[AMNO_SCAN_END], middle}};
     }
     return (share){.place = place};
 }
 
 // The members of a range or table beyond the first.
 static uint64_t more_in(const amno_machine *machine, size_t place) {
-    const share halves = share_of(machine, place);
+    const share halves = share_of(machine, place, SIZE_MAX);
     if (!halves.given.slot) return 0;
     const amno_value first = *halves.given.slot, last = *halves.kept.slot;
+    if (amno_kind_of_frame(machine->choices[place].frame) == AMNO_FRAME_SCAN)
+        return (uint64_t)amno_number(last - first) - 1;
     if (halves.given.slot == halves.kept.slot) return amno_span_to(first) - amno_span_from(first) - 1;
     return (uint64_t)(amno_number(last) - amno_number(first));
 }
@@ -121,7 +136,7 @@ static size_t give_choices(amno_machine *machine, size_t most_bytes, netfmt_buff
         nets[count] = machine->choices[place];
         // Half of a short range takes as many bytes as all of it, and the choices between are left anyway.
         const bool is_halved = count == 0 || more_in(machine, place) >= available;
-        shares[count++] = is_halved ? share_of(machine, place) : (share){.place = place};
+        shares[count++] = is_halved ? share_of(machine, place, most_bytes) : (share){.place = place};
         place++;
     }
     if (count && (machine->trail.count - nets[0].trail + available) / TRAIL_ENTRIES_FOR_A_BYTE < most_bytes) {

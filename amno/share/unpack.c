@@ -2,10 +2,12 @@
 #include "amno/codec/cycle.h"
 #include "amno/codec/frame_template.h"
 #include "amno/codec/term_block.h"
+#include "amno/memo/keep.h"
 #include "amno/operations/normalize.h"
+#include "amno/search/inner.h"
 #include "amno/search/visited_set.h"
 #include "amno/share/fork.h"
-#include "amno/share/pack.h"
+#include "amno/share/unpacker.h"
 #include "amno/term/heap.h"
 #include "netfmt/token.h"
 
@@ -17,26 +19,8 @@ enum { FIRST_GROUPS = 128 };   // enough for most bundles
 enum { MOST_OWN_POINTS = 16 }; // of an element that waits for them, which bounds the cells that a byte can take
 enum { RELEASED_AT_ONCE = 1 << 18 };
 
-typedef struct {
-    amno_machine *machine;
-    amno_decoder decoder;
-    amno_values groups;
-    NETFMT_VECTOR(const amno_instruction *) templates;
-    amno_values bound;   // what points were bound to, if that may close a cycle
-    amno_value joined;   // the goal whose fork this is, or zero
-    amno_value unforked; // the goals of the last group, from `place` on
-    uint64_t place;
-    amno_values waiters;
-    amno_value woken;      // goals for the next net
-    amno_value long_goals; // of the last long group
-
-    bool is_large, has_bound_cells; // the second only if that may close a cycle
-    amno_value current;             // the frame of a large bundle's current group
-    const uint8_t *released;        // its memory has been given back up to here; NULL if that is not allowed
-} unpacker;
-
 static void release_read_bytes(void *context) {
-    unpacker *unpack = context;
+    amno_unpacker *unpack = context;
     if (!unpack->released || unpack->decoder.reader.at - unpack->released < RELEASED_AT_ONCE) return;
     const uintptr_t page = (uintptr_t)getpagesize();
     const uintptr_t from = ((uintptr_t)unpack->released + page - 1) & -page;
@@ -45,24 +29,24 @@ static void release_read_bytes(void *context) {
     unpack->released = amno_address(to, 0);
 }
 
-static inline void add_group(unpacker *unpack, amno_value frame) {
+static inline void add_group(amno_unpacker *unpack, amno_value frame) {
     if (unpack->is_large)
         unpack->current = frame;
     else
         NETFMT_PUSH(unpack->groups, frame);
 }
 
-static uint32_t get_below(unpacker *unpack, uint64_t bound) {
+static uint32_t get_below(amno_unpacker *unpack, uint64_t bound) {
     return (uint32_t)netfmt_get_below(&unpack->decoder.reader, bound);
 }
 
 // Each takes a byte at least, so a false count cannot overrun the heap.
-static bool has_bytes_for(unpacker *unpack, uint32_t values) {
+static bool has_bytes_for(amno_unpacker *unpack, uint32_t values) {
     if (values > netfmt_remaining(&unpack->decoder.reader)) netfmt_reader_fail(&unpack->decoder.reader);
     return !unpack->decoder.reader.failed;
 }
 
-static amno_value get_goal(unpacker *unpack) {
+amno_value amno_unpack_goal(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     const amno_element_head head = amno_get_element_head(machine->program, &unpack->decoder.reader);
     const uint32_t operation = head.operation;
@@ -79,49 +63,58 @@ static amno_value get_goal(unpacker *unpack) {
     return goal;
 }
 
-static amno_value get_group_frame(unpacker *unpack) {
+static amno_value get_any_group(amno_unpacker *unpack) {
     const uint32_t number = get_below(unpack, unpack->groups.count + 1);
     if (number) return unpack->groups.items[number - 1];
     if (!unpack->current) netfmt_reader_fail(&unpack->decoder.reader);
     return unpack->current;
 }
 
-static uint32_t received_by(amno_value frame) {
+// Only a choice may hold a scan or a generator.
+amno_value amno_unpack_parent(amno_unpacker *unpack) {
+    const amno_value frame = get_any_group(unpack);
+    if (frame && amno_kind_of_frame(frame) >= AMNO_FRAME_SCAN) netfmt_reader_fail(&unpack->decoder.reader);
+    return frame;
+}
+
+uint32_t amno_received_by(amno_value frame) {
+    if (frame && amno_kind_of_frame(frame) == AMNO_FRAME_KEEP)
+        return (uint32_t)amno_number(amno_frame_slots(frame)[AMNO_KEEP_RESULTS]);
     const amno_site *site = frame ? amno_frame_code(frame)->site : NULL;
     return site ? site->map->received_count : 0;
 }
 
-static amno_value expect_to_receive(unpacker *unpack, amno_value frame, uint32_t count) {
-    if (received_by(frame) != count) netfmt_reader_fail(&unpack->decoder.reader);
+static amno_value expect_to_receive(amno_unpacker *unpack, amno_value frame, uint32_t count) {
+    if (amno_received_by(frame) != count) netfmt_reader_fail(&unpack->decoder.reader);
     return frame;
 }
 
 // One that is given no values.
-static amno_value get_next_frame(unpacker *unpack) {
-    return expect_to_receive(unpack, get_group_frame(unpack), 0);
+static amno_value get_next_frame(amno_unpacker *unpack) {
+    return expect_to_receive(unpack, amno_unpack_parent(unpack), 0);
 }
 
-static amno_value get_record(unpacker *unpack, uint32_t count) {
+static amno_value get_record(amno_unpacker *unpack, uint32_t count) {
     if (!has_bytes_for(unpack, count)) return AMNO_NIL;
     const amno_value record = amno_new_record(&unpack->machine->top, count);
     for (uint32_t i = 0; i < count; i++) amno_children(record)[i] = amno_decode(unpack->machine, &unpack->decoder);
     return record;
 }
 
-static void add_frame(unpacker *unpack, const amno_instruction *code, amno_value parent, amno_value record) {
+static void add_frame(amno_unpacker *unpack, const amno_instruction *code, amno_value parent, amno_value record) {
     const amno_value frame = amno_new_frame(&unpack->machine->top, code, parent);
     amno_frame_slots(frame)[0] = record;
     add_group(unpack, frame);
 }
 
-static void get_query(unpacker *unpack) {
+static void get_query(amno_unpacker *unpack) {
     const amno_program *program = unpack->machine->program;
     if (unpack->joined || unpack->machine->fork_task.is_on) netfmt_reader_fail(&unpack->decoder.reader);
     add_frame(unpack, &amno_descriptors[AMNO_FRAME_ANSWER], 0,
               get_record(unpack, program->relations[amno_query_operation(program)].count));
 }
 
-static amno_value get_outputs(unpacker *unpack) {
+static amno_value get_outputs(amno_unpacker *unpack) {
     const uint32_t count = get_below(unpack, NETFMT_ARITY_LIMIT + 1);
     const amno_relation *relation = unpack->joined ? amno_relation_of(unpack->machine, unpack->joined) : NULL;
     if (relation ? count != relation->count - relation->inputs : !unpack->machine->fork_task.is_on)
@@ -129,7 +122,7 @@ static amno_value get_outputs(unpacker *unpack) {
     return get_record(unpack, count);
 }
 
-static void get_fork(unpacker *unpack) {
+static void get_fork(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     const amno_value outputs = get_outputs(unpack);
     if (unpack->decoder.reader.failed) return;
@@ -148,7 +141,7 @@ static void get_fork(unpacker *unpack) {
     add_group(unpack, amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED));
 }
 
-static void get_fork_message(unpacker *unpack) {
+static void get_fork_message(amno_unpacker *unpack) {
     const uint64_t place = netfmt_get_unsigned(&unpack->decoder.reader);
     const netfmt_bytes fork_message = netfmt_get_bytes(&unpack->decoder.reader);
     for (; unpack->unforked != AMNO_NIL && unpack->place < place; unpack->place++)
@@ -160,7 +153,7 @@ static void get_fork_message(unpacker *unpack) {
     amno_keep_fork_message(unpack->machine, amno_note_fork(unpack->machine, amno_head(unpack->unforked)), fork_message);
 }
 
-static amno_value get_shared_goals(unpacker *unpack) {
+static amno_value get_shared_goals(amno_unpacker *unpack) {
     uint64_t place = netfmt_get_unsigned(&unpack->decoder.reader);
     amno_value goals = place ? unpack->long_goals : AMNO_NIL;
     for (; place > 1 && goals != AMNO_NIL; place--) goals = amno_tail(goals);
@@ -168,12 +161,12 @@ static amno_value get_shared_goals(unpacker *unpack) {
     return goals;
 }
 
-static void get_group(unpacker *unpack, bool is_long) {
+static void get_group(amno_unpacker *unpack, bool is_long) {
     amno_machine *machine = unpack->machine;
     const amno_value parent = get_next_frame(unpack);
     amno_value goals = AMNO_NIL, *tail = &goals;
     for (uint32_t count = get_below(unpack, UINT32_MAX); count && !unpack->decoder.reader.failed; count--) {
-        const amno_value goal = get_goal(unpack);
+        const amno_value goal = amno_unpack_goal(unpack);
         *tail = amno_new_list(&machine->top, goal, AMNO_NIL);
         tail = amno_cells(*tail) + 1;
     }
@@ -186,7 +179,7 @@ static void get_group(unpacker *unpack, bool is_long) {
     add_group(unpack, amno_new_agenda(&machine->top, parent, goals, AMNO_NOT_NORMALIZED));
 }
 
-static void get_template(unpacker *unpack) {
+static void get_template(amno_unpacker *unpack) {
     const amno_instruction *code = amno_template_code(unpack->machine, netfmt_get_bytes(&unpack->decoder.reader));
     if (code)
         NETFMT_PUSH(unpack->templates, code);
@@ -194,8 +187,8 @@ static void get_template(unpacker *unpack) {
         netfmt_reader_fail(&unpack->decoder.reader);
 }
 
-static void get_frame(unpacker *unpack) {
-    const amno_value parent = get_group_frame(unpack);
+static void get_frame(amno_unpacker *unpack) {
+    const amno_value parent = amno_unpack_parent(unpack);
     const uint32_t frame_template = get_below(unpack, unpack->templates.count);
     if (unpack->decoder.reader.failed) return;
     const amno_instruction *code = unpack->templates.items[frame_template];
@@ -207,16 +200,16 @@ static void get_frame(unpacker *unpack) {
     add_group(unpack, frame);
 }
 
-static void get_yield(unpacker *unpack) {
-    const amno_value parent = get_group_frame(unpack);
-    if (received_by(parent))
-        add_frame(unpack, &amno_descriptors[AMNO_FRAME_YIELD], parent, get_record(unpack, received_by(parent)));
+static void get_yield(amno_unpacker *unpack) {
+    const amno_value parent = amno_unpack_parent(unpack);
+    if (amno_received_by(parent))
+        add_frame(unpack, &amno_descriptors[AMNO_FRAME_YIELD], parent, get_record(unpack, amno_received_by(parent)));
     else
         netfmt_reader_fail(&unpack->decoder.reader);
 }
 
 // A waiter may have moved the point to a cell of its own. One that is still waiting has no need to wake.
-static void bind(unpacker *unpack, amno_value point, amno_value value) {
+static void bind(amno_unpacker *unpack, amno_value point, amno_value value) {
     point = amno_resolve(point);
     if (!amno_is_point(point) || value == point)
         netfmt_reader_fail(&unpack->decoder.reader);
@@ -228,7 +221,7 @@ static bool may_close_cycle(amno_value value) {
     return amno_is_compound(value) && !amno_is_surely_known(value);
 }
 
-static void get_binding(unpacker *unpack) {
+static void get_binding(amno_unpacker *unpack) {
     const uint32_t number = get_below(unpack, unpack->decoder.points.count);
     const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
     if (unpack->decoder.reader.failed) return;
@@ -236,7 +229,7 @@ static void get_binding(unpacker *unpack) {
     bind(unpack, unpack->decoder.points.items[number], value);
 }
 
-static void get_cell_binding(unpacker *unpack) {
+static void get_cell_binding(amno_unpacker *unpack) {
     const netfmt_token token = netfmt_get_token(&unpack->decoder.reader);
     const amno_value point = amno_get_reference(&unpack->decoder, token.payload);
     const amno_value value = amno_resolve(amno_decode(unpack->machine, &unpack->decoder));
@@ -245,8 +238,8 @@ static void get_cell_binding(unpacker *unpack) {
     if (!unpack->decoder.reader.failed) bind(unpack, point, value);
 }
 
-static void get_waiter(unpacker *unpack) {
-    const amno_value goal = get_goal(unpack);
+static void get_waiter(amno_unpacker *unpack) {
+    const amno_value goal = amno_unpack_goal(unpack);
     const uint32_t count = get_below(unpack, 3);
     amno_value terms[2];
     for (uint32_t i = 0; i < count; i++) terms[i] = amno_decode(unpack->machine, &unpack->decoder);
@@ -261,7 +254,7 @@ static void get_waiter(unpacker *unpack) {
     NETFMT_PUSH(unpack->waiters, waiter);
 }
 
-static void get_retirement(unpacker *unpack, bool wakes) {
+static void get_retirement(amno_unpacker *unpack, bool wakes) {
     const uint64_t since = netfmt_get_below(&unpack->decoder.reader, unpack->waiters.count);
     if (unpack->decoder.reader.failed) return;
     const amno_value waiter = unpack->waiters.items[unpack->waiters.count - 1 - since], goal = amno_waiter_goal(waiter);
@@ -270,21 +263,27 @@ static void get_retirement(unpacker *unpack, bool wakes) {
     amno_retire_waiter(unpack->machine, waiter);
 }
 
-static void get_net(unpacker *unpack) {
+static void get_net(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
-    amno_value frame = get_next_frame(unpack);
+    amno_value frame = expect_to_receive(unpack, get_any_group(unpack), 0);
+    if (frame && amno_kind_of_frame(frame) == AMNO_FRAME_FIXPOINT) {
+        if (unpack->joined || unpack->barriers == machine->searches.stack.count || unpack->woken != AMNO_NIL)
+            netfmt_reader_fail(&unpack->decoder.reader);
+        else
+            machine->searches.stack.items[unpack->barriers++].barrier = amno_choice_count(machine) + 1;
+    }
     if (unpack->woken != AMNO_NIL) frame = amno_new_agenda(&machine->top, frame, unpack->woken, AMNO_NOT_NORMALIZED);
     unpack->woken = AMNO_NIL;
     amno_push_choice(machine, machine->top, frame);
 }
 
-static void get_retreat(unpacker *unpack) {
+static void get_retreat(amno_unpacker *unpack) {
     uint64_t count = netfmt_get_unsigned(&unpack->decoder.reader);
     for (; count && unpack->current; count--) unpack->current = amno_frame_parent(unpack->current);
     if (count) netfmt_reader_fail(&unpack->decoder.reader);
 }
 
-static void get_record_of_kind(unpacker *unpack, amno_record record) {
+void amno_unpack_record(amno_unpacker *unpack, amno_record record) {
     switch (record) {
     case AMNO_RECORD_QUERY: get_query(unpack); break;
     case AMNO_RECORD_GROUP:
@@ -302,7 +301,12 @@ static void get_record_of_kind(unpacker *unpack, amno_record record) {
     case AMNO_RECORD_BIND_CELL: get_cell_binding(unpack); break;
     case AMNO_RECORD_BACK: get_retreat(unpack); break;
     case AMNO_RECORD_FORGET: unpack->decoder.points.count = unpack->decoder.compounds.count = 0; break;
-    case AMNO_RECORD_BLOCK: // only ever the first
+    case AMNO_RECORD_SCAN: add_group(unpack, amno_unpack_scan(unpack)); break;
+    case AMNO_RECORD_KEEP: add_group(unpack, amno_unpack_keep(unpack)); break;
+    case AMNO_RECORD_GENERATOR: add_group(unpack, amno_unpack_generator(unpack)); break;
+    case AMNO_RECORD_MEMO: amno_unpack_memo(unpack); break;
+    case AMNO_RECORD_CONSUMER: // only inside that
+    case AMNO_RECORD_BLOCK:    // only ever the first
     case AMNO_RECORD_COUNT: netfmt_reader_fail(&unpack->decoder.reader);
     }
 }
@@ -331,24 +335,32 @@ uint64_t amno_bytes_to_unpack(netfmt_bytes bundle) {
 }
 
 // Once, since a check of each binding could walk the same terms again and again.
-static bool has_cycle(const unpacker *unpack) {
+static bool has_cycle(const amno_unpacker *unpack) {
     const amno_decoder *decoder = &unpack->decoder;
     return amno_has_cycle(&unpack->bound) ||
            (unpack->has_bound_cells &&
             amno_has_cycle_among(decoder->cells, decoder->cell_count, unpack->machine->top, false));
 }
 
-static unpacker unpacker_of(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
-    return (unpacker){.machine = machine,
-                      .decoder = {.reader = netfmt_reader_of(bundle), .shares = true},
-                      .joined = joined,
-                      .unforked = AMNO_NIL,
-                      .woken = AMNO_NIL,
-                      .long_goals = AMNO_NIL};
+amno_unpacker amno_new_unpacker(amno_machine *machine, netfmt_bytes bundle, amno_value joined) {
+    return (amno_unpacker){.machine = machine,
+                           .decoder = {.reader = netfmt_reader_of(bundle), .shares = true},
+                           .joined = joined,
+                           .unforked = AMNO_NIL,
+                           .woken = AMNO_NIL,
+                           .long_goals = AMNO_NIL};
+}
+
+void amno_free_unpacker(amno_unpacker *unpack) {
+    amno_clear_decoder(&unpack->decoder);
+    free(unpack->waiters.items);
+    free(unpack->groups.items);
+    free((void *)unpack->templates.items);
+    free(unpack->bound.items);
 }
 
 static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value joined, bool consumes) {
-    unpacker unpack = unpacker_of(machine, bundle, joined);
+    amno_unpacker unpack = amno_new_unpacker(machine, bundle, joined);
     netfmt_reader *reader = &unpack.decoder.reader;
     const amno_bundle_summary summary = amno_read_summary(reader);
     const size_t before = amno_choice_count(machine);
@@ -359,17 +371,15 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     if (unpack.is_large && consumes) unpack.released = bundle.data;
     if (unpack.is_large) amno_get_block(machine, &unpack.decoder, release_read_bytes, &unpack);
     while (netfmt_remaining(reader)) {
-        get_record_of_kind(&unpack, get_below(&unpack, AMNO_RECORD_COUNT));
+        amno_unpack_record(&unpack, get_below(&unpack, AMNO_RECORD_COUNT));
         if (unpack.released) release_read_bytes(&unpack);
     }
-    free(unpack.waiters.items);
-    if (!reader->failed && has_cycle(&unpack)) netfmt_reader_fail(reader);
-    amno_clear_decoder(&unpack.decoder);
-    free(unpack.groups.items);
-    free((void *)unpack.templates.items);
-    free(unpack.bound.items);
+    if (!reader->failed && (has_cycle(&unpack) || (unpack.has_memo && unpack.barriers < machine->searches.stack.count)))
+        netfmt_reader_fail(reader);
+    amno_free_unpacker(&unpack);
     if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
     machine->choice = machine->choices + before;
+    if (unpack.has_memo) amno_abandon_searches(machine, 0);
     netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
 }
 
@@ -405,7 +415,7 @@ void amno_unpack_result(amno_machine *machine, netfmt_bytes bundle, amno_value g
 }
 
 amno_value amno_unpack_outputs(amno_machine *machine, netfmt_bytes bundle, amno_value goal) {
-    unpacker unpack = unpacker_of(machine, bundle, goal);
+    amno_unpacker unpack = amno_new_unpacker(machine, bundle, goal);
     amno_read_summary(&unpack.decoder.reader);
     const bool has_outputs = get_below(&unpack, AMNO_RECORD_COUNT) == AMNO_RECORD_FORK;
     const amno_value outputs = has_outputs ? get_outputs(&unpack) : AMNO_NIL;

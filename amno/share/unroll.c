@@ -22,7 +22,8 @@ static uint32_t end_of_rules(const amno_machine *machine, amno_value goal) {
 static const amno_net *looping_rule(const amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     if (relation->kind != AMNO_RULES || !relation->on_cycle || relation->stepped) return NULL;
-    const amno_net *rule = relation->rules[end_of_rules(machine, goal) - 1];
+    const uint32_t end = end_of_rules(machine, goal);
+    const amno_net *rule = amno_span_from(amno_goal_span(goal)) < end ? relation->rules[end - 1] : NULL;
     uint32_t calls = 0;
     for (uint32_t i = 0; rule && i < rule->element_count; i++) {
         const amno_relation *callee = &machine->program->relations[rule->elements[i].operation];

@@ -55,7 +55,7 @@ amno_box *amno_new_box(amno_machine *machine, amno_box_kind kind, size_t length)
 static amno_box *place_box(amno_machine *machine, netfmt_arena *arena, amno_box_kind kind, size_t length) {
     if (!arena) return amno_new_box(machine, kind, length);
     amno_box *box = netfmt_arena_allocate(arena, 1, amno_box_bytes(length));
-    *box = (amno_box){.kind = kind, .length = length};
+    *box = (amno_box){.kind = kind, .interned = true, .length = length};
     return box;
 }
 

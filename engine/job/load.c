@@ -3,6 +3,7 @@
 #include "engine/base/console.h"
 #include "engine/base/replacement.h"
 #include "engine/job/checkpoint.h"
+#include "netfmt/datalog/remember.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -68,6 +69,7 @@ static engine_status compile(engine_job *job, const engine_options *options) {
     if (!options->run_id && getentropy(&job->mark.run_id, sizeof job->mark.run_id) != 0)
         return engine_fail(ENGINE_FAILURE, "cannot choose a number for the run: %s", strerror(errno));
     job->settings = settings_of(options);
+    netfmt_remember_cycles(job->grammar, !engine_machine_options(&job->settings).drops_repeats);
     const netfmt_signature signature = netfmt_signature_of(job->grammar);
     const uint32_t objective = netfmt_stray_place(&job->settings.objectives, signature.outputs);
     if (objective != NETFMT_NONE)

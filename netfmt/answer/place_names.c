@@ -26,6 +26,7 @@ static const char *name_at(const netfmt_grammar *grammar, uint32_t number, uint3
         const char *label = relation->origin ? relation->origin->columns[place].label : NULL;
         return label && label[strspn(label, "0123456789")] ? label : NULL;
     }
+    if (relation->kind == NETFMT_WHEN_KNOWN) return name_at(grammar, relation->otherwise, place, rules_left);
     if (relation->kind != NETFMT_RULES) {
         const bool passes_on = place < relation->inputs || netfmt_keeps_answers(relation->kind) ||
                                relation->kind == NETFMT_ANY || relation->kind == NETFMT_CLOSURE;

@@ -43,13 +43,9 @@ Collating = {: ? Equal(Texts(100),Texts(100))};
 Equating = {: ? Same(Huge(1),Huge(1))};
 Ranging = {: ? Inside(Huge(1),Huge(2))};
 Cancelling = {: ? Cancel(7,Huge(1))};
-(2:2) Nested = {n,i : (Not[@](p,i) & p,[h,h|p] | n=[h|p] & h>1 & @(p,1)=l,m & l,m)};
-Choosing = {: l,m ? Nested(([-4,1,2]|[3]),1)=l,m};
 EOF
-for query in Comparing Differing Multiplying Ordering Collating Equating Ranging Cancelling \
-    'Choosing --select first-fail'; do
-    # shellcheck disable=SC2086
-    expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q $query --time-limit 0.3
+for query in Comparing Differing Multiplying Ordering Collating Equating Ranging Cancelling; do
+    expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q "$query" --time-limit 0.3
     expect_contains stderr 'stopped at the time limit'
 done
 

@@ -91,5 +91,5 @@ expect_equal "objectives across legs" '{:999,6}' "$(<stdout)"
 
 expect_output '{:1}' "$amno" many.flg -j 1 -q '{: (5|7|3|3|1)}' --minimize 1 --improvements
 expect_equal "improvements" $'{:5}\n{:3}\n{:1}' "$(awk '{ print $2 }' stderr)"
-expect_status 3 "$amno" many.flg -q '{: 4,2 ? x=1..Pow(9,19) & x*x%1000000007=1}' --minimize 1,2 --progress --time-limit 1
+expect_status 3 "$amno" many.flg -q '{: 4,2,x ? x=1..Pow(9,19) & x*x%1000000007=1}' --minimize 1,2 --progress --time-limit 1
 expect_contains stderr "  best 4,2  "

@@ -1,5 +1,6 @@
 // What counts as agreement.
 #define _GNU_SOURCE
+#include "netfmt/datalog/remember.h"
 #include "netfmt/flogol/flogol.h"
 #include "tests/compare/compare.h"
 
@@ -36,6 +37,7 @@ static netfmt_grammar *load(const char *path, const char *text, verdict *out) {
     NETFMT_PUSH(diagnostics, 0);
     const char *error = strstr((char *)diagnostics.items, "error:");
     if (!grammar) report(out, REJECTED, "%s", error ? error : "");
+    if (grammar) netfmt_remember_cycles(grammar, true);
     free(diagnostics.items);
     return grammar;
 }

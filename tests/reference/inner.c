@@ -1,4 +1,4 @@
-// Not, Any, Set, Bag, Closure and Distance.
+// Not, Any, Set, Bag, Count, Total, Closure and Distance.
 #include "tests/reference/net.h"
 
 #include <stdlib.h>
@@ -20,60 +20,31 @@ static bool is_known(reference_machine *machine, tuple resolved, uint32_t width)
     return true;
 }
 
-static certainty certainty_of(const inner_answers *answers) {
-    return answers->mistyped ? MISTYPED : answers->undecided ? UNCERTAIN : CERTAIN;
-}
-
 static certainty worse(certainty a, certainty b) {
     return a > b ? a : b;
 }
 
 static certainty negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
     inner_answers answers = search_inside(machine, relation->searched, inputs, true);
-    free_net(&answers.first);
     if (answers.outputs.count == 0 && certainty_of(&answers) == CERTAIN) NETFMT_PUSH(*out, inputs);
-    free(answers.outputs.items);
+    free_answers(&answers);
     return answers.outputs.count ? CERTAIN : certainty_of(&answers);
-}
-
-// Terms of an inner net, with the outer net's `points` in the places of its own.
-static tuple carry_out(reference_machine *machine, const net *inner, tuple values, uint32_t width, tuple points) {
-    const term **carried = new_tuple(machine, width);
-    for (uint32_t i = 0; i < width; i++) {
-        const term *value = follow(inner, values[i]);
-        if (value->kind == TERM_POINT)
-            value = points[value->id];
-        else if (value->input_count && spend(machine, 1))
-            value = new_constructor(machine, value->id,
-                                    carry_out(machine, inner, value->inputs, value->input_count, points));
-        carried[i] = value;
-    }
-    return carried;
 }
 
 static certainty one_answer(reference_machine *machine, net *in, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
     inner_answers answers = search_inside(machine, relation->searched, inputs, true);
     if (answers.outputs.count == 0) return certainty_of(&answers);
-    const net *inner = &answers.first;
-    const term **points = new_tuple(machine, inner->bindings.count);
-    for (size_t i = 0; i < inner->bindings.count; i++)
-        points[i] = inner->bindings.items[i] ? NULL : new_point(machine, in);
-    for (size_t i = 0; i < inner->elements.count; i++) {
-        net_element edge = inner->elements.items[i];
-        edge.points = carry_out(machine, inner, edge.points, edge.source->inputs, points);
-        NETFMT_PUSH(in->elements, edge);
-    }
-    const tuple outputs = carry_out(machine, inner, answers.outputs.items[0], relation->outputs, points);
+    const tuple outputs =
+        carry_over(machine, answers.nets.items, answers.outputs.items[0], relation->outputs, true, in);
     NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, outputs, relation->outputs, NULL));
-    free(answers.outputs.items);
-    free_net(&answers.first);
+    free_answers(&answers);
     return CERTAIN;
 }
 
 static certainty collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
-    const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
     const term **items = new_tuple(machine, answers.outputs.count);
     size_t count = 0;
     bool certain = certainty_of(&answers) == CERTAIN;
@@ -87,15 +58,23 @@ static certainty collection(reference_machine *machine, const netfmt_relation *r
         memmove(items + place + 1, items + place, (count++ - place) * sizeof *items);
         items[place] = output[0];
     }
-    free(answers.outputs.items);
+    free_answers(&answers);
     if (certain) NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, NULL, 0, new_list(machine, items, count)));
     return certain ? CERTAIN : worse(UNCERTAIN, certainty_of(&answers));
 }
 
-static bool contains(reference_machine *machine, const tuple_list *list, tuple sought, uint32_t width) {
-    for (size_t i = 0; i < list->count; i++)
-        if (compare_tuples(machine, list->items[i], sought, width) == 0) return true;
-    return false;
+static certainty sum(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
+    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    const term *total = new_small(machine, 0);
+    for (size_t i = 0; i < answers.outputs.count && machine->work >= 0; i++) {
+        const term *item = relation->kind == NETFMT_COUNT ? new_small(machine, 1) : answers.outputs.items[i][0];
+        answers.undecided |= item->kind == TERM_POINT;
+        answers.mistyped |= item->kind != TERM_POINT && item->kind != TERM_NUMBER;
+        if (item->kind == TERM_NUMBER) total = arithmetic(machine, NETFMT_ADD, total, item);
+    }
+    if (certainty_of(&answers) == CERTAIN) NETFMT_PUSH(*out, join(machine, inputs, relation->inputs, NULL, 0, total));
+    free_answers(&answers);
+    return certainty_of(&answers);
 }
 
 // Adds to `image` what one step from `from` newly reaches. The search's own `points` hold what it captures.
@@ -103,7 +82,7 @@ static certainty extend_image(reference_machine *machine, const netfmt_relation 
                               tuple_list *image) {
     const uint32_t width = relation->inputs - relation->captured;
     const tuple inputs = join(machine, from, width, points + width, relation->captured, NULL);
-    const inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
     certainty found = certainty_of(&answers);
     for (size_t i = 0; i < answers.outputs.count; i++) {
         const tuple reached = answers.outputs.items[i];
@@ -112,7 +91,7 @@ static certainty extend_image(reference_machine *machine, const netfmt_relation 
         else if (!contains(machine, image, reached, width))
             NETFMT_PUSH(*image, reached);
     }
-    free(answers.outputs.items);
+    free_answers(&answers);
     return found;
 }
 
@@ -154,6 +133,8 @@ certainty inner_tuples(reference_machine *machine, net *in, const net_element *e
     case NETFMT_ANY: return one_answer(machine, in, relation, points, out);
     case NETFMT_SET:
     case NETFMT_BAG: return collection(machine, relation, points, out);
+    case NETFMT_COUNT:
+    case NETFMT_TOTAL: return sum(machine, relation, points, out);
     default: return transitive_image(machine, relation, points, out);
     }
 }

@@ -1,6 +1,7 @@
 // Usage: reference PROGRAM.flg [--all] [--orders]
 // Runs a program on the reference machine. The status is amno's, or 4 if the search is too big for this machine.
 // With --orders, it also tells whether another order of elements could raise other type errors.
+#include "netfmt/datalog/remember.h"
 #include "netfmt/flogol/flogol.h"
 #include "tests/reference/reference.h"
 
@@ -32,6 +33,7 @@ int main(int count, char **arguments) {
     if (diagnostics.count) fwrite(diagnostics.items, 1, diagnostics.count, stderr);
     free(diagnostics.items);
     if (!grammar) return 1;
+    netfmt_remember_cycles(grammar, all);
 
     reference_result result = reference_run(grammar, WORK, REFERENCE_IN_ORDER);
     for (size_t i = 0; result.finished && i < result.lines.count; i++)

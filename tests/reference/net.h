@@ -1,6 +1,7 @@
 // The reference machine's nets, and what its files share.
 #pragma once
 
+#include "netfmt/interner.h"
 #include "tests/reference/reference.h"
 
 #include <gmp.h>
@@ -33,6 +34,7 @@ typedef struct {
     uint64_t rule_copy; // the substitution that brought it
     bool stuck;         // an inner search with no certain result
     bool mistyped;      // it met a value of the wrong kind, and no longer counts
+    bool is_open;       // a Least or Greatest that no longer waits for its inputs
 } net_element;
 
 typedef struct {
@@ -44,6 +46,7 @@ typedef NETFMT_VECTOR(net) net_list;
 typedef struct {
     bool recursive, on_cycle, has_choice;
     bool *inspects; // for each input and output
+    bool *reached;  // for each relation
 } relation_facts;
 
 typedef struct {
@@ -54,6 +57,8 @@ typedef struct {
     uint32_t nesting;
     reference_leaning leaning;
     reference_result result;
+    struct memo_store *memo;
+    struct fixpoint *cycle; // whose calls the search under way may take answers from before they are complete
 } reference_machine;
 
 static inline bool spend(reference_machine *machine, size_t work) {
@@ -97,6 +102,9 @@ const term *resolve(reference_machine *machine, const net *in, const term *value
 const term *first_unbound(reference_machine *machine, const net *in, tuple values, uint32_t width);
 // False if the net is empty. Of two unbound points, the lower is bound to the higher.
 bool merge(reference_machine *machine, net *in, tuple left, tuple right, uint32_t width);
+// The values, and perhaps the difference edges, as terms of another net, with new points for those that are unbound.
+tuple carry_over(reference_machine *machine, const net *from, tuple values, uint32_t width, bool with_edges, net *to);
+bool contains(reference_machine *machine, const tuple_list *list, tuple sought, uint32_t width);
 // Standard order, of resolved and known values.
 int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t width);
 
@@ -132,6 +140,9 @@ bool could_run_backwards(reference_machine *machine, const net *in, const net_el
 
 // order.c
 void find_relation_facts(reference_machine *machine);
+static inline bool reaches(const reference_machine *machine, uint32_t caller, uint32_t callee) {
+    return machine->facts[caller].reached[callee];
+}
 // The place of the element to begin next, or NETFMT_NONE if all wait.
 uint32_t find_element(reference_machine *machine, const net *in);
 
@@ -139,13 +150,28 @@ uint32_t find_element(reference_machine *machine, const net *in);
 typedef struct {
     tuple_list outputs; // resolved; one for each derivation
     bool undecided, mistyped;
-    net first; // with `first_only`, the net of the answer, for the caller to free
+    net_list nets; // of the same
 } inner_answers;
 inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only);
+// The same for a call whose points, all of them, are in a net.
+inner_answers search_call(reference_machine *machine, uint32_t relation, const net *in, tuple points,
+                          struct fixpoint *cycle);
+void free_answers(inner_answers *answers);
+// Drops the difference edges that can never be broken. False if one is broken.
+bool normalize(reference_machine *machine, net *in);
+
+static inline certainty certainty_of(const inner_answers *answers) {
+    return answers->mistyped ? MISTYPED : answers->undecided ? UNCERTAIN : CERTAIN;
+}
+
+// memo.c and groups.c. These append nets that are not yet normalized. The first leaves the element in each.
+certainty remembered_nets(reference_machine *machine, const net *in, const net_element *element, net_list *out);
+bool range_over_groups(reference_machine *machine, net *in, net_list *out);
+void free_memo(reference_machine *machine);
 
 // inner.c: as system_tuples, for inner searches. An open answer of Any adds its points and edges to the net.
 certainty inner_tuples(reference_machine *machine, net *in, const net_element *element, tuple_list *out);
 
 // print.c
 void put_tuple(const netfmt_grammar *grammar, netfmt_buffer *out, tuple values, size_t width);
-char *answer_line(reference_machine *machine, const net *answer, tuple head);
+char *line_of(reference_machine *machine, const net *answer, tuple head, uint32_t inputs, uint32_t outputs);

@@ -20,6 +20,8 @@ static void mark_callees(const netfmt_grammar *grammar, uint32_t caller, bool *r
     const netfmt_relation *relation = &grammar->relations.items[caller];
     if (is_inner_search(relation) && raise_flag(&reached[relation->searched], true))
         mark_callees(grammar, relation->searched, reached);
+    if (relation->kind == NETFMT_WHEN_KNOWN && raise_flag(&reached[relation->otherwise], true))
+        mark_callees(grammar, relation->otherwise, reached);
     for (uint32_t r = 0; relation->kind == NETFMT_RULES && r < relation->rule_count; r++)
         for (uint32_t e = 0; e < relation->rules[r].element_count; e++) {
             const netfmt_element *element = &relation->rules[r].elements[e];
@@ -64,17 +66,23 @@ void find_relation_facts(reference_machine *machine) {
     for (uint32_t id = 0; id < count; id++) {
         const netfmt_relation *relation = &relations[id];
         relation_facts *facts = &machine->facts[id];
-        bool *reached = netfmt_allocate(count, sizeof *reached);
+        bool *reached = facts->reached = netfmt_arena_allocate(&machine->arena, count, sizeof *reached);
         mark_callees(machine->grammar, id, reached);
         facts->on_cycle = reached[id];
-        free(reached);
         facts->recursive = facts->on_cycle || is_inner_search(relation);
         facts->has_choice = relation->rule_count > 1;
         facts->inspects = netfmt_arena_allocate(&machine->arena, relation->inputs + relation->outputs + 1, 1);
-        if (relation->kind != NETFMT_RULES) memset(facts->inspects, true, relation->inputs + relation->outputs);
+        if (relation->kind == NETFMT_TABLE || netfmt_awaits_inputs(relation->kind))
+            memset(facts->inspects, true, relation->inputs + relation->outputs);
     }
     for (bool changed = true; changed;) {
         changed = false;
+        for (uint32_t id = 0; id < count; id++) {
+            if (!is_inner_search(&relations[id]) || netfmt_awaits_inputs(relations[id].kind)) continue;
+            const uint32_t same = relations[id].kind == NETFMT_MEMO ? relations[id].searched : relations[id].otherwise;
+            for (uint32_t i = 0; i < relations[id].inputs + relations[id].outputs; i++)
+                changed |= raise_flag(&machine->facts[id].inspects[i], machine->facts[same].inspects[i]);
+        }
         for (uint32_t id = 0; id < count; id++)
             for (uint32_t r = 0; relations[id].kind == NETFMT_RULES && r < relations[id].rule_count; r++)
                 changed |= learn_from_rule(machine, &relations[id].rules[r],
@@ -96,8 +104,9 @@ static urgency urgency_of(reference_machine *machine, const net *in, const net_e
     }
     const relation_facts *facts = &machine->facts[source->id];
     const uint32_t width = source->inputs + source->outputs;
-    if (is_inner_search(&machine->grammar->relations.items[source->id]))
-        return first_unbound(machine, in, element->points, source->inputs) ? WAITS : NEED_NOT_GUESS;
+    if (netfmt_awaits_inputs(machine->grammar->relations.items[source->id].kind))
+        return !element->is_open && first_unbound(machine, in, element->points, source->inputs) ? WAITS
+                                                                                                : NEED_NOT_GUESS;
     if (!facts->recursive)
         return facts->has_choice && first_unbound(machine, in, element->points, width) ? NEED_NOT_GUESS
                                                                                        : TEST_OR_NO_CHOICE;

@@ -179,12 +179,11 @@ static void solve_edge(reference_machine *machine, renaming *names, const net_el
     NETFMT_PUSH(*edges, finish_text(&text));
 }
 
-char *answer_line(reference_machine *machine, const net *answer, tuple head) {
-    const netfmt_relation *query = &machine->grammar->relations.items[machine->grammar->query];
+char *line_of(reference_machine *machine, const net *answer, tuple head, uint32_t inputs, uint32_t outputs) {
     renaming names = {.from = answer,
                       .renamed = new_tuple(machine, answer->bindings.count),
                       .points = new_tuple(machine, answer->bindings.count)};
-    const tuple values = rename_tuple(machine, &names, head, query->inputs + query->outputs);
+    const tuple values = rename_tuple(machine, &names, head, inputs + outputs);
     const size_t shown = names.to.bindings.count;
     reference_lines edges = {0};
     for (size_t i = 0; i < answer->elements.count; i++)
@@ -192,11 +191,11 @@ char *answer_line(reference_machine *machine, const net *answer, tuple head) {
     reference_sort_lines(&edges);
 
     netfmt_buffer line = {0};
+    netfmt_put_text(&line, "{");
     if (machine->work >= 0) {
-        netfmt_put_text(&line, "{");
-        put_tuple(machine->grammar, &line, values, query->inputs);
+        put_tuple(machine->grammar, &line, values, inputs);
         netfmt_put_text(&line, ":");
-        put_tuple(machine->grammar, &line, values + query->inputs, query->outputs);
+        put_tuple(machine->grammar, &line, values + inputs, outputs);
         for (size_t i = 0; i < edges.count; i++)
             if (i == 0 || strcmp(edges.items[i - 1], edges.items[i]) != 0)
                 netfmt_put_format(&line, "%c%s", i ? '&' : '?', edges.items[i]);

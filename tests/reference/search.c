@@ -5,8 +5,7 @@
 
 enum { MOST_NESTING = 200, WORK_FOR_A_WITNESS = 3000, SHARE_FOR_THE_REST = 4 };
 
-// Drops the difference edges that can never be broken. False if one is broken.
-static bool normalize(reference_machine *machine, net *in) {
+bool normalize(reference_machine *machine, net *in) {
     size_t kept = 0;
     for (size_t i = 0; i < in->elements.count; i++) {
         const net_element element = in->elements.items[i];
@@ -44,7 +43,7 @@ static bool subst(reference_machine *machine, net *in, const netfmt_rule *rule, 
         } else {
             NETFMT_RESERVE(in->elements, 1);
             memmove(in->elements.items + 1, in->elements.items, in->elements.count++ * sizeof(net_element));
-            in->elements.items[0] = (net_element){source, own, rule_copy, false, false};
+            in->elements.items[0] = (net_element){.source = source, .points = own, .rule_copy = rule_copy};
         }
     }
     return true;
@@ -57,14 +56,43 @@ static void activate(reference_machine *machine, net_list *active, net child, bo
         free_net(&child);
 }
 
+static void remove_element(net *in, uint32_t place) {
+    memmove(in->elements.items + place, in->elements.items + place + 1,
+            (--in->elements.count - place) * sizeof(net_element));
+}
+
+static void activate_all(reference_machine *machine, net_list *active, net_list *children) {
+    while (children->count) activate(machine, active, children->items[--children->count], true);
+    free(children->items);
+}
+
+// The element calls the relation that its known points choose.
+static void choose_relation(reference_machine *machine, const net *in, net_element *element,
+                            const netfmt_relation *choice) {
+    netfmt_element *call = netfmt_arena_duplicate(&machine->arena, element->source, 1, sizeof *call);
+    call->id = choice->searched;
+    for (uint32_t i = 0; i < call->inputs + call->outputs; i++)
+        if (choice->known_places >> i & 1 && first_unbound(machine, in, element->points + i, 1))
+            call->id = choice->otherwise;
+    element->source = call;
+}
+
 // FindRule: one new net for each way to replace an element. The first is activated last, so it is taken first.
 static void replace_element(reference_machine *machine, net *parent, uint32_t place, net_list *active) {
     const net_element element = parent->elements.items[place];
     const uint32_t width = element.source->inputs + element.source->outputs;
     const netfmt_relation *relation =
         element.source->kind == NETFMT_CALL ? &machine->grammar->relations.items[element.source->id] : NULL;
+    if (relation && relation->kind == NETFMT_WHEN_KNOWN) {
+        choose_relation(machine, parent, &parent->elements.items[place], relation);
+        replace_element(machine, parent, place, active);
+        return;
+    }
     tuple_list rows = {0};
-    const certainty found = !relation                        ? system_tuples(machine, parent, &element, &rows)
+    net_list children = {0};
+    const certainty found = !relation ? system_tuples(machine, parent, &element, &rows)
+                            : netfmt_keeps_answers(relation->kind)
+                                ? remembered_nets(machine, parent, &element, &children)
                             : relation->kind == NETFMT_TABLE ? table_tuples(machine, parent, &element, &rows)
                             : relation->kind != NETFMT_RULES ? inner_tuples(machine, parent, &element, &rows)
                                                              : CERTAIN;
@@ -73,8 +101,9 @@ static void replace_element(reference_machine *machine, net *parent, uint32_t pl
         machine->result.met_wrong_kind |= parent->elements.items[place].mistyped = found == MISTYPED;
         activate(machine, active, copy_net(machine, parent), true);
     }
-    memmove(parent->elements.items + place, parent->elements.items + place + 1,
-            (--parent->elements.count - place) * sizeof(net_element));
+    remove_element(parent, place);
+    for (size_t i = 0; i < children.count; i++) remove_element(&children.items[i], place);
+    activate_all(machine, active, &children);
 
     for (size_t r = rows.count; r-- > 0 && machine->work >= 0;) {
         net child = copy_net(machine, parent);
@@ -103,11 +132,13 @@ static bool next_final_net(reference_machine *machine, net_list *active, extent 
         net current = active->items[--active->count];
         const uint32_t place =
             how_far == UNTIL_MISTYPED && count_mistyped(&current) ? NETFMT_NONE : find_element(machine, &current);
-        if (place == NETFMT_NONE) {
+        net_list groups = {0};
+        if (place == NETFMT_NONE && (count_mistyped(&current) || !range_over_groups(machine, &current, &groups))) {
             *final = current;
             return true;
         }
-        replace_element(machine, &current, place, active);
+        if (place != NETFMT_NONE) replace_element(machine, &current, place, active);
+        activate_all(machine, active, &groups);
         free_net(&current);
     }
     return false;
@@ -144,6 +175,7 @@ static bool has_witness(reference_machine *machine, const net *undecided) {
         }
     }
     free_active(&active);
+    free_memo(&aside);
     netfmt_arena_free(&aside.arena);
     spend(machine, WORK_FOR_A_WITNESS / 10);
     return found;
@@ -192,29 +224,38 @@ static fate fate_of_the_rest(reference_machine *machine, const net *mistyped) {
     machine->result.substitutions = aside.result.substitutions;
     spend(machine, 1 + (size_t)(work - (aside.work < 0 ? 0 : aside.work)));
     free_active(&active);
+    free_memo(&aside);
     netfmt_arena_free(&aside.arena);
     return found;
 }
 
-// Activates the net of one element, of a relation with these inputs (unbound, if NULL), and returns its points.
-static tuple begin(reference_machine *machine, uint32_t id, tuple inputs, net_list *active) {
+// Activates a copy of the net, with a call on these points.
+static void begin(reference_machine *machine, uint32_t id, const net *in, tuple head, net_list *active) {
     const netfmt_relation *relation = &machine->grammar->relations.items[id];
     netfmt_element *call = netfmt_arena_allocate(&machine->arena, 1, sizeof *call);
     *call = (netfmt_element){.kind = NETFMT_CALL, .id = id, .inputs = relation->inputs, .outputs = relation->outputs};
-    net first = {0};
-    const term **head = new_tuple(machine, call->inputs + call->outputs);
-    for (uint32_t i = 0; i < call->inputs + call->outputs; i++)
-        head[i] = inputs && i < call->inputs ? inputs[i] : new_point(machine, &first);
-    NETFMT_PUSH(first.elements, (net_element){call, head, 0, false, false});
+    net first = copy_net(machine, in);
+    NETFMT_PUSH(first.elements, (net_element){.source = call, .points = head});
     NETFMT_PUSH(*active, first);
+}
+
+// The points of a call with these inputs; with unbound ones, if they are NULL.
+static tuple new_head(reference_machine *machine, uint32_t id, tuple inputs, net *in) {
+    const netfmt_relation *relation = &machine->grammar->relations.items[id];
+    const term **head = new_tuple(machine, relation->inputs + relation->outputs);
+    for (uint32_t i = 0; i < relation->inputs + relation->outputs; i++)
+        head[i] = inputs && i < relation->inputs ? inputs[i] : new_point(machine, in);
     return head;
 }
 
-inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
+static inner_answers search(reference_machine *machine, uint32_t relation, const net *in, tuple head, bool first_only,
+                            struct fixpoint *cycle) {
     const netfmt_relation *searched = &machine->grammar->relations.items[relation];
+    struct fixpoint *outer = machine->cycle;
     inner_answers answers = {0};
     net_list active = {0};
-    const tuple head = begin(machine, relation, inputs, &active);
+    begin(machine, relation, in, head, &active);
+    machine->cycle = cycle;
     if (++machine->nesting > MOST_NESTING) give_up(machine);
     for (net final;
          !(first_only && answers.outputs.count) && next_final_net(machine, &active, UNTIL_MISTYPED, &final);) {
@@ -227,14 +268,34 @@ inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple
             for (uint32_t i = 0; i < searched->outputs; i++)
                 outputs[i] = resolve(machine, &final, head[searched->inputs + i]);
             NETFMT_PUSH(answers.outputs, outputs);
-            if (first_only) answers.first = copy_net(machine, &final);
+            NETFMT_PUSH(answers.nets, final);
+            continue;
         }
         free_net(&final);
     }
     machine->result.inner_undecided |= answers.undecided && answers.mistyped;
     machine->nesting--;
+    machine->cycle = outer;
     free_active(&active);
     return answers;
+}
+
+inner_answers search_call(reference_machine *machine, uint32_t relation, const net *in, tuple points,
+                          struct fixpoint *cycle) {
+    return search(machine, relation, in, points, false, cycle);
+}
+
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
+    net first = {0};
+    const tuple head = new_head(machine, relation, inputs, &first);
+    const inner_answers answers = search(machine, relation, &first, head, first_only, NULL);
+    free_net(&first);
+    return answers;
+}
+
+void free_answers(inner_answers *answers) {
+    free((void *)answers->outputs.items);
+    free_active(&answers->nets);
 }
 
 reference_result reference_run(const netfmt_grammar *grammar, int64_t work, reference_leaning leaning) {
@@ -242,7 +303,11 @@ reference_result reference_run(const netfmt_grammar *grammar, int64_t work, refe
     reference_result *result = &machine.result;
     find_relation_facts(&machine);
     net_list active = {0};
-    const tuple head = begin(&machine, grammar->query, NULL, &active);
+    const netfmt_relation *query = &grammar->relations.items[grammar->query];
+    net first = {0};
+    const tuple head = new_head(&machine, grammar->query, NULL, &first);
+    begin(&machine, grammar->query, &first, head, &active);
+    free_net(&first);
     for (net final; next_final_net(&machine, &active, UNTIL_MISTYPED, &final); free_net(&final)) {
         if (count_mistyped(&final)) {
             const fate found =
@@ -254,13 +319,14 @@ reference_result reference_run(const netfmt_grammar *grammar, int64_t work, refe
             result->undecided = true;
             result->surely_undecided = result->surely_undecided || has_witness(&machine, &final);
         } else {
-            char *line = answer_line(&machine, &final, head);
+            char *line = line_of(&machine, &final, head, query->inputs, query->outputs);
             NETFMT_PUSH(result->lines, line);
         }
     }
     result->finished = machine.work >= 0;
     reference_sort_lines(&result->lines);
     free_active(&active);
+    free_memo(&machine);
     netfmt_arena_free(&machine.arena);
     return *result;
 }

@@ -198,3 +198,38 @@ int compare_tuples(reference_machine *machine, tuple left, tuple right, uint32_t
     }
     return (order > 0) - (order < 0);
 }
+
+bool contains(reference_machine *machine, const tuple_list *list, tuple sought, uint32_t width) {
+    for (size_t i = 0; i < list->count; i++)
+        if (compare_tuples(machine, list->items[i], sought, width) == 0) return true;
+    return false;
+}
+
+static tuple carry(reference_machine *machine, const net *from, tuple values, uint32_t width, const term **points,
+                   net *to) {
+    const term **carried = new_tuple(machine, width);
+    for (uint32_t i = 0; i < width; i++) {
+        const term *value = follow(from, values[i]);
+        if (value->kind == TERM_POINT && !points[value->id]) points[value->id] = new_point(machine, to);
+        if (value->kind == TERM_POINT)
+            value = points[value->id];
+        else if (value->input_count && spend(machine, 1))
+            value = new_constructor(machine, value->id,
+                                    carry(machine, from, value->inputs, value->input_count, points, to));
+        else if (value->input_count)
+            value = new_small(machine, 0);
+        carried[i] = value;
+    }
+    return carried;
+}
+
+tuple carry_over(reference_machine *machine, const net *from, tuple values, uint32_t width, bool with_edges, net *to) {
+    const term **points = new_tuple(machine, from->bindings.count);
+    const tuple carried = carry(machine, from, values, width, points, to);
+    for (size_t i = 0; with_edges && i < from->elements.count; i++) {
+        net_element edge = from->elements.items[i];
+        edge.points = carry(machine, from, edge.points, edge.source->inputs, points, to);
+        NETFMT_PUSH(to->elements, edge);
+    }
+    return carried;
+}

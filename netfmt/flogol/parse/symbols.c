@@ -69,7 +69,7 @@ void flogol_add_system_symbols(flogol_compiler *compiler) {
         if (isalpha((unsigned char)*netfmt_system_relations[id].spelling) &&
             !strchr(netfmt_system_relations[id].spelling, '.'))
             add_system_symbol(compiler, netfmt_system_relations[id].spelling, SYMBOL_SYSTEM)->id = id;
-    for (uint32_t kind = NETFMT_NOT; kind < NETFMT_RELATION_KIND_COUNT; kind++)
+    for (uint32_t kind = NETFMT_NOT; kind < sizeof searches / sizeof *searches; kind++)
         add_system_symbol(compiler, searches[kind], SYMBOL_SEARCH)->id = kind;
 }
 

@@ -240,7 +240,8 @@ static void a_closed_dump_is_cut_only_if_its_run_has_work_left(void **state) {
             add_range(writer, 0, unsaved);
             assert_true(netfmt_dump_close(writer, &(netfmt_dump_ending){.outcome = outcome}, &error));
             const bool is_stop = outcome >= NETFMT_OUTCOME_TIME && outcome <= NETFMT_OUTCOME_SIGNAL;
-            expect_reopening(mark, outcome == NETFMT_OUTCOME_ERROR || (is_stop && unsaved < 2));
+            mark.precedes_best = unsaved == 2;
+            expect_reopening(mark, outcome == NETFMT_OUTCOME_ERROR || (is_stop && unsaved != 1));
         }
     }
 }
