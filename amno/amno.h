@@ -157,5 +157,7 @@ typedef struct {
     uint64_t calls, answers, bytes;
 } amno_table_statistics;
 
+// What its machines have charged for tables and their values, and do not give back when they end.
+int64_t amno_remembered_bytes(const amno_program *program);
 // What is remembered of this relation of the grammar. No machine may be running.
 amno_table_statistics amno_count_tables(const amno_program *program, uint32_t relation);

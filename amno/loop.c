@@ -2,7 +2,7 @@
 #include "amno/builtin/repeats.h"
 #include "amno/builtin/text.h"
 #include "amno/codec/frame_template.h"
-#include "amno/errors/runaway.h"
+#include "amno/memo/runaway.h"
 #include "amno/errors/type_error.h"
 #include "amno/memo/call.h"
 #include "amno/memo/groups.h"
@@ -55,6 +55,7 @@ void amno_machine_free(amno_machine *machine) {
     free(machine->trail.items);
     free(machine->choices);
     free(machine->woken.items);
+    free(machine->descent.last_call.items);
     free(machine);
 }
 
@@ -94,8 +95,9 @@ static bool advance(amno_machine *machine) {
     if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
     // A routine looks for a stop before it does anything.
     const bool stops_soon =
-        machine->program->options.collect_always && amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
+        (machine->program->options.collect_always || machine->descent.misses) && amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
     machine->limit = stops_soon ? 0 : (uintptr_t)machine->heap.nursery_end;
+    if (machine->descent.misses) amno_note_steps(machine, AMNO_STEPS_FOR_FUEL); // a safe point may cost nothing
     switch (amno_kind_of_frame(machine->frame)) {
     case AMNO_FRAME_AGENDA: step(machine); break;
     case AMNO_FRAME_ANSWER:
@@ -152,9 +154,21 @@ static amno_event next_event(amno_machine *machine) {
     }
 }
 
+static amno_event run_slice(amno_machine *machine) {
+    amno_event event = next_event(machine);
+    while (event.kind == AMNO_PAUSED && !machine->type_errors.probe_depth && amno_watch_descent(machine)) {
+        const int64_t overdrawn = machine->fuel - 1;
+        machine->fuel = 1;
+        event = next_event(machine);
+        machine->fuel += overdrawn;
+    }
+    machine->descent.misses = 0;
+    return event;
+}
+
 amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
-    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event) : next_event(machine);
+    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event) : run_slice(machine);
     if (machine->searches.evaluation) amno_end_slice_of_evaluation(machine);
     *fuel = machine->fuel;
     return event;

@@ -62,6 +62,8 @@ target_link_libraries(compare PRIVATE strict reference_machine amno_machine)
 amno_add_test(generated agree bash tests/compare/agree.sh $<TARGET_FILE:compare>)
 amno_add_test(generated faults bash tests/compare/faults.sh $<TARGET_FILE:compare>)
 
+amno_add_test(generated datalog python3 tests/datalog/agree.py $<TARGET_FILE:amno> --seeds 200)
+
 add_executable(pieces long/pieces.c)
 target_link_libraries(pieces PRIVATE strict engine)
 amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)

@@ -85,6 +85,14 @@ static void note_guess(const amno_planner *planner, const amno_element *call) {
         direction->guesses_at = call->position;
 }
 
+static bool has_pending_aggregate(const amno_planner *planner) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++) {
+        const netfmt_relation *source = amno_callee_of(planner, &planner->rule->elements[i])->source;
+        if (!planner->done[i] && source && netfmt_has_groups(source->kind)) return true;
+    }
+    return false;
+}
+
 // Steps 3 and 4. NULL if the stepper must choose, or if all that is left waits.
 static const amno_element *find_call(amno_planner *planner, amno_numbers *doubtful) {
     const amno_element *first = NULL, *chosen = NULL;
@@ -96,6 +104,7 @@ static const amno_element *find_call(amno_planner *planner, amno_numbers *doubtf
         if (candidates++ == 0) first = call;
         if (!chosen && (certainty = avoids_guess(planner, call, doubtful)) != AMNO_NEVER) chosen = call;
     }
+    if (!chosen && has_pending_aggregate(planner)) return NULL;
     if (!chosen && first) note_guess(planner, first);
     if (candidates <= 1) return first;
     if (!chosen) return first;

@@ -1,5 +1,7 @@
 #include "amno/core/machine.h"
 
+enum { LEAST_MORE_CHOICES = 1 << 14 };
+
 const amno_statistics *amno_statistics_of(const amno_machine *machine) {
     return &machine->statistics;
 }
@@ -33,11 +35,14 @@ void amno_grow_trail(amno_machine *machine) {
 void amno_grow_choices(amno_machine *machine) {
     const size_t count = amno_choice_count(machine), old = (size_t)(machine->old_choice - machine->choices);
     const size_t capacity = (size_t)(machine->choices_end - machine->choices);
-    machine->choices = netfmt_reallocate(machine->choices, 2 * capacity, sizeof(amno_choice));
-    machine->choices_end = machine->choices + 2 * capacity;
+    // Near the limit it takes less, so that the machine reaches a safe point and can say what was growing.
+    size_t more = capacity;
+    while (more > LEAST_MORE_CHOICES && !amno_can_afford(machine, more * sizeof(amno_choice))) more /= 2;
+    machine->choices = netfmt_reallocate_unwatched(machine->choices, capacity + more, sizeof(amno_choice));
+    machine->choices_end = machine->choices + capacity + more;
     machine->choice = machine->choices + count;
     machine->old_choice = machine->choices + old;
-    amno_charge(machine, (int64_t)(capacity * sizeof(amno_choice)));
+    amno_charge(machine, (int64_t)(more * sizeof(amno_choice)));
 }
 
 netfmt_buffer *amno_notify(amno_machine *machine, amno_event_kind kind, amno_value position) {

@@ -4,6 +4,7 @@
 // lives in registers, so that is all that the collector and the packer have to read.
 #pragma once
 
+#include "amno/core/descent.h"
 #include "amno/core/events.h"
 #include "amno/core/forks.h"
 #include "amno/core/pool.h"
@@ -122,6 +123,7 @@ struct amno_machine {
     amno_type_errors type_errors;
     amno_forks forks;
     amno_fork_task fork_task;
+    amno_descent descent;
     amno_events events;
     amno_scratch scratch;
     struct amno_repeat *repeats; // for each operation, or NULL; see builtin/repeats.h

@@ -8,6 +8,7 @@
 #include "amno/memo/intern.h"
 #include "amno/memo/keep.h"
 #include "amno/memo/scan.h"
+#include "amno/memo/widening.h"
 #include "amno/term/unify.h"
 
 // AMNO_ABSENT if it is too big.
@@ -151,7 +152,8 @@ static const amno_instruction *answer(amno_machine *machine, const amno_directio
         if (cover.table && !has_open_answer(cover)) return give_complete(machine, cover.table, cover.state);
     }
     leave_call_in_frame(machine, direction);
-    return amno_demand_call(machine, table, call);
+    amno_memo_table *wider = table->key_width ? amno_widen_call(machine, table) : NULL;
+    return wider ? amno_demand_call(machine, wider, NULL) : amno_demand_call(machine, table, call);
 }
 
 // Whether its parameters are just the key, so that all its calls have one table and need no targets.

@@ -73,6 +73,10 @@ bool amno_saves_complete_calls(const amno_machine *machine) {
     return heaviest == machine->searches.evaluation;
 }
 
+int64_t amno_remembered_bytes(const amno_program *program) {
+    return program->memo->charged;
+}
+
 amno_table_statistics amno_count_tables(const amno_program *program, uint32_t relation) {
     amno_table_statistics sum = {0};
     const amno_memo_table *first = amno_first_table(program, AMNO_FIRST_RELATION + relation);

@@ -22,6 +22,7 @@ typedef struct {
 
 struct amno_memo {
     uint32_t widest; // the most points of a relation that can have a table
+    _Atomic int64_t charged;
     _Atomic uint32_t chunk_count;
     amno_chunk chunks[AMNO_MOST_CHUNKS];
 
@@ -57,6 +58,7 @@ static inline void amno_release(atomic_flag *lock) {
 static inline void amno_charge_shared(amno_machine *machine, int64_t bytes) {
     amno_charge(machine, bytes);
     machine->taken -= bytes;
+    atomic_fetch_add_explicit(&machine->program->memo->charged, bytes, memory_order_relaxed);
 }
 
 // Cells that last as long as the program. The caller holds the lock.

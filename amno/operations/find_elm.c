@@ -111,6 +111,40 @@ static uint32_t with_fewest_rows(amno_machine *machine, uint32_t first) {
     return best == first || !reads_tables || has_waiting_search(machine) ? first : best;
 }
 
+static bool has_point(amno_value goal, uint32_t from, uint32_t to, amno_value point) {
+    for (uint32_t place = from; place < to; place++)
+        if (amno_resolve(amno_goal_points(goal)[place]) == point) return true;
+    return false;
+}
+
+// An unbound output of the aggregate that a goal would guess; or AMNO_NIL, also if one might bind an input.
+static amno_value guessed_output(amno_machine *machine, amno_value aggregate) {
+    const uint32_t inputs = amno_relation_of(machine, aggregate)->inputs;
+    amno_value guessed = AMNO_NIL;
+    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL; rest = amno_tail(rest)) {
+        const amno_value goal = amno_head(rest);
+        amno_note_steps(machine, 1);
+        for (uint32_t place = 0; amno_may_guess(amno_relation_of(machine, goal)) && place < amno_goal_count(goal); place++) {
+            const amno_value point = amno_resolve(amno_goal_points(goal)[place]);
+            if (!amno_is_point(point)) continue;
+            if (has_point(aggregate, 0, inputs, point)) return AMNO_NIL;
+            if (has_point(aggregate, inputs, amno_goal_count(aggregate), point)) guessed = point;
+        }
+    }
+    return guessed;
+}
+
+// Groups come only when all else has run, so what would guess at their values has to wait for them.
+static bool must_wait_for_groups(amno_machine *machine) {
+    amno_value *awaited = &machine->roots[AMNO_ROOT_KEPT];
+    *awaited = AMNO_NIL;
+    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL && *awaited == AMNO_NIL; rest = amno_tail(rest)) {
+        const netfmt_relation *source = amno_relation_of(machine, amno_head(rest))->source;
+        if (source && netfmt_has_groups(source->kind)) *awaited = guessed_output(machine, amno_head(rest));
+    }
+    return *awaited != AMNO_NIL;
+}
+
 uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_value goals = machine->roots[AMNO_ROOT_GOALS];
     if (amno_tail(goals) == AMNO_NIL) return amno_waits(machine, amno_head(goals)) ? NETFMT_NONE : 0;
@@ -136,7 +170,7 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     }
     amno_note_steps(machine, place);
     if (test != NETFMT_NONE) return test;
-    if (sure == NETFMT_NONE) return guessing;
+    if (sure == NETFMT_NONE) return guessing != NETFMT_NONE && must_wait_for_groups(machine) ? NETFMT_NONE : guessing;
     if (machine->program->options.select == AMNO_FIRST_FAIL) return with_fewest_rules(machine, sure);
     return machine->program->has_tables ? with_fewest_rows(machine, sure) : sure;
 }

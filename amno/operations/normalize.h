@@ -37,7 +37,7 @@ void amno_put_off(amno_machine *machine);
 void amno_leave_edge(amno_machine *machine, amno_value left, amno_value right, amno_value position,
                      const amno_value watched[2]);
 
-// For unpacking. Makes a goal wait, in a few cells, for the two terms of a pair that keeps an edge open; for one term
+// Makes a goal wait, in a few cells, for the two terms of a pair that keeps an edge open; for one term
 // that must become known; or, with none, for any of its own points. Returns the waiter.
 amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amno_value *terms, uint32_t count);
 // Takes it out of its ring.

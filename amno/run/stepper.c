@@ -153,7 +153,10 @@ static void put_all_off(amno_machine *machine) {
     for (amno_value *goals = &machine->roots[AMNO_ROOT_GOALS]; *goals != AMNO_NIL; *goals = amno_tail(*goals)) {
         amno_reserve(machine, 0);
         machine->roots[AMNO_ROOT_GOAL] = amno_head(*goals);
-        amno_put_off(machine);
+        if (amno_waits(machine, machine->roots[AMNO_ROOT_GOAL]))
+            amno_put_off(machine);
+        else
+            amno_restore_waiter(machine, machine->roots[AMNO_ROOT_GOAL], &machine->roots[AMNO_ROOT_KEPT], 1);
     }
 }
 

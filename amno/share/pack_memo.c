@@ -1,27 +1,40 @@
 // Remembered calls in a bundle. Scans of rows go in any bundle, and AMNO_RECORD_MEMO only in one that is saved:
 //
-//   memo      = terms, complete tables, open calls, consumers, the state of each open call, generators, queue,
-//   candidates terms     = a count and the interned compounds, children first, so that all that follows names them by
-//   number table     = relation, whether it has a pattern, a flag for each point that may be in a key complete  = a
-//   count of tables; for each, the table, then 1, a key, rows and a cause for each call, and 0 consumers = records of
-//   groups and AMNO_RECORD_CONSUMER, up to an AMNO_RECORD_MEMO with no bytes rows      = their count, whether some are
-//   open, and each row: that flag if so, and its values or its one string cause     = 0; or 1, plus 1 for a type error,
-//   and a position
+//   memo:       terms, complete tables, open calls, consumers, each open call's state, queue, candidates, generators
+//
+//   terms:      a count and the interned compounds, children first, so that all that follows names them by number
+//
+//   table:      relation, whether it has a pattern, a flag for each point that may be in a key
+//
+//   complete:   a count of tables; for each, the table, then 1, a key, rows and a cause for each call, and 0
+//
+//   consumers:  records of groups and AMNO_RECORD_CONSUMER, up to an AMNO_RECORD_MEMO with no bytes
+//
+//   rows:       their count, whether some are open, and each row: that flag if so, and its values or its bytes
+//
+//   cause:      0; or 1, plus 1 for a type error, and a position
 #include "amno/memo/consumer.h"
 #include "amno/memo/fixpoint.h"
 #include "amno/memo/keep.h"
 #include "amno/memo/lifetime.h"
 #include "amno/memo/scan.h"
 #include "amno/share/packer.h"
+#include "amno/term/box.h"
 
 static void put(amno_packer *pack, uint64_t number) {
     netfmt_put_unsigned(&pack->records, number);
 }
 
+// A pattern or an open answer is held in a string, but is no text.
+static void put_tokens(amno_packer *pack, amno_value string) {
+    netfmt_put_bytes(&pack->records, amno_text_of(string));
+    pack->too_long |= pack->records.count > pack->encoder.most_bytes;
+}
+
 static void put_row(amno_packer *pack, const amno_row_list *list, const amno_value *row) {
     const bool is_open = amno_is_open_answer(list, row);
     if (list->has_open_answer) put(pack, is_open);
-    if (is_open) amno_pack_value(pack, amno_children(row[0])[0]);
+    if (is_open) put_tokens(pack, amno_children(row[0])[0]);
     for (uint32_t column = 0; !is_open && column < list->width; column++) amno_pack_value(pack, row[column]);
     if (list->width == 0) put(pack, 0); // so that a count of rows is bounded by their bytes
     amno_drain_if_full(pack);
@@ -90,7 +103,8 @@ static void put_table(amno_packer *pack, const amno_memo_table *table) {
 }
 
 static void put_key(amno_packer *pack, const amno_memo_table *table, const amno_call *call) {
-    for (uint32_t i = 0; i < table->key_width; i++) amno_pack_value(pack, call->key[i]);
+    for (uint32_t i = 0; i < table->key_width - table->has_pattern; i++) amno_pack_value(pack, call->key[i]);
+    if (table->has_pattern) put_tokens(pack, call->key[table->key_width - 1]);
 }
 
 static bool is_value(amno_value term) {

@@ -38,6 +38,10 @@ static amno_value get_known(amno_unpacker *unpack) {
     return interned;
 }
 
+static amno_value get_tokens(amno_unpacker *unpack) {
+    return amno_intern_bytes(unpack->machine, netfmt_get_bytes(&unpack->decoder.reader));
+}
+
 static void get_rows(amno_unpacker *unpack, amno_rows *rows, bool has_repeats) {
     const uint32_t count = get_count(unpack), width = rows->list.width;
     rows->list.has_open_answer = get_below(unpack, width ? 2 : 1);
@@ -45,9 +49,8 @@ static void get_rows(amno_unpacker *unpack, amno_rows *rows, bool has_repeats) {
         amno_value *row = amno_next_row(unpack->machine, rows);
         const bool is_open = rows->list.has_open_answer && get_below(unpack, 2);
         for (uint32_t column = 0; column < width; column++)
-            row[column] = is_open && column ? AMNO_NIL : get_known(unpack);
-        if (is_open && require(unpack, amno_is_string(row[0])))
-            row[0] = amno_intern_compound(unpack->machine, AMNO_OPEN_ANSWER, row);
+            row[column] = !is_open ? get_known(unpack) : column ? AMNO_NIL : get_tokens(unpack);
+        if (is_open) row[0] = amno_intern_compound(unpack->machine, AMNO_OPEN_ANSWER, row);
         if (width == 0) get_below(unpack, 1);
         const uint32_t number = rows->list.count;
         if (has_repeats)
@@ -117,9 +120,9 @@ static amno_memo_table *get_table(amno_unpacker *unpack) {
 
 static amno_call *get_call(amno_unpacker *unpack, amno_memo_table *table) {
     amno_value *key = unpack->machine->searches.evaluation->key;
-    for (uint32_t i = 0; i < table->key_width; i++) key[i] = get_known(unpack);
-    const bool is_whole = require(unpack, !table->has_pattern || amno_is_string(key[table->key_width - 1]));
-    return is_whole ? amno_add_call(unpack->machine, table, key) : NULL;
+    for (uint32_t i = 0; i < table->key_width - table->has_pattern; i++) key[i] = get_known(unpack);
+    if (table->has_pattern) key[table->key_width - 1] = get_tokens(unpack);
+    return is_sound(unpack) ? amno_add_call(unpack->machine, table, key) : NULL;
 }
 
 static void get_complete_calls(amno_unpacker *unpack, amno_memo_table *table) {

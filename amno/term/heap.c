@@ -95,7 +95,7 @@ void amno_reset_heap(amno_machine *machine, size_t cells) {
     machine->choice = machine->choices;
     *machine->choice = (amno_choice){.top = heap->base};
     machine->trail.count = machine->woken.count = 0;
-    machine->frame = 0;
+    machine->frame = machine->descent.sample = 0;
     for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) machine->roots[root] = AMNO_NIL;
     make_all_old(machine);
     open_nursery(machine, 0);
@@ -114,6 +114,7 @@ void amno_retreat_heap(amno_machine *machine) {
     amno_heap *heap = &machine->heap;
     machine->old_choice = machine->choice;
     machine->old_top = machine->top;
+    if (amno_cells(machine->descent.sample) >= machine->top) machine->descent.sample = 0;
     heap->old_trail = machine->trail.count;
     if (heap->nursery_end > machine->top + heap->nursery) heap->nursery_end = machine->top + heap->nursery;
     if (machine->limit) machine->limit = (uintptr_t)heap->nursery_end;
@@ -148,6 +149,11 @@ static void collect_nursery(amno_machine *machine) {
     make_all_old(machine);
 }
 
+void amno_promote_nursery(amno_machine *machine) {
+    amno_prune_trail(machine);
+    make_all_old(machine);
+}
+
 // One deep walk must not keep its stack for good.
 static void free_large_stacks(amno_machine *machine) {
     amno_values *const stacks[] = {&machine->scratch.scan_stack, &machine->scratch.unify_stack,
@@ -176,6 +182,7 @@ static void collect_everything(amno_machine *machine, size_t cells) {
     free_large_stacks(machine);
     const size_t examined = used(machine);
     machine->old_top = heap->base;
+    if (machine->descent.sample) machine->descent.sample = machine->descent.next_sample_at = 0;
     machine->old_choice = machine->choices;
     heap->old_trail = heap->old_boxes = heap->old_box_bytes = 0;
     for (size_t i = 0; i < heap->boxes.count; i++) heap->boxes.items[i]->marked = false;

@@ -12,6 +12,9 @@ void amno_free_heap(amno_machine *machine);
 // Collects or grows, so that there is room for `cells` more than the slack. Values that are not roots die.
 void amno_make_room(amno_machine *machine, size_t cells);
 
+// Makes all cells old, unseen. Until a major collection they stay where they are, and no frame among them is popped.
+void amno_promote_nursery(amno_machine *machine);
+
 // Whether the budget has this many bytes, if need be after a collection that gives back all that it can.
 bool amno_make_affordable(amno_machine *machine, size_t bytes);
 

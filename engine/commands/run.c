@@ -184,7 +184,7 @@ static engine_status search(run_state *run) {
     engine_transport_drain(run->rank.transport);
 
     engine_summary summary;
-    engine_summary_gather(&summary, run->world, &counters);
+    engine_summary_gather(&summary, run->world, &counters, run->program, run->job.grammar);
     summary.search_seconds = search_seconds;
     const engine_status status = run->world->rank == 0 ? conclude(run, &summary) : ENGINE_SUCCESS;
     engine_summary_free(&summary);

@@ -12,15 +12,36 @@
 // Shares of the search's time.
 static const double HEAVY_OUTPUT = 0.8, LONG_STALL = 0.1, WELL_USED = 0.8;
 
-void engine_summary_gather(engine_summary *summary, const engine_world *world, const engine_counters *own) {
+static void put_own_tables(netfmt_buffer *out, const amno_program *program, const netfmt_grammar *grammar) {
+    for (uint32_t relation = 0; relation < grammar->relations.count; relation++) {
+        const amno_table_statistics table = amno_count_tables(program, relation);
+        const uint64_t numbers[] = {table.calls, relation, table.answers, table.bytes};
+        for (size_t i = 0; table.calls && i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+    }
+    netfmt_put_unsigned(out, 0);
+}
+
+static void add_tables(netfmt_reader *reader, amno_table_statistics *tables) {
+    for (uint64_t calls = 0; (calls = netfmt_get_unsigned(reader));) {
+        amno_table_statistics *table = &tables[netfmt_get_unsigned(reader)];
+        table->calls += calls;
+        table->answers += netfmt_get_unsigned(reader);
+        table->bytes += netfmt_get_unsigned(reader);
+    }
+}
+
+void engine_summary_gather(engine_summary *summary, const engine_world *world, const engine_counters *own,
+ const amno_program *program, const netfmt_grammar *grammar) {
     netfmt_buffer encoded = {0};
     engine_put_host_name(world, &encoded);
 #define X(field, name, kind) netfmt_put_unsigned(&encoded, own->field);
     ENGINE_COUNTERS(X)
 #undef X
+    put_own_tables(&encoded, program, grammar);
     engine_gather(world, &encoded);
     *summary = (engine_summary){.rank_count = world->rank == 0 ? world->size : 0};
     summary->ranks = netfmt_allocate(summary->rank_count, sizeof *summary->ranks);
+    summary->tables = netfmt_allocate(grammar->relations.count, sizeof *summary->tables);
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&encoded));
     for (uint32_t i = 0; i < summary->rank_count; i++) {
         engine_rank_summary *rank = &summary->ranks[i];
@@ -30,6 +51,7 @@ void engine_summary_gather(engine_summary *summary, const engine_world *world, c
 #define X(field, name, kind) rank->counters.field = netfmt_get_unsigned(&reader);
         ENGINE_COUNTERS(X)
 #undef X
+        add_tables(&reader, summary->tables);
         engine_add_counters(&summary->total, &rank->counters);
     }
     free(encoded.items);
@@ -38,6 +60,7 @@ void engine_summary_gather(engine_summary *summary, const engine_world *world, c
 void engine_summary_free(engine_summary *summary) {
     for (uint32_t i = 0; i < summary->rank_count; i++) free(summary->ranks[i].host);
     free(summary->ranks);
+    free(summary->tables);
 }
 
 static double share_of(const engine_summary *summary, uint64_t microseconds, uint64_t workers) {
@@ -86,6 +109,33 @@ static void put_rank_table(netfmt_buffer *out, const engine_summary *summary) {
     }
 }
 
+static void put_tables(netfmt_buffer *out, const engine_summary *summary, const netfmt_grammar *grammar) {
+    bool is_first = true;
+    for (size_t i = 0; i < grammar->relations.count; i++) {
+        const amno_table_statistics *table = &summary->tables[i];
+        const netfmt_relation *relation = &grammar->relations.items[i];
+        if (table->calls == 0) continue;
+        if (is_first) netfmt_put_format(out, "%12s %12s %14s  %s\n", "calls", "answers", "bytes", "remembered relation");
+        is_first = false;
+        netfmt_put_format(out, "%12" PRIu64 " %12" PRIu64 " %14" PRIu64 "  %s, %s:%" PRIu32 "\n", table->calls,
+                          table->answers, table->bytes, relation->name,
+                          grammar->sources.items[relation->position.source].name, relation->position.line);
+    }
+}
+
+static json_t *json_of_tables(const engine_summary *summary, const netfmt_grammar *grammar) {
+    json_t *tables = json_array();
+    for (size_t i = 0; i < grammar->relations.count; i++) {
+        const amno_table_statistics *table = &summary->tables[i];
+        const netfmt_relation *relation = &grammar->relations.items[i];
+        if (table->calls == 0) continue;
+        json_array_append_new(tables, json_pack("{so? sI sI sI sI}", "relation", json_string(relation->name), "line",
+                                                (json_int_t)relation->position.line, "calls", (json_int_t)table->calls,
+                                                "answers", (json_int_t)table->answers, "bytes", (json_int_t)table->bytes));
+    }
+    return tables;
+}
+
 static void put_native_code(netfmt_buffer *out, const engine_summary *summary) {
     static const char *const reasons[] = {
         [AMNO_NATIVE_OFF] = "turned off",
@@ -122,6 +172,7 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
     netfmt_put_format(out, "limited by     %s: %s", limit.word, limit.explanation);
     if (strcmp(limit.word, "binding") == 0) netfmt_put_format(out, "; %s", engine_binding_advice());
     netfmt_put_text(out, "\n");
+    put_tables(out, summary, job->grammar);
     put_rank_table(out, summary);
 }
 
@@ -146,6 +197,7 @@ static json_t *json_of(const engine_summary *summary, const engine_job *job, con
     if (bound) json_object_set_new(all, "bound", json_string(bound));
     free(bound);
     set_counters(all, &summary->total, true);
+    json_object_set_new(all, "tables", json_of_tables(summary, job->grammar));
     json_t *ranks = json_array();
     for (uint32_t i = 0; i < summary->rank_count; i++) {
         json_t *rank = json_pack("{sI so?}", "rank", (json_int_t)i, "host", json_string(summary->ranks[i].host));

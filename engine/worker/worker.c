@@ -17,7 +17,7 @@ enum {
     LENGTH_BYTES = 10,
 };
 
-static const double BATCH_SECONDS = 0.005;
+static const double BATCH_SECONDS = 0.005, WAIT_SECONDS = 20e-6;
 
 // Whether the work after a split was worth it, which shows when the next slice or the work has ended.
 typedef struct {
@@ -261,6 +261,8 @@ static amno_event run_slice(engine_worker *worker) {
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_worker_pool_count(worker->setup.pool, after->answers - before.answers);
+    // The machine that it waits for may need this core.
+    if (after->waits != before.waits && worker->queue.ready.count == 1 && !worker->setup.takes_turns) engine_nap(WAIT_SECONDS);
     if (counters->fuel >= worker->next_audit)
         worker->next_audit = counters->fuel + engine_guard_audit(worker->setup.guard);
     return state.last;

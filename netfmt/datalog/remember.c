@@ -131,10 +131,21 @@ static bool must_change(const rewriting *work, const uint32_t *members, uint32_t
     return changes;
 }
 
+static bool calls_outside(const rewriting *work, const uint32_t *members, uint32_t count) {
+    netfmt_numbers callees = {0};
+    for (uint32_t i = 0; i < count; i++) netfmt_list_callees(&work->grammar->relations.items[members[i]], &callees);
+    bool calls = false;
+    for (size_t i = 0; i < callees.count; i++)
+        calls |= work->cycles.first[callees.items[i]] != work->cycles.first[members[0]];
+    free(callees.items);
+    return calls;
+}
+
 // The members are those of a cycle of rules, or one relation. What they call has been seen to.
 static void rewrite(const rewriting *work, const uint32_t *members, uint32_t count) {
     netfmt_grammar *grammar = work->grammar;
     uint32_t *entries = netfmt_allocate(2 * (size_t)count, sizeof *entries), *inside = entries + count;
+    const bool reads_data = calls_outside(work, members, count);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t number = members[i];
         const uint32_t rules =
@@ -149,6 +160,10 @@ static void rewrite(const rewriting *work, const uint32_t *members, uint32_t cou
         for (uint32_t added = first_added; added < grammar->relations.count; added++)
             redirect_calls(grammar, added, work->outside, work->count);
         if (closure != NETFMT_NONE) entries[i] = when_known(work, state, closure, entries[i]);
+        if (reads_data || !work->datalog.relations[number].needs) continue;
+        // Its callers may bring any number of values, and most calls end at once, so the first step is a plain one.
+        inside[i] = entries[i];
+        entries[i] = rules;
     }
     for (uint32_t i = 0; i < count; i++) work->outside[members[i]] = inside[i];
     for (uint32_t i = 0; i < count; i++) redirect_calls(grammar, work->rules[members[i]], work->outside, work->count);

@@ -10,6 +10,7 @@ from joins import cliffs, join_orders, sql
 from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
 from parallel import forks, on_ranks, second_worker, two_workers
+from recursion import memo, memo_growth
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
 
 MILLION = 1_000_000
@@ -214,6 +215,8 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "cliffs": cliffs,
     "join-orders": join_orders,
     "sql": sql,
+    "memo": memo,
+    "memo-growth": memo_growth,
     "closure": closure,
     "set": sets,
     "not": negation,

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,14 @@ class Suite:
     def as_stated(self, program: Path, *options: str, reads_statistics: bool = False) -> Command:
         return self.run(program, stated(program, "expect"), *shlex.split(stated(program, "args")), *options,
                         reads_statistics=reads_statistics)
+
+    def from_conda(self, program: str, package: str) -> str:
+        """A peer that Debian lacks. Unless it is on the path, micromamba fetches it from conda-forge."""
+        own = self.folder / package / "bin" / program
+        if not shutil.which(program) and not own.exists():
+            subprocess.run(["micromamba", "create", "-qy", "-c", "conda-forge", "-p", own.parent.parent, package],
+                           check=True)
+        return shutil.which(program) or str(own)
 
     def twin(self, program: Path, peer: str) -> Optional[Command]:
         """The same work on a peer; None if it has no such program."""

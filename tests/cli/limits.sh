@@ -44,8 +44,9 @@ Equating = {: ? Same(Huge(1),Huge(1))};
 Ranging = {: ? Inside(Huge(1),Huge(2))};
 Cancelling = {: ? Cancel(7,Huge(1))};
 EOF
+# Without --all, some of these cycles would be remembered, and end.
 for query in Comparing Differing Multiplying Ordering Collating Equating Ranging Cancelling; do
-    expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q "$query" --time-limit 0.3
+    expect_status 3 timeout -s KILL 60 "$amno" slow.flg -j 1 -q "$query" --all --time-limit 0.3
     expect_contains stderr 'stopped at the time limit'
 done
 

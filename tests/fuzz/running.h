@@ -33,7 +33,7 @@ static inline amno_event_kind run_briefly(amno_machine *machine, const netfmt_gr
 
 // Runs the bundles, each written through netfmt_put_bytes; then splits, saves, and goes on in a second machine.
 static inline void run_bundles(const netfmt_grammar *grammar, amno_program *program, netfmt_bytes bundles) {
-    amno_budget budget = {FUZZ_MEMORY};
+    amno_budget budget = {FUZZ_MEMORY - amno_remembered_bytes(program)};
     amno_machine *first = amno_machine_new(program, &budget);
     give_each(first, bundles);
     if (run_briefly(first, grammar) != AMNO_ERROR) {
@@ -48,7 +48,7 @@ static inline void run_bundles(const netfmt_grammar *grammar, amno_program *prog
         free(saved.items);
     }
     amno_machine_free(first);
-    assert(budget.remaining == FUZZ_MEMORY);
+    assert(budget.remaining == FUZZ_MEMORY - amno_remembered_bytes(program));
 }
 
 static inline void run_query(const netfmt_grammar *grammar) {

@@ -14,7 +14,8 @@ static const char declarations[] = "USE Lists, Arithm, Text, Maps;\n(0:1) Z, Y;\
 static const char helpers[] = "Same = {x,x :};\n"
                               "Either = {x,x,_ :} | {x,_,x :};\n"
                               "Late = {n,x,x : ? n<=0} | {n,x,y : ? n>0 & @(n-1,x,y)};\n"
-                              "Hidden = {x : y ? (x=y | Late(0,0,1))};\n";
+                              "Hidden = {x : y ? (x=y | Late(0,0,1))};\n"
+"Step[R] = R;\n";
 
 static const callable library[] = {
     {"Append", "ll", "l"}, {"Append", "ll", "l"},     {"Length", "l", "i"}, {"Reverse", "l", "l"},
@@ -67,9 +68,9 @@ static definition define_something(writer *w, bool composes) {
     if (composes && chance(w, 50)) return chance(w, 65) ? define_composition(w) : define_with_parameters(w);
     const uint32_t kind = below(w, 100);
     if (kind < 13) return define_facts(w);
-    if (kind < 25) return define_instance(w);
+    if (kind < 30) return define_instance(w);
     definition made = {0};
-    if (kind < 65) {
+    if (kind < 67) {
         made.relation = recursive_signature(w);
         made.plain = write_recursion(w, &made.relation, false);
     } else {

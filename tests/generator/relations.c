@@ -140,11 +140,35 @@ static const char *write_step(writer *w, const char *signature) {
     return format(w, chance(w, 50) ? "%s >> {a : a%%5}" : "(%s | {a : a+1}) >> {a : a%%6}", step);
 }
 
+// With no Closure around it, a step may be called in any direction.
+static callable remember_something(writer *w) {
+    static const char *const recursions[] = {"Memo[# | {a : @(#(a))}]", "Memo[{a : #(@(a))} | #]", "Memo[# | {a : @(@(a))}]",
+                                             "Memo[{a : a} | {a : b ? @(a)=c & #(c)=b & b<>a}]"};
+    static const char *const costs[] = {"Least[{a,#(a) : 1} | {a,#(b) : @(a,b)+1}]",
+                                        "Least[{a,b : Abs(b) ? #(a)=b} | {a,c : @(a,b)+@(b,c)}]",
+                                        "Greatest[{a,b : b ? #(a)=b} | {a,c : Min(@(a,b),c) ? #(b)=c}]"};
+    static const char *const folds[] = {"Memo", "Memo", "Count", "Total", "Least", "Greatest"};
+    const uint32_t kind = below(w, 10);
+    if (kind < 4) {
+        const char *form = kind < 3 ? PICK(w, recursions) : PICK(w, costs);
+        const char *step = format(w, "Step[%s]", write_step(w, "i"));
+        return (callable){replace(w, form, "#", step), kind < 3 ? "i" : "ii", "i"};
+    }
+    const char *fold = PICK(w, folds);
+    const callable *old = random_callable(w);
+    const bool reuses = *fold == 'T' ? strcmp(old->outputs, "i") == 0 : *old->outputs || *fold == 'M' || *fold == 'C';
+    const char *inputs = reuses ? old->inputs : random_signature(w, 0, 2), *outputs = reuses ? old->outputs : "i";
+    const char *searched = reuses ? old->name : write_graph(w, inputs, outputs);
+    return (callable){format(w, "%s[%s]", fold, searched), inputs, *fold == 'C' ? "i" : outputs};
+}
+
 definition define_instance(writer *w) {
     static const char *const steps[] = {"i", "i", "i", "ii", "l", "t", "s"};
     callable instance;
-    const uint32_t kind = below(w, 10);
-    if (kind < 4) {
+    const uint32_t kind = below(w, 17);
+    if (kind >= 10) {
+        instance = remember_something(w);
+    } else if (kind < 4) {
         const callable *old = random_callable(w);
         const bool reuses = strlen(old->outputs) == 1;
         const char *inputs = reuses ? old->inputs : random_signature(w, 0, 2);

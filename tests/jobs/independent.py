@@ -320,6 +320,44 @@ def dijkstra() -> Lines:
     return (answer(place, fare) for place, fare in least_fares("Lisbon").items())
 
 
+def routes() -> Lines:
+    rows, best = [list(row.values()) for row in table("trains.csv")], {"Lisbon": (0, 1, ["Lisbon"])}
+    for _, (here, there, _, _, fare) in itertools.product(rows, rows):
+        if here in best:
+            found = (best[here][0] + int(fare), best[here][1] + 1, [there, *best[here][2]])
+            best[there] = min(found, best.get(there, found))
+    return (answer(place, fare, route[::-1]) for place, (fare, _, route) in best.items())
+
+
+def points_to() -> Lines:
+    address, copy, load, store = (re.findall(r'{"(\w+)" : "(\w+)"}', line)
+                                  for line in source("points_to").splitlines() if '" : "' in line)
+    points, count = set(address), 0
+    while count != (count := len(points)):
+        flows = copy + [(p, b) for p, q in load for a, b in points if a == q]
+        flows += [(b, q) for p, q in store for a, b in points if a == p]
+        points |= {(to, b) for to, origin in flows for a, b in points if a == origin}
+    return (answer(p, sorted(b for a, b in points if a == p)) for p in dict(points))
+
+
+def materials() -> Lines:
+    def basic_parts(whole: str) -> list[str]:
+        return [part for row in table("materials.csv") if row["Assembly"] == whole
+                for part in basic_parts(row["Part"]) * int(row["Quantity"])] or [whole]
+
+    return itertools.starmap(answer, Counter(basic_parts("bicycle")).items())
+
+
+def knapsack() -> Lines:
+    best: list[tuple[int, int, list[int]]] = [(0, 0, [])] * (constant("knapsack", "Room") + 1)
+    for i in range(1, constant("knapsack", "N") + 1):
+        weight, worth = i * i * 7 % 41 + 3, i**3 % 97 + 10
+        for room in range(len(best) - 1, weight - 1, -1):
+            loss, count, taken = best[room - weight]
+            best[room] = min(best[room], (loss - worth, count + 1, [i, *taken]))
+    yield answer(-best[-1][0], best[-1][2])
+
+
 def main() -> int:
     failures = 0
     for job in sorted(path.stem for path in JOBS.glob("*.flg")):

@@ -5,6 +5,9 @@
 
 // Only the oldest calls of a cycle are asked whether they cover a new one.
 enum { MOST_GENERAL_CALLS = 8 };
+// After so many calls with the same inputs and ever larger outputs, the next leaves its outputs open.
+enum { GROWING_CALLS = 16 };
+enum { DEEPEST_CALL = 1000 };
 
 typedef struct {
     net own;      // its points and difference edges
@@ -35,6 +38,7 @@ typedef struct fixpoint {
 struct memo_store {
     table_set complete;
     fixpoint *newest;
+    uint32_t depth; // of calls that are running inside each other
     NETFMT_VECTOR(memo_table *) all;
 };
 
@@ -125,7 +129,9 @@ static void offer(reference_machine *machine, fixpoint *cycle, memo_table *table
 
 static void run(reference_machine *machine, fixpoint *cycle, memo_table *table) {
     const netfmt_relation *relation = relation_of(machine, table);
+    if (++machine->memo->depth > DEEPEST_CALL) machine->work = -1;
     inner_answers answers = search_call(machine, relation->searched, &table->call.own, table->call.points, cycle);
+    machine->memo->depth--;
     for (size_t i = 0; i < answers.nets.count; i++)
         offer(machine, cycle, table, &answers.nets.items[i], table->call.points);
     const certainty found = certainty_of(&answers);
@@ -188,11 +194,11 @@ static bool covers(reference_machine *machine, const memo_table *general, const 
     return is_same;
 }
 
-static memo_table *new_table(reference_machine *machine, const net *in, const net_element *element) {
+static memo_table *new_table(reference_machine *machine, const net *in, const net_element *element, bool is_widened) {
     memo_table *table = netfmt_arena_allocate(&machine->arena, 1, sizeof *table);
     table->relation = element->source->id;
     const netfmt_relation *relation = relation_of(machine, table);
-    const uint32_t given = relation->kind == NETFMT_MEMO ? width_of(relation) : relation->inputs;
+    const uint32_t given = relation->kind == NETFMT_MEMO && !is_widened ? width_of(relation) : relation->inputs;
     const term **points = new_tuple(machine, width_of(relation));
     memcpy(points, carry_over(machine, in, element->points, given, false, &table->call.own), given * sizeof *points);
     for (uint32_t i = given; i < width_of(relation); i++) points[i] = new_point(machine, &table->call.own);
@@ -206,19 +212,38 @@ static memo_table *new_table(reference_machine *machine, const net *in, const ne
     return table;
 }
 
+static bool keeps_growing(reference_machine *machine, const fixpoint *cycle, const memo_table *call) {
+    const netfmt_relation *relation = relation_of(machine, call);
+    if (first_unbound(machine, &call->call.own, call->call.points, relation->inputs)) return false;
+    char *inputs = line_of(machine, &call->call.own, call->call.points, 0, relation->inputs);
+    size_t length = strlen(call->call.line), run = 0;
+    for (size_t i = cycle->tables.items.count; i-- > 0 && length > GROWING_CALLS && spend(machine, 1);) {
+        const memo_table *older = cycle->tables.items.items[i];
+        if (older->relation != call->relation || strlen(older->call.line) >= length) continue;
+        char *theirs = line_of(machine, &older->call.own, older->call.points, 0, relation->inputs);
+        if (strcmp(inputs, theirs) == 0) length = strlen(older->call.line), run++;
+        free(theirs);
+    }
+    free(inputs);
+    return run >= GROWING_CALLS;
+}
+
 // The table that has the call's answers, or those found so far.
 static const memo_table *table_for(reference_machine *machine, const net *in, const net_element *element) {
     if (!machine->memo) machine->memo = netfmt_arena_allocate(&machine->arena, 1, sizeof *machine->memo);
-    memo_table *call = new_table(machine, in, element), *found = find(&machine->memo->complete, call->call.line);
+    memo_table *call = new_table(machine, in, element, false), *found = find(&machine->memo->complete, call->call.line);
     if (found) return found;
     fixpoint *cycle = machine->cycle;
     if (cycle && reaches(machine, call->relation, cycle->tables.items.items[0]->relation)) {
+        if (!find(&cycle->tables, call->call.line) && keeps_growing(machine, cycle, call))
+            call = new_table(machine, in, element, true);
         found = find(&cycle->tables, call->call.line);
         for (size_t i = 0; !found && i < cycle->tables.items.count && i < MOST_GENERAL_CALLS; i++)
             if (covers(machine, cycle->tables.items.items[i], call)) found = cycle->tables.items.items[i];
         if (found) return found;
         add(&cycle->tables, call);
-        run(machine, cycle, call);
+        cycle->has_changed = true; // so a call that would nest too deep runs in the next round
+        if (machine->memo->depth < DEEPEST_CALL / 2) run(machine, cycle, call);
         return call;
     }
     for (cycle = machine->memo->newest; cycle && !call->found; cycle = cycle->outer)
