@@ -145,10 +145,11 @@ typedef struct {
     uint64_t general_substitutions; // those of them in the stepper, or in a direction whose points are all `any`
     uint64_t answers;
     uint64_t collections;
-    uint64_t waits;                      // for another machine to finish a remembered call
-    uint64_t native_bytes;               // of the code that it has made
-    uint64_t look_bytes;                 // the work of looking for forks, as the bytes that as much work would pack
-    uint64_t nets_packed, nets_unpacked; // through amno_split and amno_give
+    uint64_t waits;                         // for another machine to finish a remembered call
+    uint64_t nodes, failures, propagations; // of searches of domains
+    uint64_t native_bytes;                  // of the code that it has made
+    uint64_t look_bytes;                    // the work of looking for forks, as the bytes that as much work would pack
+    uint64_t nets_packed, nets_unpacked;    // through amno_split and amno_give
 } amno_statistics;
 
 const amno_statistics *amno_statistics_of(const amno_machine *machine);

@@ -2,16 +2,19 @@
 #include "amno/builtin/repeats.h"
 #include "amno/builtin/text.h"
 #include "amno/codec/frame_template.h"
-#include "amno/memo/runaway.h"
 #include "amno/errors/type_error.h"
 #include "amno/memo/call.h"
 #include "amno/memo/groups.h"
 #include "amno/memo/lifetime.h"
+#include "amno/memo/runaway.h"
 #include "amno/operations/normalize.h"
+#include "amno/operations/postpone.h"
 #include "amno/run/execute.h"
 #include "amno/run/stepper.h"
 #include "amno/search/answer.h"
 #include "amno/search/kinds.h"
+#include "amno/search/labelling.h"
+#include "amno/search/posting.h"
 #include "amno/share/fork.h"
 #include "amno/share/turn.h"
 #include "amno/share/unroll.h"
@@ -45,6 +48,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_free_type_errors(machine);
     amno_free_patterns(machine);
     amno_free_repeats(machine);
+    amno_free_solvers(machine);
     amno_charge(machine, -machine->taken);
     amno_free_pool(&machine->pool);
     amno_free_searches(&machine->searches);
@@ -59,9 +63,22 @@ void amno_machine_free(amno_machine *machine) {
     free(machine);
 }
 
+// False if the goal has nothing to do with domains.
+static bool step_with_domains(amno_machine *machine, amno_value goal) {
+    if (amno_goal_operation(goal) == AMNO_LABEL) {
+        amno_label_net(machine, goal);
+        return true;
+    }
+    const amno_value within = machine->program->has_domains ? amno_domain_needed_by(machine, goal) : AMNO_ABSENT;
+    if (within != AMNO_ABSENT) amno_choose_before(machine, within, goal);
+    return within != AMNO_ABSENT;
+}
+
 static void step(amno_machine *machine) {
     const amno_value goal = amno_step(machine);
-    if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal))) return;
+    if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal)) ||
+        step_with_domains(machine, goal))
+        return;
     if (amno_is_inner_search(machine, goal)) {
         if (!amno_relation_of(machine, goal)->tables || !amno_recall_list(machine, goal))
             amno_begin_inner_search(machine, goal);
@@ -75,8 +92,9 @@ static void step(amno_machine *machine) {
 // The net has nothing left to begin. False unless an element that waits can go on by itself.
 static bool unblock(amno_machine *machine) {
     const amno_instruction *next = NULL;
-    if (amno_newest_blocked(machine) == machine->roots[AMNO_ROOT_BLOCKED] || !amno_range_over_groups(machine, &next))
-        return false;
+    if (!amno_has_blocked(machine)) return false;
+    if (machine->program->has_domains && amno_post_model(machine)) return true;
+    if (!amno_range_over_groups(machine, &next)) return false;
     if (!next)
         machine->next = AMNO_FAIL;
     else if (next != AMNO_TO_LOOP)
@@ -94,8 +112,8 @@ static bool advance(amno_machine *machine) {
     }
     if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
     // A routine looks for a stop before it does anything.
-    const bool stops_soon =
-        (machine->program->options.collect_always || machine->descent.misses) && amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
+    const bool stops_soon = (machine->program->options.collect_always || machine->descent.misses) &&
+                            amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
     machine->limit = stops_soon ? 0 : (uintptr_t)machine->heap.nursery_end;
     if (machine->descent.misses) amno_note_steps(machine, AMNO_STEPS_FOR_FUEL); // a safe point may cost nothing
     switch (amno_kind_of_frame(machine->frame)) {
@@ -112,7 +130,9 @@ static bool advance(amno_machine *machine) {
             amno_report_undecided(machine, amno_goal_position(amno_waiter_goal(amno_newest_blocked(machine))));
         break;
     case AMNO_FRAME_INNER_END: amno_end_inner_search(machine); break;
-    case AMNO_FRAME_FORK_END: machine->is_parked = true; break;
+    case AMNO_FRAME_FORK_END:
+        machine->is_parked = !(machine->program->has_domains && amno_is_probing(machine) && amno_post_model(machine));
+        break;
     default: amno_execute(machine, amno_frame_code(machine->frame));
     }
     return true;

@@ -47,6 +47,7 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
                                .has_choice = operation == NETFMT_RANGE};
     }
     if (operation < AMNO_EACH) return (amno_relation){.kind = AMNO_LIGHT, .inputs = 2, .count = 2};
+    if (operation == AMNO_LABEL) return (amno_relation){.kind = AMNO_BEGUN, .inputs = 3, .count = 3};
     if (operation < AMNO_FIRST_RELATION) return (amno_relation){.kind = AMNO_BEGUN, .inputs = 1, .count = 2};
     const netfmt_relation *source = &grammar->relations.items[operation - AMNO_FIRST_RELATION];
     return (amno_relation){.kind = source->kind == NETFMT_RULES   ? AMNO_RULES
@@ -58,6 +59,15 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
                            .shortcut = shortcut_of(grammar, source),
                            .inputs = source->inputs,
                            .count = source->inputs + source->outputs};
+}
+
+static bool has_within(const netfmt_relation *relation) {
+    for (uint32_t i = 0; relation->kind == NETFMT_RULES && i < relation->rule_count; i++)
+        for (uint32_t at = 0; at < relation->rules[i].element_count; at++) {
+            const netfmt_element *element = &relation->rules[i].elements[at];
+            if (element->kind == NETFMT_SYSTEM && element->id == NETFMT_WITHIN) return true;
+        }
+    return false;
 }
 
 amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options) {
@@ -74,6 +84,8 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
                                                sizeof(amno_relation));
     for (uint32_t operation = 0; operation < program->operation_count; operation++)
         program->relations[operation] = describe(grammar, operation);
+    for (size_t i = 0; i < grammar->relations.count; i++)
+        program->has_domains |= has_within(&grammar->relations.items[i]);
     amno_find_codes(program);
     amno_find_stray_dates(program);
     amno_open_memo(program);

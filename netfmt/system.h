@@ -1,6 +1,7 @@
 // The system relations, listed once.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Stored files hold these by number, so a new one goes last. `a>b` is LESS of b and a. A row gives:
@@ -76,7 +77,8 @@
     X(FROM_NUMBER, "~Number", "n", "s", show, ({0}), "") \
     X(SHOW, "Text.Show", "k", "s", show, ({0}), "") \
     X(MATCHES, "Text.Matches", "ss", "l", matches, ({0}), "") \
-    X(REPLACE, "Text.Replace", "sss", "s", replace, ({0}), "")
+    X(REPLACE, "Text.Replace", "sss", "s", replace, ({0}), "") \
+    X(WITHIN, "Within", "ii", "i", less_equal, ({0}), "")
 
 // Name, letter, and what a type error says is needed. An input must be bound; one of the last three kinds, known.
 #define NETFMT_KINDS(X) \
@@ -105,6 +107,11 @@ typedef enum {
 } netfmt_system;
 
 enum { NETFMT_MOST_SYSTEM_INPUTS = 3 };
+
+// These two mean the same.
+static inline bool netfmt_is_range(uint32_t relation) {
+    return relation == NETFMT_RANGE || relation == NETFMT_WITHIN;
+}
 
 // The constructors that the module Maps adds to a grammar. No program can declare such a name. In an answer, the first
 // holds the map's pairs in standard order, which is a call that makes the map again.

@@ -19,7 +19,7 @@ simulation_packages=(
     python3 libsimgrid-dev
 )
 bench_packages=(
-    python3 time gprolog swi-prolog-nox valgrind sqlite3
+    python3 time gprolog swi-prolog-nox valgrind sqlite3 minizinc flatzinc
 )
 fuzz_packages=(
     clang libclang-rt-dev

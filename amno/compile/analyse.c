@@ -1,5 +1,6 @@
 #include "amno/compile/analyse.h"
 
+#include "amno/compile/postponable.h"
 #include "amno/compile/rule_net.h"
 #include "amno/compile/traits.h"
 #include "amno/core/order.h"
@@ -186,6 +187,9 @@ static void analyse_component(amno_program *program, const uint32_t *members, si
         if (relation->kind == AMNO_RULES && !relation->stepped) study_recursion(program, relation);
     }
     amno_find_traits(program, members, count);
+    for (size_t i = 0; program->has_domains && i < count; i++)
+        relation_at(program, members[i])->postponable =
+            amno_find_postponable(program, relation_at(program, members[i]));
 }
 
 void amno_analyse(amno_program *program) {

@@ -55,6 +55,7 @@ static amno_planned_step jump_to(amno_planner *planner, const amno_element *call
              count = 0;
     for (uint32_t i = 0; i < call->count; i++)
         if (callee->modes[i] != AMNO_MODE_RESULT) arguments[count++] = amno_value_of(planner, call->points[i]);
+    if (call == planner->narrowed) memcpy(arguments, planner->narrowed_bounds, sizeof planner->narrowed_bounds);
     if (amno_has_bounds(callee->variant)) {
         const amno_planned_bounds bounds = amno_find_bounds(planner, call);
         const uint32_t zero = amno_constant_value(planner->ir, amno_small(0));

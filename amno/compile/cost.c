@@ -10,7 +10,7 @@ static const double COMPARISON_CHANCE = 0.5, DIFFERENCE_CHANCE = 0.9;
 // A long join stays finite, and its last steps still count.
 static const double MOST_ROWS = 1e100, FEWEST_ROWS = 1e-9;
 
-static void list_leaves(amno_model *model) {
+static void list_leaves(amno_cost_model *model) {
     const amno_net *rule = model->rule;
     uint32_t *seen_in = netfmt_arena_allocate(&model->arena, rule->point_count, sizeof *seen_in);
     amno_numbers stack = {0};
@@ -43,7 +43,7 @@ static uint32_t compared_side(const amno_net *rule, const amno_element *element)
 }
 
 // The share of a column's cells that pass all of these comparisons.
-static double passing_share(const amno_model *model, const amno_relation *table, uint32_t column, uint32_t point,
+static double passing_share(const amno_cost_model *model, const amno_relation *table, uint32_t column, uint32_t point,
                             const amno_numbers *tests) {
     const uint32_t size = amno_sample_size(table);
     double passed = 0.5;
@@ -63,7 +63,7 @@ static double passing_share(const amno_model *model, const amno_relation *table,
 }
 
 // The comparisons of one point with constants are sampled together, and the first of them bears the result.
-static void sample_comparisons(amno_model *model, uint32_t first, amno_numbers *tests) {
+static void sample_comparisons(amno_cost_model *model, uint32_t first, amno_numbers *tests) {
     const amno_net *rule = model->rule;
     const uint32_t point = rule->elements[first].points[compared_side(rule, &rule->elements[first])];
     tests->count = 0;
@@ -84,8 +84,8 @@ static void sample_comparisons(amno_model *model, uint32_t first, amno_numbers *
         model->chances[tests->items[i]] = least > 1 ? COMPARISON_CHANCE : i ? 1 : least;
 }
 
-amno_model amno_new_model(amno_program *program, const amno_net *rule, uint32_t depth) {
-    amno_model model = {.program = program, .rule = rule, .depth = depth};
+amno_cost_model amno_new_model(amno_program *program, const amno_net *rule, uint32_t depth) {
+    amno_cost_model model = {.program = program, .rule = rule, .depth = depth};
     model.first_leaf = netfmt_arena_allocate(&model.arena, rule->element_count + 2, sizeof(uint32_t));
     model.uses = netfmt_arena_allocate(&model.arena, rule->point_count, sizeof(uint32_t));
     model.chances = netfmt_arena_allocate(&model.arena, rule->element_count, sizeof(double));
@@ -100,17 +100,17 @@ amno_model amno_new_model(amno_program *program, const amno_net *rule, uint32_t 
     return model;
 }
 
-void amno_free_model(amno_model *model) {
+void amno_free_cost_model(amno_cost_model *model) {
     free(model->leaves.items);
     netfmt_arena_free(&model->arena);
 }
 
-static const amno_profile *keep_profile(amno_model *model, amno_profile profile) {
+static const amno_profile *keep_profile(amno_cost_model *model, amno_profile profile) {
     return netfmt_arena_duplicate(&model->arena, &profile, 1, sizeof profile);
 }
 
 // The point must equal a value of this profile. Returns the chance that it does.
-static double meet(amno_model *model, amno_stage *stage, uint32_t point, const amno_profile *profile) {
+static double meet(amno_cost_model *model, amno_stage *stage, uint32_t point, const amno_profile *profile) {
     if (!stage->points[point]) {
         stage->points[point] = profile;
         return 1;
@@ -138,7 +138,7 @@ static void spread_through_terms(const amno_net *rule, amno_stage *stage) {
 }
 
 // False if it has to wait.
-static bool do_system_element(amno_model *model, amno_stage *stage, uint32_t number) {
+static bool do_system_element(amno_cost_model *model, amno_stage *stage, uint32_t number) {
     static const amno_profile computed_number = {.has_numbers = true};
     const amno_element *element = &model->rule->elements[number];
     if (element->operation >= NETFMT_SYSTEM_COUNT) {
@@ -168,7 +168,7 @@ static bool do_system_element(amno_model *model, amno_stage *stage, uint32_t num
     return false;
 }
 
-static void settle(amno_model *model, amno_stage *stage) {
+static void settle(amno_cost_model *model, amno_stage *stage) {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         spread_through_terms(model->rule, stage);
@@ -181,7 +181,7 @@ static void settle(amno_model *model, amno_stage *stage) {
     stage->rows = stage->rows > MOST_ROWS ? MOST_ROWS : stage->rows < FEWEST_ROWS ? FEWEST_ROWS : stage->rows;
 }
 
-amno_stage amno_first_stage(amno_model *model, const bool *known, const bool *done) {
+amno_stage amno_first_stage(amno_cost_model *model, const bool *known, const bool *done) {
     const amno_net *rule = model->rule;
     amno_stage stage = {.points = netfmt_arena_allocate(&model->arena, rule->point_count, sizeof(amno_profile *)),
                         .done = netfmt_arena_allocate(&model->arena, rule->element_count, sizeof(bool)),
@@ -197,14 +197,15 @@ amno_stage amno_first_stage(amno_model *model, const bool *known, const bool *do
     return stage;
 }
 
-static const amno_estimate *estimate_of(const amno_model *model, const amno_stage *stage, const amno_element *call) {
+static const amno_estimate *estimate_of(const amno_cost_model *model, const amno_stage *stage,
+                                        const amno_element *call) {
     uint64_t known = 0;
     for (uint32_t place = 0; place < call->count && place < 64; place++)
         known |= (uint64_t)(stage->points[call->points[place]] != NULL) << place;
     return amno_estimate_within(model->program, call->operation, known, model->depth + 1);
 }
 
-bool amno_can_move(amno_model *model, const amno_stage *stage, uint32_t element) {
+bool amno_can_move(amno_cost_model *model, const amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
     const amno_relation *callee = amno_modelled_callee(model, element);
     for (uint32_t place = 0; callee->keeps_turn && place < callee->inputs; place++)
@@ -216,7 +217,7 @@ bool amno_can_move(amno_model *model, const amno_stage *stage, uint32_t element)
 
 // These give the rows that one call puts out.
 
-static double take_rows(amno_model *model, amno_stage *stage, uint32_t element) {
+static double take_rows(amno_cost_model *model, amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
     double rows = amno_modelled_callee(model, element)->source->rule_count;
     for (uint32_t place = 0; place < call->count; place++) {
@@ -229,7 +230,7 @@ static double take_rows(amno_model *model, amno_stage *stage, uint32_t element) 
     return rows;
 }
 
-static double take_members(amno_model *model, amno_stage *stage, const amno_element *range) {
+static double take_members(amno_cost_model *model, amno_stage *stage, const amno_element *range) {
     static const amno_profile integers = {.has_numbers = true};
     const amno_point *low = &model->rule->points[range->points[0]], *high = &model->rule->points[range->points[1]];
     const bool is_test = stage->points[range->points[2]];
@@ -257,7 +258,7 @@ static double take_answers(amno_stage *stage, const amno_element *call, const am
     return estimate->waits && estimate->rows < 2 ? 2 : estimate->rows;
 }
 
-static amno_stage copy_with(amno_model *model, const amno_stage *stage, uint32_t element) {
+static amno_stage copy_with(amno_cost_model *model, const amno_stage *stage, uint32_t element) {
     amno_stage next = *stage;
     next.points = netfmt_arena_duplicate(&model->arena, (const void *)stage->points, model->rule->point_count,
                                          sizeof(amno_profile *));
@@ -266,7 +267,7 @@ static amno_stage copy_with(amno_model *model, const amno_stage *stage, uint32_t
     return next;
 }
 
-amno_stage amno_stage_after(amno_model *model, const amno_stage *stage, uint32_t element) {
+amno_stage amno_stage_after(amno_cost_model *model, const amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
     const amno_relation_kind kind = amno_modelled_callee(model, element)->kind;
     amno_stage next = copy_with(model, stage, element);
@@ -280,7 +281,7 @@ amno_stage amno_stage_after(amno_model *model, const amno_stage *stage, uint32_t
     return next;
 }
 
-amno_stage amno_stage_after_unknown(amno_model *model, const amno_stage *stage, uint32_t element) {
+amno_stage amno_stage_after_unknown(amno_cost_model *model, const amno_stage *stage, uint32_t element) {
     amno_stage next = copy_with(model, stage, element);
     next.cost += UNKNOWN_COST * next.rows;
     return next;
@@ -291,7 +292,7 @@ static uint32_t find_root(uint32_t *groups, uint32_t item) {
     return item;
 }
 
-uint32_t *amno_group_elements(amno_model *model, const amno_stage *stage, bool with_head) {
+uint32_t *amno_group_elements(amno_cost_model *model, const amno_stage *stage, bool with_head) {
     const uint32_t count = model->rule->element_count + 1;
     uint32_t *groups = netfmt_arena_allocate(&model->arena, count + model->rule->point_count, sizeof *groups);
     for (uint32_t i = 0; i < count + model->rule->point_count; i++) groups[i] = i;

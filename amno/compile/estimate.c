@@ -85,7 +85,7 @@ static void add_to_summary(place_summary *summary, const amno_profile *profile, 
 // False unless the rule surely ends.
 static bool add_rule(amno_program *program, const amno_relation *relation, const amno_net *rule, uint32_t depth,
                      place_summary *places, amno_estimate *sum) {
-    amno_model model = amno_new_model(program, rule, depth);
+    amno_cost_model model = amno_new_model(program, rule, depth);
     bool *known = netfmt_arena_allocate(&model.arena, rule->point_count, sizeof *known), ends = false;
     double chance = 1;
     for (uint32_t place = 0; place < relation->count; place++) {
@@ -103,7 +103,7 @@ static bool add_rule(amno_program *program, const amno_relation *relation, const
     for (uint32_t place = 0; place < relation->count; place++)
         add_to_summary(&places[place], last.points[rule->head[place]],
                        rule->points[rule->head[place]].kind == AMNO_CONSTANT, relation->source->rule_count == 1);
-    amno_free_model(&model);
+    amno_free_cost_model(&model);
     return ends;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 } route;
 
 typedef struct {
-    amno_model *model;
+    amno_cost_model *model;
     bool may_cut;
     uint32_t count, barrier; // the second is NETFMT_NONE if there is none
     uint32_t elements[MOST_CALLS];
@@ -35,7 +35,7 @@ static double total_of(const amno_stage *stage) {
 // The calls in this one's group, if nothing else uses their values; else none.
 static uint64_t existential_part(const join *whole, const amno_stage *stage, const uint32_t *groups, uint64_t left,
                                  uint32_t call) {
-    const amno_model *model = whole->model;
+    const amno_cost_model *model = whole->model;
     const uint32_t group = groups[whole->elements[call]];
     if (groups[model->rule->element_count] == group) return 0;
     uint64_t part = 0;
@@ -156,14 +156,14 @@ static amno_certainty are_known(void *call, uint32_t count) {
     return AMNO_PERHAPS;
 }
 
-static bool is_test(const amno_model *model, const amno_stage *stage, uint32_t element) {
+static bool is_test(const amno_cost_model *model, const amno_stage *stage, uint32_t element) {
     const amno_element *call = &model->rule->elements[element];
     for (uint32_t place = 0; place < call->count; place++)
         if (!stage->points[call->points[place]]) return false;
     return amno_may_be_test(amno_modelled_callee(model, element));
 }
 
-static uint32_t next_in_flow(const amno_model *model, const amno_stage *stage, const bool *open) {
+static uint32_t next_in_flow(const amno_cost_model *model, const amno_stage *stage, const bool *open) {
     uint32_t first = NETFMT_NONE, guessing = NETFMT_NONE;
     for (uint32_t i = 0; i < model->rule->element_count; i++) {
         const amno_relation *callee = amno_modelled_callee(model, i);
@@ -191,7 +191,7 @@ static void add_call(join *whole, uint32_t element, bool is_barrier) {
 
 // Later calls may go before the barrier if no recursive call shares an unknown point with them, however indirectly.
 static void add_calls_after_barrier(join *whole, const amno_stage *before) {
-    amno_model *model = whole->model;
+    amno_cost_model *model = whole->model;
     const uint32_t count = model->rule->element_count, *groups = amno_group_elements(model, before, false);
     bool *is_barred = netfmt_arena_allocate(&model->arena, count + 1 + model->rule->point_count, sizeof *is_barred);
     for (uint32_t i = 0; i < count; i++)
@@ -204,7 +204,7 @@ static void add_calls_after_barrier(join *whole, const amno_stage *before) {
 }
 
 static void follow_flow(join *whole, const bool *initially_open) {
-    amno_model *model = whole->model;
+    amno_cost_model *model = whole->model;
     bool *open = netfmt_arena_allocate(&model->arena, model->rule->point_count, sizeof *open), may_be_aliased = false;
     for (uint32_t i = 0; initially_open && i < model->rule->point_count; i++)
         may_be_aliased |= open[i] = initially_open[i];
@@ -245,7 +245,7 @@ static route choose_route(join *whole, const amno_stage *first, const bool *open
     return margin * total_of(&best.stage) < total_of(&whole->written.stage) ? best : whole->written;
 }
 
-amno_stage amno_last_stage(amno_model *model, const bool *known, bool *ends) {
+amno_stage amno_last_stage(amno_cost_model *model, const bool *known, bool *ends) {
     const amno_stage first = amno_first_stage(model, known, NULL);
     join whole = {.model = model, .barrier = NETFMT_NONE};
     const amno_stage last = choose_route(&whole, &first, NULL).stage;
@@ -256,13 +256,13 @@ amno_stage amno_last_stage(amno_model *model, const bool *known, bool *ends) {
 }
 
 uint32_t amno_order_join(amno_program *program, const amno_join_request *request, uint32_t *order) {
-    amno_model model = amno_new_model(program, request->rule, 0);
+    amno_cost_model model = amno_new_model(program, request->rule, 0);
     const amno_stage first = amno_first_stage(&model, request->known, request->done);
     join whole = {.model = &model, .may_cut = request->may_cut, .barrier = NETFMT_NONE};
     const route chosen = choose_route(&whole, &first, request->open);
     uint32_t count = 0;
     for (; count < chosen.count && chosen.calls[count] != whole.barrier; count++)
         order[count] = whole.elements[chosen.calls[count]];
-    amno_free_model(&model);
+    amno_free_cost_model(&model);
     return count;
 }

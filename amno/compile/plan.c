@@ -3,6 +3,7 @@
 // Where the order depends on `any` points, the code takes the likelier one and tests at run time that it is right. If
 // it is not, the rest of the rule goes to the stepper, whose find_elm.c decides.
 #include "amno/compile/planner.h"
+#include "amno/compile/postponable.h"
 
 #include <stdlib.h>
 
@@ -152,6 +153,34 @@ static void plan_inputs(amno_planner *planner, const amno_element *call) {
     amno_plan_bounds(planner, call->points[0], call->points[1], call->position);
     amno_mark_known(planner, call->points[0]);
     amno_mark_known(planner, call->points[1]);
+    amno_narrow_range(planner, call);
+}
+
+static bool has_pending_domain(const amno_planner *planner) {
+    for (uint32_t i = 0; i < planner->rule->element_count; i++)
+        if (!planner->done[i] && planner->rule->elements[i].operation == NETFMT_WITHIN) return true;
+    return false;
+}
+
+// Only the stepper puts a call off, or gives a point its value first; see operations/postpone.c. False if it must.
+static bool expect_no_domains(amno_planner *planner, const amno_element *call) {
+    const amno_relation *callee = amno_callee_of(planner, call);
+    const amno_postponable *postponable = callee->postponable;
+    if (!postponable && (!amno_needs_values(callee) || surely_ends(planner, call))) return true;
+    for (uint32_t i = 0; i < call->count; i++) {
+        const uint32_t *point = &call->points[i];
+        const bool is_nth = postponable && postponable->kind == AMNO_POSTPONED_NTH;
+        if (planner->points[*point].known || (is_nth && i != 1)) continue;
+        if (amno_is_fresh(planner, *point)) {
+            if (postponable && postponable->only_tests) return false;
+        } else if (postponable ? postponable->only_tests || i < postponable->lists : callee->remembered) {
+            if (amno_has_fresh_part(planner, point, 1)) return false;
+            amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_KNOWN, point, 1);
+        } else if (planner->rule->points[*point].kind == AMNO_FREE && (postponable || callee->inspects[i])) {
+            amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_NO_WAITER, point, 1);
+        }
+    }
+    return true;
 }
 
 // Elements wait for ever if nothing outside the rule can reach their points.
@@ -221,6 +250,10 @@ static void plan_body(amno_planner *planner) {
             amno_plan_return(planner);
             break;
         }
+        if (has_pending_domain(planner)) {
+            amno_hand_rest_over(planner);
+            break;
+        }
         const amno_element *call = find_test(planner);
         if (!call && amno_plan_join(planner)) continue;
         if (!call) call = amno_next_in_join(planner);
@@ -228,8 +261,8 @@ static void plan_body(amno_planner *planner) {
         const amno_element *open_call = call ? NULL : find_open_aggregate(planner);
         if (open_call && amno_plan_call(planner, open_call)) break;
         if (open_call) continue;
-        if (!call) {
-            note_endless_wait(planner);
+        if (!call) note_endless_wait(planner);
+        if (!call || (planner->ir->program->has_domains && !expect_no_domains(planner, call))) {
             amno_hand_rest_over(planner);
             break;
         }

@@ -37,6 +37,8 @@ typedef struct amno_planner {
     uint32_t ordered;
     amno_part *part; // the innermost, or NULL
     bool has_posted;
+    const amno_element *narrowed; // a range that is to be called with these values for its bounds
+    uint32_t narrowed_bounds[2];
     amno_pending_output *pending_outputs;
     uint32_t pending_output_count;
     amno_steps *steps;
@@ -158,6 +160,10 @@ amno_planned_bounds amno_find_bounds(const amno_planner *planner, const amno_ele
 
 void amno_open_part(amno_planner *planner, const amno_element *call);
 void amno_close_parts(amno_planner *planner);
+
+// narrowing.c: before a range.
+
+void amno_narrow_range(amno_planner *planner, const amno_element *range);
 
 // posting.c: before each call, and just after it.
 

@@ -49,7 +49,7 @@ static reading best_reading(const amno_planner *planner, const amno_element *ele
     const netfmt_system relation = (netfmt_system)element->operation;
     const uint32_t last = element->points[element->count - 1];
     reading best = {.certainty = AMNO_NEVER};
-    if (relation == NETFMT_RANGE &&
+    if (netfmt_is_range(relation) &&
         (!planner->points[last].known || amno_is_ready(planner, last, false) != AMNO_SURELY))
         return best;
     amno_reading places;
@@ -110,7 +110,7 @@ static void plan_reading(amno_planner *planner, const amno_element *element, rea
         add_less(planner, inputs[0], inputs[1], false, NETFMT_LESS, element->position);
     } else if (way.relation == NETFMT_LESS_EQUAL) {
         add_less(planner, inputs[1], inputs[0], true, NETFMT_LESS, element->position);
-    } else if (way.relation == NETFMT_RANGE) {
+    } else if (netfmt_is_range(way.relation)) {
         // Both bounds must be of the right kind, whatever the member is.
         amno_plan_bounds(planner, inputs[0], inputs[1], element->position);
         amno_plan_bounds(planner, inputs[0], way.output, element->position);
@@ -150,7 +150,7 @@ static const bool *wanted_by_tests(const amno_planner *planner) {
     bool *wanted = netfmt_arena_allocate(&planner->ir->arena, rule->point_count, sizeof *wanted);
     for (uint32_t i = rule->element_count; i-- > 0;) {
         const amno_element *element = &rule->elements[i];
-        if (planner->done[i] || element->operation == NETFMT_RANGE) continue;
+        if (planner->done[i] || netfmt_is_range(element->operation)) continue;
         if (element->operation != AMNO_DIFFERENCE && !is_system(planner, element)) continue;
         const uint32_t last = element->points[element->count - 1];
         if (amno_callee_of(planner, element)->inputs < element->count && amno_is_fresh(planner, last) && !wanted[last])
@@ -164,6 +164,8 @@ static const bool *wanted_by_tests(const amno_planner *planner) {
 static bool is_likely_unbound(const amno_planner *planner, uint32_t point) {
     const amno_net *rule = planner->rule;
     const amno_relation *own = &planner->ir->program->relations[planner->ir->direction->operation];
+    // It may have a domain, and what it would be computed into must then be seen to have one too.
+    if (planner->ir->program->has_domains) return false;
     if (planner->in_guards || planner->points[point].known || rule->points[point].kind != AMNO_FREE) return false;
     bool has_call = false, is_output = false;
     for (uint32_t place = own->inputs; place < own->count; place++) is_output |= rule->head[place] == point;

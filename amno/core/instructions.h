@@ -114,6 +114,7 @@ typedef enum {
     AMNO_EXPECT_NO_NUMBER,    // so it may be looked up in a column of codes
     AMNO_EXPECT_NO_CODE,      // and in a column of numbers
     AMNO_EXPECT_NO_RESPELT,   // and in a column of dates
+    AMNO_EXPECT_NO_WAITER,    // so it has no domain
 } amno_expectation;
 
 typedef struct amno_instruction amno_instruction;

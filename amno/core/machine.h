@@ -5,6 +5,7 @@
 #pragma once
 
 #include "amno/core/descent.h"
+#include "amno/core/domains.h"
 #include "amno/core/events.h"
 #include "amno/core/forks.h"
 #include "amno/core/pool.h"
@@ -124,6 +125,7 @@ struct amno_machine {
     amno_forks forks;
     amno_fork_task fork_task;
     amno_descent descent;
+    amno_domains domains;
     amno_events events;
     amno_scratch scratch;
     struct amno_repeat *repeats; // for each operation, or NULL; see builtin/repeats.h

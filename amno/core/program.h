@@ -68,7 +68,7 @@ typedef enum {
     AMNO_TABLE,
     AMNO_RANGE,
     AMNO_INNER, // inner searches and remembered relations
-    AMNO_BEGUN, // what remains of a Closure or Distance
+    AMNO_BEGUN, // what remains of a Closure, a Distance or a search of domains
 } amno_relation_kind;
 
 typedef struct amno_index amno_index;
@@ -100,6 +100,7 @@ typedef struct {
     amno_net *frame_template; // the map of a call, if the relation is made from one; see compile/template_relation.h
     // Of a standard module's relation: the system relation that does it when its inputs are known, or NULL.
     const netfmt_system_relation *shortcut;
+    const struct amno_postponable *postponable; // NULL unless the program has domains; see compile/postponable.h
     amno_direction *_Atomic directions;
     amno_direction *newest_direction; // the same list, with those still being compiled
     amno_index *_Atomic indexes;
@@ -140,6 +141,7 @@ struct amno_program {
     amno_relation *relations;    // by operation
     uint32_t operation_count;    // those of `templates` follow these
     bool has_tables;             // some relation `reads_tables`
+    bool has_domains;            // some rule has a Within
     netfmt_interner templates;
     atomic_flag lock;
     netfmt_watch *holders_watch;

@@ -8,7 +8,7 @@ static const double FEWEST_ROWS_OF_A_PRODUCT = 100;
 
 // A rule's turns, run through the cost model.
 typedef struct {
-    amno_model model;
+    amno_cost_model model;
     amno_stage before, after; // the turn in hand
     const amno_turn *turn, *next;
     bool is_estimated; // so far
@@ -27,7 +27,7 @@ static replay begin_replay(amno_program *program, const amno_direction *directio
 
 static void end_replay(replay *run) {
     amno_unlock(run->model.program);
-    amno_free_model(&run->model);
+    amno_free_cost_model(&run->model);
 }
 
 static const amno_element *element_of(const replay *run) {

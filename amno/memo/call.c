@@ -93,6 +93,7 @@ static const amno_value *value_of_group(amno_machine *machine, const amno_memo_t
 
 static const amno_instruction *give_complete(amno_machine *machine, const amno_memo_table *source, amno_value state) {
     const amno_value *points = machine->searches.evaluation->points;
+    if (source->lacks_defaults) amno_note_use_of_groups(machine->searches.evaluation);
     amno_lone_row room, lone = {{.count = 1, .width = 1, .is_compact = true}, 0};
     const amno_row_list *list = amno_answers_in(source, state, &room);
     if (source->groups && amno_default_of(source) != AMNO_ABSENT) {
@@ -191,7 +192,8 @@ const amno_instruction *amno_call_remembered(amno_machine *machine, const amno_i
     for (uint32_t i = 0; i < table->key_width; i++) key[i] = amno_intern(machine, key[i]);
     amno_call *call = amno_find_call(table, key);
     const amno_value state = call ? amno_state_of(call) : AMNO_NOT_EVALUATED;
-    if (!amno_is_complete(state) || amno_is_point(state)) return call_slowly(machine, direction, table, call);
+    if (!amno_is_complete(state) || amno_is_point(state) || table->lacks_defaults)
+        return call_slowly(machine, direction, table, call);
     machine->registers[0] = state;
     machine->fuel--;
     return state == AMNO_ABSENT ? NULL : amno_frame_code(machine->frame);

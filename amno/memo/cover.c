@@ -123,7 +123,7 @@ amno_cover amno_find_cover(amno_machine *machine, const amno_memo_table *table, 
     amno_value *key = machine->searches.evaluation->other_key;
     for (amno_memo_table *general = amno_first_table(machine->program, table->operation); general;
          general = general->other) {
-        bool is_general = general != table || table->has_pattern;
+        bool is_general = (general != table || table->has_pattern) && !general->lacks_defaults;
         uint32_t known = 0;
         for (uint32_t i = 0; is_general && i < table->span; i++) {
             is_general = !general->is_key[i] || table->is_key[i];

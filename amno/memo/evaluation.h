@@ -49,7 +49,8 @@ enum {
     AMNO_USED_GENERAL = 2, // a call took answers from a more general one under way
     AMNO_IS_CHECKING = 4,  // the calls are running again on the answers that were kept
     AMNO_IS_EXACT = 8,     // no call may take answers from a more general one under way
-    AMNO_GENERATOR_FLAGS = 15,
+    AMNO_USED_GROUPS = 16, // its answers may lack those for which an aggregate would give its default
+    AMNO_GENERATOR_FLAGS = 31,
 };
 
 typedef struct {
@@ -94,6 +95,10 @@ static inline amno_evaluation *amno_evaluation_of(amno_machine *machine) {
 
 static inline amno_generator *amno_newest_generator(const amno_evaluation *evaluation) {
     return &evaluation->generators.items[evaluation->generators.count - 1];
+}
+
+static inline void amno_note_use_of_groups(const amno_evaluation *evaluation) {
+    if (evaluation->generators.count) amno_newest_generator(evaluation)->flags |= AMNO_USED_GROUPS;
 }
 
 // Whether a routine must let the loop run before it does more.

@@ -149,7 +149,7 @@ static const amno_instruction *hand_down(amno_machine *machine) {
     amno_generator *generator = amno_newest_generator(evaluation), *below = generator - 1;
     amno_search_state *search = amno_innermost(&machine->searches);
     if (generator->low < below->low) below->low = generator->low;
-    below->flags |= generator->flags & (AMNO_HAS_BEATEN | AMNO_USED_GENERAL);
+    below->flags |= generator->flags & (AMNO_HAS_BEATEN | AMNO_USED_GENERAL | AMNO_USED_GROUPS);
     if (generator->flags & AMNO_IS_CHECKING) below->flags |= AMNO_HAS_BEATEN;
     if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&search[-1].undecided, search->undecided);
     evaluation->calls.items[generator->call].is_generating = false;
@@ -174,6 +174,7 @@ static const amno_instruction *complete(amno_machine *machine) {
     while (evaluation->calls.count > leader->call) {
         amno_open_call *open = &evaluation->calls.items[evaluation->calls.count - 1];
         amno_finish_answers(machine, open);
+        if (leader->flags & AMNO_USED_GROUPS && open->table->groups) open->table->lacks_defaults = true;
         if (undecided != AMNO_ABSENT && (open->table->kind != NETFMT_MEMO || is_unsure) &&
             open->table->kind != NETFMT_TOTAL)
             amno_drop_answers(machine, open);
@@ -222,7 +223,8 @@ static const amno_instruction *resume(amno_machine *machine, const amno_instruct
             amno_queue_call(evaluation, next.call);
         } else if (leader->flags & AMNO_HAS_BEATEN) {
             begin_check(machine, true);
-        } else if (leader->flags & AMNO_IS_CHECKING && !end_check(machine)) {
+        } else if ((leader->flags & AMNO_USED_GENERAL && leader->flags & AMNO_USED_GROUPS) ||
+                   (leader->flags & AMNO_IS_CHECKING && !end_check(machine))) {
             begin_check(machine, false);
         } else {
             machine->next = AMNO_PROCEED;

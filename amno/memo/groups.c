@@ -35,19 +35,6 @@ static bool has_default(const amno_machine *machine, amno_value goal) {
     return kind == NETFMT_COUNT || kind == NETFMT_TOTAL || kind == NETFMT_SET || kind == NETFMT_BAG;
 }
 
-// Those of the innermost search, the oldest first.
-static amno_values list_waiters(const amno_machine *machine) {
-    const amno_search_state *search = amno_innermost(&machine->searches);
-    const amno_value *oldest = search ? machine->choices[search->barrier].top : machine->heap.base;
-    const amno_value ring = machine->roots[AMNO_ROOT_BLOCKED];
-    amno_values waiters = {0};
-    amno_value waiter = ring;
-    while (amno_next_waiter(waiter) != ring && amno_cells(amno_next_waiter(waiter)) >= oldest)
-        waiter = amno_next_waiter(waiter);
-    for (; waiter != ring; waiter = amno_children(waiter)[AMNO_WAITER_PREVIOUS]) NETFMT_PUSH(waiters, waiter);
-    return waiters;
-}
-
 // Best is one whose inputs no other waiting element puts out; then one with no default; then one with most of them.
 static amno_value choose_waiter(amno_machine *machine, const amno_values *waiters, amno_values *points) {
     amno_hash_map put_out = {0}; // to the goal that does; to AMNO_NIL if several do
@@ -139,6 +126,8 @@ static const amno_instruction *bind_to_union(amno_machine *machine, const amno_v
     amno_lone_row room;
     for (size_t i = 0; i < goals->count; i++)
         if (!groups_of(machine, goals->items[i], &table, &room, &next)) return next;
+    if (has_default(machine, goals->items[0]) || table->lacks_defaults)
+        amno_note_use_of_groups(machine->searches.evaluation);
     amno_value box = 0;
     amno_rows *groups = amno_new_boxed_rows(machine, (uint32_t)points->count, &box);
     for (size_t i = 0; i < goals->count; i++) {
@@ -153,7 +142,8 @@ static const amno_instruction *bind_to_union(amno_machine *machine, const amno_v
 }
 
 bool amno_range_over_groups(amno_machine *machine, const amno_instruction **next) {
-    amno_values waiters = list_waiters(machine), points = {0}, others = {0}, goals = {0};
+    amno_values waiters = {0}, points = {0}, others = {0}, goals = {0};
+    amno_list_waiters(machine, AMNO_ROOT_BLOCKED, &waiters);
     bool has_aggregate = false;
     for (size_t i = 0; i < waiters.count; i++) has_aggregate |= has_groups(machine, amno_waiter_goal(waiters.items[i]));
     const amno_value chosen = has_aggregate ? choose_waiter(machine, &waiters, &points) : AMNO_ABSENT;

@@ -47,14 +47,16 @@ void amno_reset_rows(amno_machine *machine, amno_rows *rows, uint32_t width, uin
 }
 
 static void resize(amno_machine *machine, amno_rows *rows, size_t capacity) {
-    rows->cells = netfmt_reallocate(rows->cells, capacity, sizeof(amno_value));
+    rows->cells = netfmt_reallocate_unwatched(rows->cells, capacity, sizeof(amno_value));
     rows->capacity = capacity;
     recharge(machine, rows);
 }
 
 void amno_grow_rows(amno_machine *machine, amno_rows *rows) {
     enum { LARGE_CELLS = 1 << 17 };
-    const size_t more = rows->capacity < LARGE_CELLS ? rows->capacity : rows->capacity / 4;
+    size_t more = rows->capacity < LARGE_CELLS ? rows->capacity : rows->capacity / 4;
+    // Near the limit it takes less, so that the machine reaches a safe point and can say what was growing.
+    while (more > LARGE_CELLS && !amno_can_afford(machine, more * sizeof(amno_value))) more /= 2;
     resize(machine, rows, rows->capacity + more + rows->list.width + 1);
     amno_advise_huge_pages(rows->cells, rows->capacity * sizeof(amno_value));
 }
@@ -67,6 +69,12 @@ static uint64_t hash_of_row(const amno_rows *rows, uint32_t row) {
 static void grow_slots(amno_machine *machine, amno_rows *rows) {
     const uint32_t count = rows->list.count, mask = rows->slots ? 2 * rows->mask + 1 : FIRST_SLOTS - 1;
     if (count >= MOST_ROWS) netfmt_out_of_memory();
+    if (count > OFFERS_WAIT_FROM && count < rows->mask - rows->mask / 8 &&
+        !amno_can_afford(machine, ((size_t)rows->mask + 1) * sizeof(uint32_t))) {
+        machine->out_of_memory = true;
+        amno_interrupt(machine);
+        return;
+    }
     free(rows->slots);
     rows->slots = NULL;
     uint32_t *slots = netfmt_allocate((size_t)mask + 1, sizeof *slots);

@@ -46,9 +46,10 @@ struct amno_memo_table {
     const bool *is_key; // for each of those
     bool has_pattern;
     uint32_t key_width;
-    uint32_t groups;  // points of the span that are not in the key
-    uint32_t results; // points of the relation searched that are not in the key
-    uint32_t width;   // of an answer
+    uint32_t groups;             // points of the span that are not in the key
+    uint32_t results;            // points of the relation searched that are not in the key
+    uint32_t width;              // of an answer
+    _Atomic bool lacks_defaults; // a call with more known points may have answers that it has not, so it covers none
     amno_memo_table *other;
     const amno_instruction *_Atomic entry; // of the relation searched, once it is compiled for the key and the results
 

@@ -1,8 +1,11 @@
 #include "amno/operations/normalize.h"
 
 #include "amno/builtin/builtin.h"
+#include "amno/compile/postponable.h"
 #include "amno/core/reading.h"
+#include "amno/operations/postpone.h"
 #include "amno/term/heap.h"
+#include "amno/term/number.h"
 #include "amno/term/trace.h"
 #include "amno/term/unify.h"
 
@@ -91,6 +94,16 @@ amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amn
     return waiter;
 }
 
+void amno_list_waiters(const amno_machine *machine, amno_root root, amno_values *waiters) {
+    const amno_search_state *search = amno_innermost(&machine->searches);
+    const amno_value *oldest = search ? machine->choices[search->barrier].top : machine->heap.base;
+    const amno_value ring = machine->roots[root];
+    amno_value waiter = ring;
+    while (amno_next_waiter(waiter) != ring && amno_cells(amno_next_waiter(waiter)) >= oldest)
+        waiter = amno_next_waiter(waiter);
+    for (; waiter != ring; waiter = amno_children(waiter)[AMNO_WAITER_PREVIOUS]) NETFMT_PUSH(*waiters, waiter);
+}
+
 void amno_retire_waiter(amno_machine *machine, amno_value waiter) {
     retire(machine, waiter);
 }
@@ -141,7 +154,7 @@ bool amno_waits(amno_machine *machine, amno_value goal) {
         return amno_is_point(amno_resolve(points[0])) || amno_is_point(amno_resolve(points[1]));
     for (uint32_t i = 0; i < awaited_points(relation, goal); i++)
         if (!amno_is_known(machine, points[i])) return true;
-    return false;
+    return relation->postponable && amno_is_postponed(machine, goal);
 }
 
 void amno_put_off(amno_machine *machine) {
@@ -149,6 +162,10 @@ void amno_put_off(amno_machine *machine) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     if (relation->kind == AMNO_RANGE)
         wait_on_all(machine, goal, amno_goal_points(goal), 2);
+    else if (relation->postponable && relation->postponable->lists && relation->postponable->only_tests)
+        wait_for_points(machine, 0, relation->count);
+    else if (relation->postponable && !amno_goal_span(goal))
+        wait_on_all(machine, goal, amno_goal_points(goal), relation->count);
     else
         wait_for_points(machine, 0, awaited_points(relation, goal));
 }
@@ -213,14 +230,36 @@ static bool do_reading(amno_machine *machine, const amno_reading *reading) {
     return true;
 }
 
+static bool normalize_domain(amno_machine *machine, amno_value goal) {
+    const amno_value *points = amno_goal_points(goal);
+    const amno_value low = amno_resolve(points[0]), high = amno_resolve(points[1]), member = amno_resolve(points[2]);
+    if (amno_is_point(low) || amno_is_point(high)) {
+        wait_on_all(machine, goal, points, 3);
+    } else if (!amno_is_integer(low) || !amno_is_integer(high)) {
+        amno_note_mistyped(machine, goal);
+    } else if (!amno_is_point(member)) {
+        return amno_is_integer(member) && amno_compare_atomic(machine, low, member) <= 0 &&
+               amno_compare_atomic(machine, member, high) <= 0;
+    } else {
+        const int32_t order = amno_compare_atomic(machine, low, high);
+        if (order >= 0) return order == 0 && amno_unify(machine, member, low);
+        wait_on_all(machine, goal, points, 3);
+    }
+    return true;
+}
+
 static bool normalize_system(amno_machine *machine, netfmt_system relation) {
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL], *points = amno_goal_points(goal);
     const uint32_t inverses = reversible_inputs(goal);
+    if (AMNO_UNLIKELY(relation == NETFMT_WITHIN)) return normalize_domain(machine, goal);
     amno_reading reading;
     for (uint32_t number = 0; number <= inverses; number++)
         if (amno_reading_of(relation, number, &reading) && are_bound(points, &reading))
             return do_reading(machine, &reading);
-    wait_on_all(machine, goal, points, netfmt_system_relations[relation].inputs + (inverses > 0));
+    // A domain is found from the points that are computed from it.
+    const bool has_output =
+        inverses > 0 || (machine->program->has_domains && netfmt_system_relations[relation].outputs);
+    wait_on_all(machine, goal, points, netfmt_system_relations[relation].inputs + has_output);
     return true;
 }
 

@@ -28,7 +28,7 @@ bool amno_normalize(amno_machine *machine);
 // The same for the light goal at AMNO_ROOT_GOAL alone.
 bool amno_normalize_goal(amno_machine *machine);
 
-// Whether a range or an inner search lacks its inputs, or a posted call its points.
+// Whether a range or an inner search lacks its inputs, or a posted call its points; or a call is postponed.
 bool amno_waits(amno_machine *machine, amno_value goal);
 // Puts off such a goal, at AMNO_ROOT_GOAL, until it has them. It may collect.
 void amno_put_off(amno_machine *machine);
@@ -40,5 +40,7 @@ void amno_leave_edge(amno_machine *machine, amno_value left, amno_value right, a
 // Makes a goal wait, in a few cells, for the two terms of a pair that keeps an edge open; for one term
 // that must become known; or, with none, for any of its own points. Returns the waiter.
 amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amno_value *terms, uint32_t count);
+// Appends those of one ring that are the innermost search's, the oldest first.
+void amno_list_waiters(const amno_machine *machine, amno_root root, amno_values *waiters);
 // Takes it out of its ring.
 void amno_retire_waiter(amno_machine *machine, amno_value waiter);

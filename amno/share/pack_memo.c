@@ -4,7 +4,7 @@
 //
 //   terms:      a count and the interned compounds, children first, so that all that follows names them by number
 //
-//   table:      relation, whether it has a pattern, a flag for each point that may be in a key
+//   table:      relation; 1 for a pattern plus 2 if it lacks defaults; a flag for each point that may be in a key
 //
 //   complete:   a count of tables; for each, the table, then 1, a key, rows and a cause for each call, and 0
 //
@@ -98,7 +98,7 @@ static void put_cause(amno_packer *pack, amno_value cause) {
 
 static void put_table(amno_packer *pack, const amno_memo_table *table) {
     put(pack, table->operation - AMNO_FIRST_RELATION);
-    put(pack, table->has_pattern);
+    put(pack, table->has_pattern + 2U * table->lacks_defaults);
     for (uint32_t i = 0; i < table->span; i++) put(pack, table->is_key[i]);
 }
 

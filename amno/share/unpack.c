@@ -245,7 +245,7 @@ static void get_waiter(amno_unpacker *unpack) {
     for (uint32_t i = 0; i < count; i++) terms[i] = amno_decode(unpack->machine, &unpack->decoder);
     if (unpack->decoder.reader.failed) return;
     const bool is_edge = amno_goal_operation(goal) == AMNO_DIFFERENCE;
-    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET ||
+    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET || amno_goal_operation(goal) == AMNO_LABEL ||
         (count ? count != (is_edge ? 2 : 1) : amno_goal_count(goal) > MOST_OWN_POINTS)) {
         netfmt_reader_fail(&unpack->decoder.reader);
         return;

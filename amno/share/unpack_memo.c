@@ -112,10 +112,13 @@ static amno_memo_table *get_table(amno_unpacker *unpack) {
     const uint32_t operation = AMNO_FIRST_RELATION + get_below(unpack, program->grammar->relations.count);
     const netfmt_relation_kind kind = program->relations[operation].source->kind;
     if (!require(unpack, kind == NETFMT_MEMO || netfmt_has_groups(kind))) return NULL;
-    const bool has_pattern = get_below(unpack, 2);
+    const uint32_t flags = get_below(unpack, 4);
     bool *is_key = unpack->machine->searches.evaluation->is_key;
     for (uint32_t i = 0; i < amno_span_of_keys(&program->relations[operation]); i++) is_key[i] = get_below(unpack, 2);
-    return is_sound(unpack) ? amno_table_for(program, operation, is_key, has_pattern) : NULL;
+    if (!is_sound(unpack)) return NULL;
+    amno_memo_table *table = amno_table_for(program, operation, is_key, flags & 1);
+    if (flags & 2) table->lacks_defaults = true;
+    return table;
 }
 
 static amno_call *get_call(amno_unpacker *unpack, amno_memo_table *table) {

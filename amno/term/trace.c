@@ -92,7 +92,7 @@ void amno_put_operation(const amno_program *program, uint32_t operation, netfmt_
     else if (operation < NETFMT_SYSTEM_COUNT)
         netfmt_put_text(out, netfmt_system_relations[operation].spelling);
     else
-        netfmt_put_text(out, (const char *[]){"<>", "=", "Member", "Closure"}[operation - AMNO_DIFFERENCE]);
+        netfmt_put_text(out, (const char *[]){"<>", "=", "Member", "Closure", "Label"}[operation - AMNO_DIFFERENCE]);
 }
 
 void amno_put_separator(const netfmt_relation *relation, uint32_t place, const char *separator, netfmt_buffer *out) {

@@ -16,6 +16,9 @@ typedef enum {
     X(substitutions, "substitutions", SUMMED) \
     X(general_substitutions, "general_substitutions", SUMMED) \
     X(collections, "collections", SUMMED) \
+    X(nodes, "nodes", SUMMED) \
+    X(failures, "failures", SUMMED) \
+    X(propagations, "propagations", SUMMED) \
     X(native_bytes, "native_bytes", SUMMED) \
     X(native_status, "native_status", OWN) \
     X(fuel, "fuel", SUMMED) \

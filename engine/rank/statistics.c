@@ -16,7 +16,8 @@ static void put_own_tables(netfmt_buffer *out, const amno_program *program, cons
     for (uint32_t relation = 0; relation < grammar->relations.count; relation++) {
         const amno_table_statistics table = amno_count_tables(program, relation);
         const uint64_t numbers[] = {table.calls, relation, table.answers, table.bytes};
-        for (size_t i = 0; table.calls && i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+        for (size_t i = 0; table.calls && i < sizeof numbers / sizeof *numbers; i++)
+            netfmt_put_unsigned(out, numbers[i]);
     }
     netfmt_put_unsigned(out, 0);
 }
@@ -31,7 +32,7 @@ static void add_tables(netfmt_reader *reader, amno_table_statistics *tables) {
 }
 
 void engine_summary_gather(engine_summary *summary, const engine_world *world, const engine_counters *own,
- const amno_program *program, const netfmt_grammar *grammar) {
+                           const amno_program *program, const netfmt_grammar *grammar) {
     netfmt_buffer encoded = {0};
     engine_put_host_name(world, &encoded);
 #define X(field, name, kind) netfmt_put_unsigned(&encoded, own->field);
@@ -115,7 +116,8 @@ static void put_tables(netfmt_buffer *out, const engine_summary *summary, const 
         const amno_table_statistics *table = &summary->tables[i];
         const netfmt_relation *relation = &grammar->relations.items[i];
         if (table->calls == 0) continue;
-        if (is_first) netfmt_put_format(out, "%12s %12s %14s  %s\n", "calls", "answers", "bytes", "remembered relation");
+        if (is_first)
+            netfmt_put_format(out, "%12s %12s %14s  %s\n", "calls", "answers", "bytes", "remembered relation");
         is_first = false;
         netfmt_put_format(out, "%12" PRIu64 " %12" PRIu64 " %14" PRIu64 "  %s, %s:%" PRIu32 "\n", table->calls,
                           table->answers, table->bytes, relation->name,
@@ -129,9 +131,10 @@ static json_t *json_of_tables(const engine_summary *summary, const netfmt_gramma
         const amno_table_statistics *table = &summary->tables[i];
         const netfmt_relation *relation = &grammar->relations.items[i];
         if (table->calls == 0) continue;
-        json_array_append_new(tables, json_pack("{so? sI sI sI sI}", "relation", json_string(relation->name), "line",
-                                                (json_int_t)relation->position.line, "calls", (json_int_t)table->calls,
-                                                "answers", (json_int_t)table->answers, "bytes", (json_int_t)table->bytes));
+        json_array_append_new(tables,
+                              json_pack("{so? sI sI sI sI}", "relation", json_string(relation->name), "line",
+                                        (json_int_t)relation->position.line, "calls", (json_int_t)table->calls,
+                                        "answers", (json_int_t)table->answers, "bytes", (json_int_t)table->bytes));
     }
     return tables;
 }
@@ -164,6 +167,9 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
     netfmt_put_format(out, "substitutions  %" PRIu64 ", of which %" PRIu64 " general\n", total->substitutions,
                       total->general_substitutions);
     netfmt_put_format(out, "collections    %" PRIu64 "\n", total->collections);
+    if (total->propagations)
+        netfmt_put_format(out, "domains        %" PRIu64 " nodes, %" PRIu64 " failures, %" PRIu64 " propagations\n",
+                          total->nodes, total->failures, total->propagations);
     put_native_code(out, summary);
     netfmt_put_format(out, "time           %.3f s, of which %.3f s searching\n", summary->wall_seconds,
                       summary->search_seconds);

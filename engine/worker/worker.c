@@ -257,12 +257,16 @@ static amno_event run_slice(engine_worker *worker) {
     counters->substitutions += after->substitutions - before.substitutions;
     counters->general_substitutions += after->general_substitutions - before.general_substitutions;
     counters->collections += after->collections - before.collections;
+    counters->nodes += after->nodes - before.nodes;
+    counters->failures += after->failures - before.failures;
+    counters->propagations += after->propagations - before.propagations;
     counters->native_bytes += after->native_bytes - before.native_bytes;
     atomic_store_explicit(&worker->fuel, counters->fuel, memory_order_relaxed);
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_worker_pool_count(worker->setup.pool, after->answers - before.answers);
     // The machine that it waits for may need this core.
-    if (after->waits != before.waits && worker->queue.ready.count == 1 && !worker->setup.takes_turns) engine_nap(WAIT_SECONDS);
+    if (after->waits != before.waits && worker->queue.ready.count == 1 && !worker->setup.takes_turns)
+        engine_nap(WAIT_SECONDS);
     if (counters->fuel >= worker->next_audit)
         worker->next_audit = counters->fuel + engine_guard_audit(worker->setup.guard);
     return state.last;

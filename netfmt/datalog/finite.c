@@ -14,7 +14,7 @@ static bool is_datalog_call(const netfmt_datalog *datalog, const netfmt_element 
 }
 
 static bool is_long_range(const netfmt_rule *rule, const netfmt_element *range) {
-    if (range->kind != NETFMT_SYSTEM || range->id != NETFMT_RANGE) return false;
+    if (range->kind != NETFMT_SYSTEM || !netfmt_is_range(range->id)) return false;
     for (const netfmt_element *bound = rule->elements; bound < range; bound++)
         if (bound->kind == NETFMT_LITERAL &&
             (bound->points[0] == range->points[0] || bound->points[0] == range->points[1]) &&

@@ -5,6 +5,7 @@ from typing import Callable
 
 import data
 import results
+from constraints import domains
 from everyday import capture, maps, words
 from joins import cliffs, join_orders, sql
 from loading import loading
@@ -217,6 +218,7 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "sql": sql,
     "memo": memo,
     "memo-growth": memo_growth,
+    "domains": domains,
     "closure": closure,
     "set": sets,
     "not": negation,

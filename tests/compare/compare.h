@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     reference_lines lines; // sorted
     uint64_t answers;      // as the statistics have it
-    uint64_t forks, substitutions;
+    uint64_t forks, substitutions, nodes;
     bool finished, undecided, raised_type_error, maximizes;
     bool keeps_flow_order; // so it must end if the reference machine does
     char complaint[256];   // an error event, or a broken promise of the machine's interface

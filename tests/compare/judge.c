@@ -174,7 +174,8 @@ static void compare_run(expectation *expected, const product_result *found, mode
 static void compare_with_interpreter(const expectation *expected, const product_result *native, const settings *options,
                                      verdict *out) {
     product_result plain = run_product(expected->grammar, MODE_PLAIN, options, expected->in_order.substitutions);
-    if (plain.finished && plain.substitutions != native->substitutions)
+    // What a solver spends depends on where its slices end.
+    if (plain.finished && !plain.nodes && plain.substitutions != native->substitutions)
         report(out, COMPLAINS, "%llu substitutions, but %llu in the interpreter\n",
                (unsigned long long)native->substitutions, (unsigned long long)plain.substitutions);
     reference_free_lines(&plain.lines);

@@ -24,6 +24,7 @@ typedef struct {
     settings options;
     uint64_t seeds, most_failures;
     bool shrinks, prints, only_generates;
+    generated_program (*generate)(uint64_t seed);
     const char *file;
 } command;
 
@@ -54,17 +55,14 @@ static uint64_t number_of(const char *text) {
 
 static command read_command(int count, char **arguments) {
     static const struct option known[] = {
-        {"seeds", required_argument, NULL, 'n'},
-        {"from", required_argument, NULL, 's'},
-        {"mode", required_argument, NULL, 'm'},
-        {"fault", required_argument, NULL, 'f'},
-        {"failures", required_argument, NULL, 'k'},
-        {"no-shrink", no_argument, NULL, 'u'},
-        {"print", no_argument, NULL, 'p'},
-        {"generate", no_argument, NULL, 'g'},
-        {0},
+        {"seeds", required_argument, NULL, 'n'},    {"from", required_argument, NULL, 's'},
+        {"mode", required_argument, NULL, 'm'},     {"fault", required_argument, NULL, 'f'},
+        {"failures", required_argument, NULL, 'k'}, {"no-shrink", no_argument, NULL, 'u'},
+        {"print", no_argument, NULL, 'p'},          {"generate", no_argument, NULL, 'g'},
+        {"models", no_argument, NULL, 'd'},         {0},
     };
-    command read = {.options.seed = 1, .seeds = 2000, .most_failures = 1, .shrinks = true};
+    command read = {
+        .options.seed = 1, .seeds = 2000, .most_failures = 1, .shrinks = true, .generate = generate_program};
     for (int letter; (letter = getopt_long(count, arguments, "", known, NULL)) != -1;) {
         switch (letter) {
         case 'n': read.seeds = number_of(optarg); break;
@@ -75,6 +73,7 @@ static command read_command(int count, char **arguments) {
         case 'u': read.shrinks = false; break;
         case 'p': read.prints = true; break;
         case 'g': read.only_generates = true; break;
+        case 'd': read.generate = generate_model; break;
         default: exit(2);
         }
     }
@@ -144,7 +143,7 @@ static void compare_seeds(command *asked, tally *total) {
     char folder[] = P_tmpdir "/amno-compare-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) != 0) stop("cannot make", folder);
     for (; total->programs < asked->seeds && total->failures < asked->most_failures; asked->options.seed++) {
-        generated_program program = generate_program(asked->options.seed);
+        generated_program program = asked->generate(asked->options.seed);
         if (asked->prints) {
             printf("// seed %" PRIu64 "\n%s\n", asked->options.seed, program.plain);
             if (program.composed) printf("/* composed.flg\n%s*/\n", program.composed);
@@ -161,7 +160,7 @@ static void compare_seeds(command *asked, tally *total) {
 
 static void generate_seeds(const command *asked) {
     for (uint64_t seed = asked->options.seed; seed < asked->options.seed + asked->seeds; seed++) {
-        generated_program program = generate_program(seed);
+        generated_program program = asked->generate(seed);
         printf("// seed %" PRIu64 "\n%s\n", seed, program.plain);
         generated_program_free(&program);
     }

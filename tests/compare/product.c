@@ -162,6 +162,7 @@ static bool split(session *run, uint32_t side) {
 
 static void retire(session *run, uint32_t side) {
     run->result.answers += amno_statistics_of(run->machines[side])->answers;
+    run->result.nodes += amno_statistics_of(run->machines[side])->nodes;
     run->result.substitutions += amno_statistics_of(run->machines[side])->substitutions;
     amno_machine_free(run->machines[side]);
 }

@@ -16,6 +16,8 @@ typedef struct {
 } generated_program;
 
 generated_program generate_program(uint64_t seed);
+// A model with finite domains, in place of a general program.
+generated_program generate_model(uint64_t seed);
 void generated_program_free(generated_program *program);
 
 // SplitMix64.

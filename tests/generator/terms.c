@@ -117,6 +117,7 @@ static const production arithmetic[] = {
     {1, "ShiftRight($j,$j%70-2)"},
     {3, "Compare($?$=,$=)"},
     {2, "($k..3)"},
+    {2, "Within($k,3)"},
     {2, "(0..$j%3)"},
     {1, "($j%4..2)"},
     {2, "($v..$w+$k)"},

@@ -7,7 +7,7 @@
 enum { MOST_GENERAL_CALLS = 8 };
 // After so many calls with the same inputs and ever larger outputs, the next leaves its outputs open.
 enum { GROWING_CALLS = 16 };
-enum { DEEPEST_CALL = 1000 };
+enum { DEEPEST_CALL = 200 };
 
 typedef struct {
     net own;      // its points and difference edges

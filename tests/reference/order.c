@@ -46,7 +46,7 @@ static bool learn_from_rule(reference_machine *machine, const netfmt_rule *rule,
     bool changed = false;
     for (uint32_t e = 0; e < rule->element_count; e++) {
         const netfmt_element *element = &rule->elements[e];
-        changed |= raise_flag(&facts->has_choice, element->kind == NETFMT_SYSTEM && element->id == NETFMT_RANGE);
+        changed |= raise_flag(&facts->has_choice, element->kind == NETFMT_SYSTEM && netfmt_is_range(element->id));
         if (element->kind == NETFMT_CALL) {
             changed |= raise_flag(&facts->has_choice, machine->facts[element->id].has_choice);
             changed |= raise_flag(&facts->recursive, machine->facts[element->id].recursive);

@@ -27,7 +27,7 @@ bool system_waits(reference_machine *machine, const net *in, const net_element *
 }
 
 bool must_enumerate(const net *in, const net_element *element) {
-    return element->source->id == NETFMT_RANGE && !is_bound(in, element->points[2]);
+    return netfmt_is_range(element->source->id) && !is_bound(in, element->points[2]);
 }
 
 bool runs_backwards(const net *in, const net_element *element) {
@@ -155,7 +155,7 @@ certainty system_tuples(reference_machine *machine, const net *in, const net_ele
     for (uint32_t i = 0; i < element->source->inputs + element->source->outputs; i++)
         values[i] = resolve(machine, in, element->points[i]);
     if (has_wrong_input(machine, element->source, values)) return MISTYPED;
-    if (element->source->id == NETFMT_RANGE)
+    if (netfmt_is_range(element->source->id))
         range_tuples(machine, values, out);
     else if (complete(machine, element->source, values))
         NETFMT_PUSH(*out, values);

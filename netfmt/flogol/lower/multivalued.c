@@ -135,7 +135,7 @@ static bool follow_elements(analysis *self, uint32_t caller, const view *seen) {
         const netfmt_element *element = &seen->rule->elements[i];
         bool is_used = false;
         for (uint32_t j = 0; j < element->outputs; j++) is_used |= seen->uses[element->points[element->inputs + j]];
-        if (is_used && element->kind == NETFMT_SYSTEM && element->id == NETFMT_RANGE) return true;
+        if (is_used && element->kind == NETFMT_SYSTEM && netfmt_is_range(element->id)) return true;
         if (!is_used || element->kind != NETFMT_CALL) continue;
         NETFMT_PUSH(self->dependences, (dependence){element->id, caller});
         reach(self, element->id);

@@ -1,0 +1,19 @@
+// The part of a machine that holds solvers; search/labelling.c keeps it.
+#pragma once
+
+#include "amno/core/value.h"
+
+enum { AMNO_KEPT_SOLVERS = 4 };
+
+typedef struct {
+    struct amno_solver *solver; // NULL if the place is free
+    netfmt_buffer model;        // as its bytes
+    amno_value box;             // that last had those, as of this many collections
+    uint64_t hash, collections;
+    size_t charged;
+} amno_kept_solver;
+
+typedef struct {
+    amno_kept_solver kept[AMNO_KEPT_SOLVERS]; // the one that was used last comes first
+    uint64_t trusted_calls;                   // see operations/postpone.c
+} amno_domains;
