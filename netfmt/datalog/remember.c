@@ -53,7 +53,7 @@ static void skip_aliases(netfmt_grammar *grammar) {
     free(targets);
 }
 
-enum { IS_COUNTED = 1, IS_UNCOUNTED = 2 };
+enum { IS_COUNTED = 1, IS_UNCOUNTED = 2, HAS_MEMO = 4 };
 
 // For each relation, the ways in which it is used.
 static uint8_t *find_uses(const netfmt_grammar *grammar, bool counts) {
@@ -74,6 +74,9 @@ static uint8_t *find_uses(const netfmt_grammar *grammar, bool counts) {
             uses[callee] |= use;
         }
     }
+    for (const netfmt_relation *memo = grammar->relations.items;
+         memo < grammar->relations.items + grammar->relations.count; memo++)
+        if (memo->kind == NETFMT_MEMO) uses[memo->searched] |= HAS_MEMO;
     free(pending.items);
     free(callees.items);
     return uses;
@@ -112,9 +115,13 @@ static uint32_t when_known(const rewriting *work, uint64_t places, uint32_t then
     return choice;
 }
 
+// A cycle that a Memo breaks would end anyway, but its other relations would repeat their answers many times over.
 static bool is_to_remember(const rewriting *work, uint32_t number) {
-    return work->cycles.on_cycle[number] && work->datalog.relations[number].is_datalog &&
-           work->uses[number] & IS_UNCOUNTED && work->grammar->relations.items[number].parent == NETFMT_NONE;
+    const netfmt_relation *relation = &work->grammar->relations.items[number];
+    const bool shares_cycle =
+        work->datalog.components.on_cycle[number] && relation->kind == NETFMT_RULES && !(work->uses[number] & HAS_MEMO);
+    return (work->cycles.on_cycle[number] || shares_cycle) && work->datalog.relations[number].is_datalog &&
+           work->uses[number] & IS_UNCOUNTED && relation->parent == NETFMT_NONE;
 }
 
 static bool must_change(const rewriting *work, const uint32_t *members, uint32_t count) {
@@ -154,6 +161,7 @@ static void rewrite(const rewriting *work, const uint32_t *members, uint32_t cou
         if (!is_to_remember(work, number)) continue;
         const uint32_t memo = add_search(work, NETFMT_MEMO, rules);
         entries[i] = inside[i] = when_known(work, work->datalog.relations[number].needs, memo, rules);
+        if (!work->cycles.on_cycle[number]) continue;
         uint64_t state = 0;
         const uint32_t first_added = (uint32_t)grammar->relations.count;
         const uint32_t closure = netfmt_add_tail_closure(grammar, &work->datalog, number, &state);

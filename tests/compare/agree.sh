@@ -7,6 +7,7 @@ seeds=400
 [[ -z ${AMNO_SANITIZE-} ]] || seeds=100
 
 "$compare" tests/cases/numbers/rejected_after_closure.flg >"$scratch/closure" || fail "$(cat "$scratch/closure")"
+"$compare" --models --seeds "$seeds" >"$scratch/models" || fail "$(cat "$scratch/models")"
 "$compare" --seeds "$seeds" | tee "$scratch/summary"
 
 # at_least WHAT PERCENT

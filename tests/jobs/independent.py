@@ -97,12 +97,16 @@ def money() -> Lines:
             yield answer(send, more, send + more)
 
 
-def sudoku() -> Lines:
-    cells = re.findall(r"[1-9_]", source("sudoku").split("\nPuzzle =")[1].split(";")[0])
+def solutions_of_sudoku(given: dict[int, int]) -> Lines:
     unequal = [(a, b) for a, b in itertools.combinations(range(81), 2)
                if a // 9 == b // 9 or a % 9 == b % 9 or (a // 27, a % 9 // 3) == (b // 27, b % 9 // 3)]
-    for grid in assignments(range(1, 10), unequal, {i: int(cell) for i, cell in enumerate(cells) if cell != "_"}):
+    for grid in assignments(range(1, 10), unequal, given):
         yield answer([grid[row:row + 9] for row in range(0, 81, 9)])
+
+
+def sudoku() -> Lines:
+    cells = re.findall(r"[1-9_]", source("sudoku").split("\nPuzzle =")[1].split(";")[0])
+    return solutions_of_sudoku({i: int(cell) for i, cell in enumerate(cells) if cell != "_"})
 
 
 def colouring() -> Lines:
@@ -356,6 +360,51 @@ def knapsack() -> Lines:
             loss, count, taken = best[room - weight]
             best[room] = min(best[room], (loss - worth, count + 1, [i, *taken]))
     yield answer(-best[-1][0], best[-1][2])
+
+
+def hard_sudoku() -> Lines:
+    return solutions_of_sudoku({9 * int(row["Row"]) + int(row["Column"]) - 10: int(row["Digit"])
+                                for row in table("hard_sudoku.csv")})
+
+
+def fewest_colours(pairs: Sequence[tuple[int, int]], most_of_one: int) -> Lines:
+    return (answer(next(count for count in itertools.count(2)
+                        for colours in assignments(range(count), pairs, dict(zip(pairs[0], (0, 1))))
+                        if max(Counter(colours).values()) <= most_of_one)),)
+
+
+def conflicts() -> Lines:
+    return fewest_colours([(int(row["From"]), int(row["To"])) for row in table("conflicts.csv")], sys.maxsize)
+
+
+def timetable() -> Lines:
+    rows = table("timetable.csv")
+    exams = sorted({row["Exam"] for row in rows})
+    return fewest_colours([(exams.index(a["Exam"]), exams.index(b["Exam"])) for a, b in itertools.combinations(rows, 2)
+                           if a["Student"] == b["Student"]], constant("timetable", "Rooms"))
+
+
+def jobshop() -> Lines:
+    """Branch and bound over the active schedules of Giffler and Thompson."""
+    jobs = [[(row["machine"], int(row["duration"])) for row in rows]
+            for _, rows in itertools.groupby(table("jobshop.csv"), lambda row: row["job"])]
+
+    def soonest(rest: list[tuple[int, list[tuple[str, int]]]], free: dict[str, int], best: int) -> int:
+        ready = [(max(time, free[steps[0][0]]), *steps[0], job) for job, (time, steps) in enumerate(rest) if steps]
+        loads = Counter(free)
+        for machine, length in (step for _, steps in rest for step in steps):
+            loads[machine] += length
+        bound = max(*loads.values(), *(start + sum(n for _, n in rest[job][1]) for start, _, _, job in ready))
+        if not ready or bound >= best:
+            return min(best, bound)
+        end, first = min((start + length, machine) for start, machine, length, _ in ready)
+        for start, machine, length, job in sorted(ready):
+            if machine == first and start < end:
+                later = [*rest[:job], (start + length, rest[job][1][1:]), *rest[job + 1:]]
+                best = soonest(later, {**free, machine: start + length}, best)
+        return best
+
+    yield answer(soonest([(0, steps) for steps in jobs], {machine: 0 for machine, _ in jobs[0]}, sys.maxsize))
 
 
 def main() -> int:

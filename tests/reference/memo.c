@@ -7,7 +7,7 @@
 enum { MOST_GENERAL_CALLS = 8 };
 // After so many calls with the same inputs and ever larger outputs, the next leaves its outputs open.
 enum { GROWING_CALLS = 16 };
-enum { DEEPEST_CALL = 200 };
+enum { DEEPEST_CALL = 50 };
 
 typedef struct {
     net own;      // its points and difference edges
@@ -38,7 +38,6 @@ typedef struct fixpoint {
 struct memo_store {
     table_set complete;
     fixpoint *newest;
-    uint32_t depth; // of calls that are running inside each other
     NETFMT_VECTOR(memo_table *) all;
 };
 
@@ -129,9 +128,7 @@ static void offer(reference_machine *machine, fixpoint *cycle, memo_table *table
 
 static void run(reference_machine *machine, fixpoint *cycle, memo_table *table) {
     const netfmt_relation *relation = relation_of(machine, table);
-    if (++machine->memo->depth > DEEPEST_CALL) machine->work = -1;
     inner_answers answers = search_call(machine, relation->searched, &table->call.own, table->call.points, cycle);
-    machine->memo->depth--;
     for (size_t i = 0; i < answers.nets.count; i++)
         offer(machine, cycle, table, &answers.nets.items[i], table->call.points);
     const certainty found = certainty_of(&answers);
@@ -243,7 +240,7 @@ static const memo_table *table_for(reference_machine *machine, const net *in, co
         if (found) return found;
         add(&cycle->tables, call);
         cycle->has_changed = true; // so a call that would nest too deep runs in the next round
-        if (machine->memo->depth < DEEPEST_CALL / 2) run(machine, cycle, call);
+        if (machine->nesting < DEEPEST_CALL) run(machine, cycle, call);
         return call;
     }
     for (cycle = machine->memo->newest; cycle && !call->found; cycle = cycle->outer)
