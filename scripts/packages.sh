@@ -7,7 +7,7 @@ build_packages=(
     libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libpcre2-dev libglpk-dev
 )
 test_packages=(
-    libcmocka-dev python3 procps graphviz groff-base
+    libcmocka-dev python3 procps graphviz groff-base binutils-x86-64-linux-gnu
 )
 cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux
@@ -29,7 +29,4 @@ coverage_packages=(
 )
 other_build_packages=(
     clang mpich libmpich-dev
-)
-cross_packages=(
-    gcc-s390x-linux-gnu libc6-dev-s390x-cross qemu-user
 )

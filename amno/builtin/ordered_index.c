@@ -69,7 +69,7 @@ void amno_note_passed_rows(amno_machine *machine, amno_relation *table, uint64_t
                            uint64_t rows) {
     ordered_index *index = find_or_add(machine->program, table, columns, column);
     const uint64_t count = table->source->rule_count;
-    if (index->rows || (index->passed += rows) < SCANS_FOR_A_SORT * count) return;
+    if (index->rows || atomic_fetch_add(&index->passed, rows) + rows < SCANS_FOR_A_SORT * count) return;
     // The search is only slower without it, so it must not be what fills the memory.
     if (!amno_can_afford(machine, 4 * count * sizeof(amno_ordered_row))) return;
     amno_lock(machine->program);

@@ -135,7 +135,7 @@ bool amno_recall_search(amno_machine *machine, amno_value goal) {
 }
 
 static bool keep_list(amno_machine *machine, repeat *last, amno_value list) {
-    enum { ROOM_FOR_A_BYTE = 4 * AMNO_CELLS_FOR_A_BYTE * sizeof(amno_value) };
+    enum { ROOM_FOR_A_BYTE = sizeof(amno_value) * 4 * AMNO_CELLS_FOR_A_BYTE };
     amno_encoder encoder = {.known_only = true, .shares = true};
     last->result.count = 0;
     const bool fits = amno_encode(machine, &encoder, list, &last->result) == AMNO_ENCODED &&

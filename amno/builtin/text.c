@@ -248,9 +248,9 @@ amno_outcome amno_builtin_places(amno_machine *machine, const amno_value *inputs
 
 static inline amno_outcome change_case(amno_machine *machine, const amno_value *inputs, bool to_upper,
                                        amno_value *result) {
-    netfmt_buffer changed = {0};
     netfmt_bytes text = amno_text_of(inputs[0]);
-    NETFMT_RESERVE(changed, text.length + text.length / 2 + 4); // two bytes may become three
+    const size_t room = text.length + text.length / 2 + 4; // two bytes may become three
+    netfmt_buffer changed = {netfmt_reallocate(NULL, room, 1), 0, room};
     while (text.length) {
         const uint8_t byte = *text.data;
         if (byte < 0x80) {

@@ -16,4 +16,4 @@ typedef struct {
 
 // Fills `order` with the numbers of the calls that go before the first barrier, up to 64, and returns their count. The
 // program's lock must be held.
-uint32_t amno_order_join(amno_program *program, const amno_join_request *join, uint32_t *order);
+uint32_t amno_order_join(amno_program *program, const amno_join_request *request, uint32_t *order);

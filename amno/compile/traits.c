@@ -46,7 +46,7 @@ void amno_find_traits(amno_program *program, const uint32_t *members, size_t cou
                 relation->binds_early = netfmt_arena_allocate(&program->arena, relation->count, sizeof(bool));
             for (uint32_t rule = 0; rule < relation->source->rule_count; rule++) {
                 if (!relation->rules[rule] || relation->rules[rule]->element_count == 0) continue;
-                NETFMT_RESERVE(early, relation->rules[rule]->point_count + 1);
+                NETFMT_RESERVE(early, (size_t)relation->rules[rule]->point_count + 1);
                 study_rule(program, relation, relation->rules[rule], early.items);
             }
         }

@@ -9,7 +9,7 @@ typedef struct {
     amno_value sample;
     uint64_t next_sample_at, answers; // substitutions; and the answers when it was taken
     uint64_t next_look_at;
-    uint32_t misses; // safe points in a row that were no call; until it is zero again, the machine stops at each
-    uint32_t operation;               // of `last_call`
-    netfmt_buffer last_call;          // as text, once the heap is large
+    uint32_t misses;    // safe points in a row that were no call; until it is zero again, the machine stops at each
+    uint32_t operation; // of `last_call`
+    netfmt_buffer last_call; // as text, once the heap is large
 } amno_descent;

@@ -154,7 +154,7 @@ static void post_requirements(amno_modeller *modeller, amno_form selector) {
 static bool translate_choice(amno_modeller *modeller, amno_value goal, const amno_postponable *choice) {
     const uint32_t width = amno_goal_count(goal);
     amno_form given[AMNO_WIDEST_POSTPONED];
-    bool wanted[AMNO_WIDEST_POSTPONED], orders = true, has_variable = false;
+    bool wanted[AMNO_WIDEST_POSTPONED] = {0}, orders = true, has_variable = false;
     for (uint32_t i = 0; i < width; i++) {
         const amno_value point = amno_resolve(amno_goal_points(goal)[i]);
         given[i] = amno_form_for(modeller, point);

@@ -124,10 +124,12 @@ static const amno_instruction *bind_to_union(amno_machine *machine, const amno_v
     const amno_instruction *next = NULL;
     amno_memo_table *table = NULL;
     amno_lone_row room;
-    for (size_t i = 0; i < goals->count; i++)
+    bool lacks_defaults = has_default(machine, goals->items[0]);
+    for (size_t i = 0; i < goals->count; i++) {
         if (!groups_of(machine, goals->items[i], &table, &room, &next)) return next;
-    if (has_default(machine, goals->items[0]) || table->lacks_defaults)
-        amno_note_use_of_groups(machine->searches.evaluation);
+        lacks_defaults |= table->lacks_defaults;
+    }
+    if (lacks_defaults) amno_note_use_of_groups(machine->searches.evaluation);
     amno_value box = 0;
     amno_rows *groups = amno_new_boxed_rows(machine, (uint32_t)points->count, &box);
     for (size_t i = 0; i < goals->count; i++) {

@@ -30,7 +30,7 @@ static void grow_slots(amno_machine *machine, amno_memo *memo) {
     amno_advise_huge_pages(memo->term_slots, count * sizeof *old);
     memset(memo->term_slots, 0, count * sizeof *old);
     memo->term_slot_count = count;
-    for (size_t i = 0; i < old_count; i++)
+    for (size_t i = 0; old && i < old_count; i++)
         if (old[i].serial) place(memo, old[i]);
     free(old);
     amno_charge_shared(machine, (int64_t)((count - old_count) * (sizeof *old + sizeof(amno_value))));

@@ -150,8 +150,7 @@ static uint32_t growing_relation(const amno_machine *machine) {
         const uint32_t part = relation_in(machine, frame);
         if (!relations[part].source || !relations[part].recursive) continue;
         const uint32_t operation = written_relation(machine->program, part);
-        const uint64_t count =
-            ++*amno_hash_slot(&counts, operation) + (relations[part].on_cycle ? FRAMES_SAMPLED : 0);
+        const uint64_t count = ++*amno_hash_slot(&counts, operation) + (relations[part].on_cycle ? FRAMES_SAMPLED : 0);
         if (count > best_count) best = operation, best_count = count;
     }
     amno_hash_clear(&counts);

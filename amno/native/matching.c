@@ -159,7 +159,7 @@ void amno_translate_switch(amno_translator *t) {
     }
     if (cases.items) qsort(cases.items, cases.count, sizeof *cases.items, compare_cases);
     find_key(t, tested, has_boxes);
-    search_cases(t, tested.name, cases.items, cases.count, amno_label_of(t, code->target));
+    search_cases(t, tested.name, cases.items, cases.items ? cases.count : 0, amno_label_of(t, code->target));
     free(cases.items);
     t->state.code = NULL;
 }

@@ -124,7 +124,8 @@ static amno_value guessed_output(amno_machine *machine, amno_value aggregate) {
     for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL; rest = amno_tail(rest)) {
         const amno_value goal = amno_head(rest);
         amno_note_steps(machine, 1);
-        for (uint32_t place = 0; amno_may_guess(amno_relation_of(machine, goal)) && place < amno_goal_count(goal); place++) {
+        for (uint32_t place = 0; amno_may_guess(amno_relation_of(machine, goal)) && place < amno_goal_count(goal);
+             place++) {
             const amno_value point = amno_resolve(amno_goal_points(goal)[place]);
             if (!amno_is_point(point)) continue;
             if (has_point(aggregate, 0, inputs, point)) return AMNO_NIL;
@@ -138,7 +139,8 @@ static amno_value guessed_output(amno_machine *machine, amno_value aggregate) {
 static bool must_wait_for_groups(amno_machine *machine) {
     amno_value *awaited = &machine->roots[AMNO_ROOT_KEPT];
     *awaited = AMNO_NIL;
-    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL && *awaited == AMNO_NIL; rest = amno_tail(rest)) {
+    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL && *awaited == AMNO_NIL;
+         rest = amno_tail(rest)) {
         const netfmt_relation *source = amno_relation_of(machine, amno_head(rest))->source;
         if (source && netfmt_has_groups(source->kind)) *awaited = guessed_output(machine, amno_head(rest));
     }

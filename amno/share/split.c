@@ -72,7 +72,7 @@ static share share_of(const amno_machine *machine, size_t place, size_t most_byt
         // These rows travel in the bundle.
         const amno_row_list *list = amno_address(slots[AMNO_SCAN_LIST], 0);
         const size_t half = (size_t)amno_number(slots[AMNO_SCAN_END] - slots[AMNO_SCAN_AT]) / 2;
-        const size_t most = 1 + most_bytes / (BYTES_FOR_A_CELL * (list->width + 1U));
+        const size_t most = 1 + most_bytes / (BYTES_FOR_A_CELL * ((size_t)list->width + 1));
         const amno_value middle = slots[AMNO_SCAN_END] - amno_small((int64_t)(half < most ? half : most));
         if (half) return (share){place, {&slots[AMNO_SCAN_AT], middle}, {&slots[AMNO_SCAN_END], middle}};
     }

@@ -27,8 +27,10 @@ bool engine_standings_add(engine_standings *standings, netfmt_bytes answer) {
 
 void engine_standings_free(engine_standings *standings) {
     free(standings->answers.items);
+    standings->answers = (netfmt_buffer){0};
     engine_answer_set_free(standings->seen);
     atomic_fetch_add(&standings->budget->remaining, standings->charged);
-    *standings = (engine_standings){
-        .program = standings->program, .budget = standings->budget, .keeps_ties = standings->keeps_ties};
+    standings->seen = NULL;
+    standings->count = 0;
+    standings->charged = 0;
 }

@@ -13,13 +13,13 @@ typedef struct {
     uint32_t rank_count; // 0 but at rank 0
     engine_rank_summary *ranks;
     engine_counters total;
-    amno_table_statistics *tables; // for each relation of the grammar, over all ranks
+    amno_table_statistics *tables;       // for each relation of the grammar, over all ranks
     double wall_seconds, search_seconds; // with loading, and without; the caller sets these
 } engine_summary;
 
 // All ranks together.
 void engine_summary_gather(engine_summary *summary, const engine_world *world, const engine_counters *own,
- const amno_program *program, const netfmt_grammar *grammar);
+                           const amno_program *program, const netfmt_grammar *grammar);
 void engine_summary_free(engine_summary *summary);
 
 void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,

@@ -87,7 +87,7 @@ static void put_short_number(netfmt_buffer *out, int64_t above, int64_t below) {
 }
 
 static void put_long_number(netfmt_orderer *orderer, netfmt_constant constant) {
-    const mpz_ptr above = mpq_numref(orderer->number), below = mpq_denref(orderer->number);
+    mpz_ptr above = mpq_numref(orderer->number), below = mpq_denref(orderer->number);
     (void)netfmt_import_number(orderer->number, constant);
     bool is_odd = false;
     for (; mpz_sgn(below); is_odd = !is_odd) {

@@ -204,6 +204,7 @@ static netfmt_rule entry_rule(const cycle *tail, uint32_t closure, uint32_t exit
     const uint32_t width = tail->state_width;
     builder build = {.rule = {.position = member_at(tail, 0).position}};
     netfmt_numbers points = {0};
+    NETFMT_RESERVE(build.head, MOST_POINTS);
     while (build.rule.point_count < width_of(tail, 0)) NETFMT_PUSH(build.head, build.rule.point_count++);
     add_state(tail, &build, 0, build.head.items, &points);
     for (uint32_t i = 0; closure != NETFMT_NONE && i < width; i++) NETFMT_PUSH(points, build.rule.point_count++);

@@ -92,4 +92,5 @@ def domains(suite: Suite) -> None:
             print_row(f"{'':<10}{peer}", f"{cost.processor:.3f}", f"{cost.megabytes:.1f}",
                       f"{own.processor / cost.processor:.3f}")
         ratios.append(own.processor / min(cost.processor for cost in others))
-    print(f"geometric mean of amno / the faster peer: {statistics.geometric_mean(ratios):.3f}; worst: {max(ratios):.2f}")
+    mean = statistics.geometric_mean(ratios)
+    print(f"geometric mean of amno / the faster peer: {mean:.3f}; worst: {max(ratios):.2f}")

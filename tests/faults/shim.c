@@ -1,5 +1,5 @@
-// Preloaded into amno to make one call fail. AMNO_FAULT is `allocation N` or `write N`, with N from 1. The file that
-// AMNO_FAULT_MARK names is made at that moment, so a run that leaves none had fewer than N such calls.
+// Preloaded into amno to make one call fail. AMNO_FAULT is `allocation N`, `write N` or `code N`, with N from 1. The
+// file that AMNO_FAULT_MARK names is made at that moment, so a run that leaves none had fewer than N such calls.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name): these are libc's.
@@ -26,6 +27,7 @@ typedef struct {
 } call_kind;
 
 static call_kind allocations = {.word = "allocation", .error = ENOMEM}, writes = {.word = "write", .error = ENOSPC};
+static call_kind protections = {.word = "code", .error = EACCES};
 
 static _Thread_local bool is_spared __attribute__((tls_model("initial-exec")));
 static const char *mark;
@@ -34,7 +36,7 @@ __attribute__((constructor)) static void arm(void) {
     const char *fault = getenv("AMNO_FAULT");
     mark = getenv("AMNO_FAULT_MARK");
     if (!fault || !mark) abort();
-    call_kind *kind = strncmp(fault, writes.word, strlen(writes.word)) == 0 ? &writes : &allocations;
+    call_kind *kind = *fault == *writes.word ? &writes : *fault == *protections.word ? &protections : &allocations;
     kind->until_fault = strtol(fault + strlen(kind->word), NULL, 10);
 }
 
@@ -91,6 +93,10 @@ ssize_t write(int descriptor, const void *data, size_t length) {
 size_t fwrite(const void *data, size_t size, size_t count, FILE *file) {
     fills_up(fileno(file));
     return REAL(fwrite)(data, size, count, file);
+}
+
+int mprotect(void *pages, size_t length, int protection) {
+    return protection & PROT_EXEC && fails(&protections) ? -1 : REAL(mprotect)(pages, length, protection);
 }
 
 int fsync(int descriptor) {

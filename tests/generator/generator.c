@@ -15,7 +15,7 @@ static const char helpers[] = "Same = {x,x :};\n"
                               "Either = {x,x,_ :} | {x,_,x :};\n"
                               "Late = {n,x,x : ? n<=0} | {n,x,y : ? n>0 & @(n-1,x,y)};\n"
                               "Hidden = {x : y ? (x=y | Late(0,0,1))};\n"
-"Step[R] = R;\n";
+                              "Step[R] = R;\n";
 
 static const callable library[] = {
     {"Append", "ll", "l"}, {"Append", "ll", "l"},     {"Length", "l", "i"}, {"Reverse", "l", "l"},

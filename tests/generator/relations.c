@@ -142,7 +142,8 @@ static const char *write_step(writer *w, const char *signature) {
 
 // With no Closure around it, a step may be called in any direction.
 static callable remember_something(writer *w) {
-    static const char *const recursions[] = {"Memo[# | {a : @(#(a))}]", "Memo[{a : #(@(a))} | #]", "Memo[# | {a : @(@(a))}]",
+    static const char *const recursions[] = {"Memo[# | {a : @(#(a))}]", "Memo[{a : #(@(a))} | #]",
+                                             "Memo[# | {a : @(@(a))}]",
                                              "Memo[{a : a} | {a : b ? @(a)=c & #(c)=b & b<>a}]"};
     static const char *const costs[] = {"Least[{a,#(a) : 1} | {a,#(b) : @(a,b)+1}]",
                                         "Least[{a,b : Abs(b) ? #(a)=b} | {a,c : @(a,b)+@(b,c)}]",

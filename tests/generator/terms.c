@@ -203,7 +203,8 @@ const char *choose_template(writer *w, const production *productions, size_t cou
 
 char random_type(writer *w) {
     static const char types[] = {'i', 'i', 'i', 'i', 'i', 'i', 'l', 'l', 'l', 'l', 't', 't', 't', 's'};
-    return chance(w, w->texts / 2) ? 's' : PICK(w, types);
+    if (chance(w, w->texts / 2)) return 's';
+    return PICK(w, types);
 }
 
 const char *random_signature(writer *w, uint32_t least, uint32_t most) {

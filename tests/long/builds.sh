@@ -1,10 +1,11 @@
 #!/bin/bash
-# Usage: tests/long/builds.sh [other] [mpi] [big-endian]
+# Usage: tests/long/builds.sh [other] [mpi] [big-endian] [aarch64]
 # Builds amno in ways that the usual tests do not, and runs the cases and the stored files on each. By default, all.
 #   other       with Clang, against MPICH, and without GLPK
 #   mpi         against Debian's Open MPI and MPICH, and conda-forge's Open MPI 5, each under its own launcher and the
 #               others'. It needs micromamba
 #   big-endian  for s390x, run under qemu-user. Its libraries come from apt's sources into a temporary folder
+#   aarch64     likewise, for 64-bit ARM
 source "$(dirname "$0")/../../scripts/common.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -82,9 +83,11 @@ mpi() {
 }
 
 # The headers are taken without their dependencies, which would bring a second compiler.
+# unpack_foreign_libraries FOLDER ARCHITECTURE
 unpack_foreign_libraries() {
-    local apt=(apt-get -qq -o APT::Architecture=s390x -o APT::Architectures::=s390x -o APT::Sandbox::User="$(id -un)"
+    local apt=(apt-get -qq -o APT::Architecture="$2" -o APT::Architectures::="$2" -o APT::Sandbox::User="$(id -un)"
         -o Dir::State="$scratch/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$scratch/apt")
+    rm -rf "$scratch/apt"
     mkdir -p "$scratch"/apt/{lists,archives}/partial "$1"
     "${apt[@]}" update
     "${apt[@]}" install -y --download-only --no-install-recommends \
@@ -94,31 +97,40 @@ unpack_foreign_libraries() {
     for package in "$scratch"/apt/archives/*.deb; do dpkg-deb -x "$package" "$1"; done
 }
 
-big-endian() {
-    install_missing "${build_packages[@]}" python3 "${cross_packages[@]}"
-    local folder=$scratch/build system=$scratch/s390x target=s390x-linux-gnu cases
+# emulate PROCESSOR DEBIAN_ARCHITECTURE LOADER
+emulate() {
+    local folder=$scratch/build-$1 system=$scratch/$1 target=$1-linux-gnu cases
     local libraries=$system/usr/lib/$target
-    unpack_foreign_libraries "$system"
+    install_missing "${build_packages[@]}" python3 qemu-user "gcc-$target" "libc6-dev-$2-cross"
+    unpack_foreign_libraries "$system" "$2"
     # The loader's own link is absolute.
-    ln -sfr "$system/lib/$target/ld64.so.1" "$system/lib/ld64.so.1"
+    ln -sfr "$system/lib/$target/$3" "$system/lib/$3"
     local -x PKG_CONFIG_SYSROOT_DIR=$system PKG_CONFIG_LIBDIR=$libraries/pkgconfig
     configure "$folder" \
-        -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=s390x -DCMAKE_C_COMPILER=$target-gcc -DAMNO_WERROR=ON \
+        -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$1" -DCMAKE_C_COMPILER="$target-gcc" -DAMNO_WERROR=ON \
         -DCMAKE_C_FLAGS="-isystem $system/usr/include -isystem $system/usr/include/$target" \
         -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link=$libraries:$system/lib/$target" -DCMAKE_PREFIX_PATH="$system/usr" \
         -DMPI_C_LIB_NAMES=mpich -DMPI_mpich_LIBRARY="$libraries/libmpich.so.12" -DMPI_SKIP_COMPILER_WRAPPER=ON \
         -DMPI_C_HEADER_DIR="$system/usr/include/$target/mpich" -DAMNO_GLPK=OFF
     build "$folder" amno
-    printf '#!/bin/bash\nexec qemu-s390x -L %q %q "$@"\n' "$system" "$folder/bin/amno" >"$scratch/amno"
+    printf '#!/bin/bash\nexec qemu-%s -L %q %q "$@"\n' "$1" "$system" "$folder/bin/amno" >"$scratch/amno"
     chmod +x "$scratch/amno"
     # The emulator's own memory would count towards these limits.
     mapfile -t cases < <(grep -rL --include='*.flg' -- '--memory-limit 24M' tests/cases)
     check_alone "$scratch/amno" "${cases[@]}"
 }
 
-(($#)) || set -- other mpi big-endian
+big-endian() {
+    emulate s390x s390x ld64.so.1
+}
+
+aarch64() {
+    emulate aarch64 arm64 ld-linux-aarch64.so.1
+}
+
+(($#)) || set -- other mpi big-endian aarch64
 for check in "$@"; do
-    [[ $check == other || $check == mpi || $check == big-endian ]] || wrong_usage "there is no check '$check'"
+    [[ $check =~ ^(other|mpi|big-endian|aarch64)$ ]] || wrong_usage "there is no check '$check'"
     "$check"
     echo "$check: passed"
 done

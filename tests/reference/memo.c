@@ -109,7 +109,8 @@ static void offer(reference_machine *machine, fixpoint *cycle, memo_table *table
     pattern answer = {.is_derived = true};
     answer.points = carry_over(machine, final, head, width_of(relation), true, &answer.own);
     answer.line = line_of(machine, &answer.own, answer.points, 0, is_best ? relation->inputs : width_of(relation));
-    pattern *kept = table->answers.items, *end = kept ? kept + table->answers.count : NULL;
+    NETFMT_RESERVE(table->answers, 1);
+    pattern *kept = table->answers.items, *end = kept + table->answers.count;
     while (kept != end && spend(machine, 1) && strcmp(kept->line, answer.line) != 0) kept++;
     if (kept == end) {
         NETFMT_PUSH(table->answers, answer);

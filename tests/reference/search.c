@@ -158,8 +158,10 @@ static const net_element *first_waiting(const net *final) {
 
 // Whether small integers, put for the points that an undecided net waits on, can make an answer of it.
 static bool has_witness(reference_machine *machine, const net *undecided) {
+    // These nest, so each must get less than the one around it.
+    const int64_t work = machine->work / 4 < WORK_FOR_A_WITNESS ? machine->work / 4 : WORK_FOR_A_WITNESS;
     reference_machine aside = {
-        .grammar = machine->grammar, .facts = machine->facts, .work = WORK_FOR_A_WITNESS, .nesting = machine->nesting};
+        .grammar = machine->grammar, .facts = machine->facts, .work = work, .nesting = machine->nesting};
     net_list active = {0};
     NETFMT_PUSH(active, copy_net(&aside, undecided));
     bool found = false;
