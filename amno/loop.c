@@ -111,6 +111,10 @@ static bool advance(amno_machine *machine) {
         return true;
     }
     if (machine->out_of_memory || machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL) return true;
+    if (machine->program->has_domains && !amno_review_domains(machine)) {
+        machine->next = AMNO_FAIL;
+        return true;
+    }
     // A routine looks for a stop before it does anything.
     const bool stops_soon = (machine->program->options.collect_always || machine->descent.misses) &&
                             amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;

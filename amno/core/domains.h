@@ -16,4 +16,5 @@ typedef struct {
 typedef struct {
     amno_kept_solver kept[AMNO_KEPT_SOLVERS]; // the one that was used last comes first
     uint64_t trusted_calls;                   // see operations/postpone.c
+    uint64_t next_review;                     // in substitutions; see amno_review_domains
 } amno_domains;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { CELLS_FOR_A_GOAL = 48, STEPS_OF_A_LOOK = 1 << 20 };
+enum { STEPS_OF_A_REVIEW = 1 << 14, STEPS_FOR_A_GOAL = 64, REVIEWS_APART = 1 << 12, WORK_FOR_A_STEP = 128 };
 
 // Those of the innermost search, the oldest first; and their goals.
 typedef struct {
@@ -181,4 +182,28 @@ void amno_choose_before(amno_machine *machine, amno_value within, amno_value goa
     free_waiting(&found);
     machine->frame = amno_frame_of_goal(machine, goal);
     machine->frame = amno_frame_of_goal(machine, new_range(machine, within, bounds[0], bounds[1]));
+}
+
+bool amno_review_domains(amno_machine *machine) {
+    const uint64_t now = machine->statistics.substitutions;
+    if (now < machine->domains.next_review || !amno_has_blocked(machine)) return true;
+    amno_progress progress = AMNO_STABLE;
+    waiting found = list_waiting(machine);
+    uint64_t steps = STEPS_FOR_A_GOAL * found.goals.count;
+    amno_translation translation;
+    if (amno_translate(machine, (amno_translation_request){&found.goals, &(amno_values){0}, AMNO_ABSENT},
+                       &translation)) {
+        amno_solver *solver = amno_new_solver(translation.model, false);
+        translation.model = (amno_model){0};
+        const uint64_t last_step = STEPS_OF_A_REVIEW + steps;
+        progress = amno_propagate(solver, last_step);
+        if (progress == AMNO_STABLE) progress = amno_label(solver, (amno_search_limits){.last_step = last_step});
+        steps += solver->counts.steps;
+        amno_free_solver(solver);
+    }
+    amno_free_translation(&translation);
+    free_waiting(&found);
+    // The choices that the call has left are most likely under the same condition.
+    machine->domains.next_review = progress == AMNO_EXHAUSTED ? now : now + REVIEWS_APART + WORK_FOR_A_STEP * steps;
+    return progress != AMNO_EXHAUSTED;
 }

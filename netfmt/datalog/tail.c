@@ -204,14 +204,15 @@ static netfmt_rule entry_rule(const cycle *tail, uint32_t closure, uint32_t exit
     const uint32_t width = tail->state_width;
     builder build = {.rule = {.position = member_at(tail, 0).position}};
     netfmt_numbers points = {0};
-    NETFMT_RESERVE(build.head, MOST_POINTS);
-    while (build.rule.point_count < width_of(tail, 0)) NETFMT_PUSH(build.head, build.rule.point_count++);
-    add_state(tail, &build, 0, build.head.items, &points);
+    uint32_t head[MOST_POINTS] = {0};
+    for (uint32_t place = 0; place < width_of(tail, 0); place++)
+        NETFMT_PUSH(build.head, head[place] = build.rule.point_count++);
+    add_state(tail, &build, 0, head, &points);
     for (uint32_t i = 0; closure != NETFMT_NONE && i < width; i++) NETFMT_PUSH(points, build.rule.point_count++);
     if (closure != NETFMT_NONE)
         add_element(tail, &build, (netfmt_element){NETFMT_CALL, closure, 0, width, width, points.items, {0}});
     const size_t last_state = points.count - width;
-    add_carried(tail, 0, build.head.items, &points);
+    add_carried(tail, 0, head, &points);
     add_element(tail, &build,
                 (netfmt_element){NETFMT_CALL, exits, 0, width, tail->carried_count, points.items + last_state, {0}});
     free(points.items);

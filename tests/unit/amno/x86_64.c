@@ -10,7 +10,8 @@
 
 #include <cmocka.h>
 
-enum { REGISTERS = 16, LINE = 160 };
+#define REGISTERS 16
+enum { LINE = 160 };
 static const char *const names[REGISTERS] = {"rbx", "rbp", "r14", "r15", "rsp", "rax", "rdx", "rsi",
                                              "rdi", "r8",  "r9",  "r10", "r11", "rcx", "r12", "r13"};
 static const char *const halves[REGISTERS] = {"ebx", "ebp", "r14d", "r15d", "esp",  "eax", "edx",  "esi",
