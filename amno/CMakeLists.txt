@@ -2,7 +2,7 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(amno_machine STATIC ${sources})
-target_link_libraries(amno_machine PRIVATE strict PkgConfig::PCRE2 PUBLIC netfmt)
+target_link_libraries(amno_machine PRIVATE strict PkgConfig::PCRE2 PUBLIC netfmt m)
 
 # Some Intel cores decode a jump slowly if it crosses a 32-byte boundary.
 include(CheckCCompilerFlag)

@@ -8,6 +8,7 @@
 
 typedef struct amno_program amno_program;
 typedef struct amno_machine amno_machine;
+typedef struct amno_station amno_station;
 
 typedef enum { AMNO_DEPTH, AMNO_BREADTH, AMNO_BEST } amno_search;
 typedef enum { AMNO_FLOW, AMNO_FIRST_FAIL } amno_select;
@@ -21,16 +22,17 @@ typedef struct {
     amno_goal goal;
     // The outputs, from 0, that are to be best. Each later one decides among answers that tie in those before it.
     uint32_t goal_output, later_goals[AMNO_MOST_LATER_GOALS], later_goal_count;
-    uint32_t workers;     // in the whole job, or 0; it bounds how deep forks nest
-    bool keeps_ties;      // an answer that is as good as the bound is wanted too; later goals need this
-    bool drops_repeats;   // the owner wants each answer only once, so the query's derivations need not all be found
-    bool explains;        // keep the order of each rule, for amno_put_plan and amno_put_warnings
-    bool count_only;      // answers are counted in the statistics, and never reported as events
-    bool trace;           // run in the stepper, with an AMNO_TRACE event for each step
-    bool collect_always;  // for tests: collect at every safe point
-    bool compile_at_once; // for tests: compile each template of a bundle at its first use
-    bool interpret;       // make no native code
-    uint32_t hot_after;   // for tests: the arrivals after which code is made native; 0 for the usual number
+    uint32_t workers;        // in the whole job, or 0; it bounds how deep forks nest, and the parts of a fixpoint
+    bool keeps_ties;         // an answer that is as good as the bound is wanted too; later goals need this
+    bool drops_repeats;      // the owner wants each answer only once, so the query's derivations need not all be found
+    bool explains;           // keep the order of each rule, for amno_put_plan and amno_put_warnings
+    bool count_only;         // answers are counted in the statistics, and never reported as events
+    bool trace;              // run in the stepper, with an AMNO_TRACE event for each step
+    bool collect_always;     // for tests: collect at every safe point
+    bool compile_at_once;    // for tests: compile each template of a bundle at its first use
+    bool partitions_at_once; // for tests: partition every fixpoint that can be, and keep its rounds short
+    bool interpret;          // make no native code
+    uint32_t hot_after;      // for tests: the arrivals after which code is made native; 0 for the usual number
     // If set, it is told the place and name of each piece of native code, by one thread at a time.
     void (*name_code)(void *context, const void *start, size_t size, netfmt_bytes name);
     void *name_context;
@@ -75,7 +77,7 @@ typedef enum {
     AMNO_TRACE,     // `bytes` are whole lines of text
     AMNO_NO_MEMORY, // a message and a position. The machine can be saved, with nothing lost, but not run
     AMNO_ERROR,     // a message and a position: the program is wrong, and the run must end
-    AMNO_PARKED,    // it cannot go on until amno_join
+    AMNO_PARKED,    // it cannot go on until amno_join, or until amno_next_woken gives it
     AMNO_RETURNED,  // `bytes` are the fork message of the fork that it was doing, for amno_join. It has no nets now
 } amno_event_kind;
 
@@ -134,6 +136,36 @@ void amno_recall(amno_machine *machine);
 // For a machine that is doing a fork or has no nets: it forgets the fork, and gives back a large heap.
 void amno_clear(amno_machine *machine);
 
+// Machines share inner searches and fixpoints by letters between their workers' stations. A station belongs to the
+// thread of its machines. Letters from one station to another must arrive in order.
+
+typedef struct {
+    // Any number must lead to some station, and this one to this. Those from 0 to the job's workers should all differ.
+    uint64_t number;
+    uint64_t nonce; // it differs from that of every earlier leg of the run
+    bool is_alone;  // no station is in another process
+} amno_station_setup;
+
+typedef struct {
+    uint64_t to;
+    netfmt_buffer bytes;
+} amno_letter;
+
+// It must outlive its machines.
+amno_station *amno_station_new(amno_program *program, amno_budget *budget, amno_station_setup setup);
+void amno_station_free(amno_station *station);
+// A machine without a station keeps its inner searches to itself.
+amno_machine *amno_machine_at(amno_station *station);
+// A letter to send, which is now the caller's. Any call on the station or its machines may make some.
+bool amno_next_letter(amno_station *station, amno_letter *letter);
+// It takes the buffer. False if the letter is malformed, as one from a damaged checkpoint may be.
+bool amno_receive(amno_station *station, netfmt_buffer letter);
+// After that: a machine that was parked and is not now, or a new one, which is then the caller's. NULL if there is
+// none.
+amno_machine *amno_next_woken(amno_station *station);
+// As amno_stream, once no letter of the job is under way.
+void amno_stream_station(amno_station *station, amno_sink sink);
+
 // With a goal, a machine reports only answers that beat its bound, or with `keeps_ties` equal it. Each becomes the
 // bound. Tells it of an answer found elsewhere; one that is no better is ignored.
 void amno_offer_bound(amno_machine *machine, netfmt_bytes answer);
@@ -146,6 +178,7 @@ typedef struct {
     uint64_t answers;
     uint64_t collections;
     uint64_t waits;                         // for another machine to finish a remembered call
+    uint64_t shares, partitions, rounds;    // of inner searches and fixpoints, that it has begun
     uint64_t nodes, failures, propagations; // of searches of domains
     uint64_t native_bytes;                  // of the code that it has made
     uint64_t look_bytes;                    // the work of looking for forks, as the bytes that as much work would pack

@@ -9,12 +9,15 @@
 #include "amno/memo/runaway.h"
 #include "amno/operations/normalize.h"
 #include "amno/operations/postpone.h"
+#include "amno/partition/part.h"
+#include "amno/partition/partition.h"
 #include "amno/run/execute.h"
 #include "amno/run/stepper.h"
 #include "amno/search/answer.h"
 #include "amno/search/kinds.h"
 #include "amno/search/labelling.h"
 #include "amno/search/posting.h"
+#include "amno/search/verdict.h"
 #include "amno/share/fork.h"
 #include "amno/share/turn.h"
 #include "amno/share/unroll.h"
@@ -49,6 +52,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_free_patterns(machine);
     amno_free_repeats(machine);
     amno_free_solvers(machine);
+    if (machine->searches.waiting) amno_stop_listening(machine->searches.waiting);
     amno_charge(machine, -machine->taken);
     amno_free_pool(&machine->pool);
     amno_free_searches(&machine->searches);
@@ -79,7 +83,10 @@ static void step(amno_machine *machine) {
     if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal)) ||
         step_with_domains(machine, goal))
         return;
-    if (amno_is_inner_search(machine, goal)) {
+    if (amno_goal_operation(goal) == AMNO_FETCH) {
+        amno_fetch_rows(machine, goal);
+    } else if (amno_is_inner_search(machine, goal)) {
+        if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET && amno_attend_closure(machine, goal)) return;
         if (!amno_relation_of(machine, goal)->tables || !amno_recall_list(machine, goal))
             amno_begin_inner_search(machine, goal);
     } else if (amno_may_unroll(machine, goal)) {
@@ -137,6 +144,10 @@ static bool advance(amno_machine *machine) {
     case AMNO_FRAME_FORK_END:
         machine->is_parked = !(machine->program->has_domains && amno_is_probing(machine) && amno_post_model(machine));
         break;
+    case AMNO_FRAME_ROOT: amno_report_damage(machine); break;
+    case AMNO_FRAME_FIXPOINT:
+        if (!amno_attend_generator(machine)) amno_execute(machine, amno_frame_code(machine->frame));
+        break;
     default: amno_execute(machine, amno_frame_code(machine->frame));
     }
     return true;
@@ -190,9 +201,32 @@ static amno_event run_slice(amno_machine *machine) {
     return event;
 }
 
+static bool would_stop_the_job(amno_event_kind kind) {
+    return kind == AMNO_UNDECIDED || kind == AMNO_NO_MEMORY || kind == AMNO_ERROR;
+}
+
+static amno_event run_at_station(amno_machine *machine) {
+    machine->searches.is_blocked = false;
+    if (machine->has_mail && machine->next != AMNO_STOPPED) amno_heed_verdicts(machine);
+    machine->has_mail = false;
+    const int64_t fuel = machine->fuel;
+    if (machine->part) amno_look_after_part(machine);
+    machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
+    const amno_event event = run_slice(machine);
+    if (machine->part && machine->part->is_spoiled) amno_look_after_part(machine);
+    if (machine->is_speculative && would_stop_the_job(event.kind)) {
+        amno_spoil_share(machine);
+        return (amno_event){.kind = AMNO_PAUSED};
+    }
+    amno_consider_partitioning(machine);
+    return event;
+}
+
 amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
-    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event) : run_slice(machine);
+    const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event)
+                             : machine->station       ? run_at_station(machine)
+                                                      : run_slice(machine);
     if (machine->searches.evaluation) amno_end_slice_of_evaluation(machine);
     *fuel = machine->fuel;
     return event;

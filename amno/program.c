@@ -90,6 +90,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     amno_find_stray_dates(program);
     amno_open_memo(program);
     amno_analyse(program);
+    amno_mark_remembering_cycles(program);
     return program;
 }
 

@@ -16,7 +16,7 @@ LAYERS = """
     netfmt/flogol/flogol
 
     amno/amno amno/core/ amno/term/ amno/codec/ amno/builtin/ amno/compile/ amno/domain/ amno/operations/ amno/errors/
-    amno/run/ amno/native/ amno/search/ amno/memo/ amno/share/ amno/explain/ amno/
+    amno/run/ amno/native/ amno/search/ amno/memo/ amno/share/ amno/partition/ amno/explain/ amno/
 
     scheduler/
 

@@ -15,9 +15,10 @@ typedef enum {
     AMNO_PACKED_EACH,
     AMNO_PACKED_VISITED_SET, // its first point is written as visited_set.h says
     AMNO_PACKED_LABEL,
+    AMNO_PACKED_FETCH,
     AMNO_PACKED_KIND_COUNT,
 } amno_packed_kind;
-_Static_assert(AMNO_PACKED_LABEL - AMNO_PACKED_DIFFERENCE == AMNO_LABEL - AMNO_DIFFERENCE, "in the same order");
+_Static_assert(AMNO_PACKED_FETCH - AMNO_PACKED_DIFFERENCE == AMNO_FETCH - AMNO_DIFFERENCE, "in the same order");
 
 typedef struct {
     uint32_t operation;

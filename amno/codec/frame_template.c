@@ -78,7 +78,7 @@ static amno_point get_point(template_reader *reader, uint32_t number) {
 static amno_element get_element(template_reader *reader, amno_net *map) {
     const amno_element_head head = amno_get_element_head(reader->program, &reader->bytes);
     const amno_relation *relation = &reader->program->relations[head.operation];
-    if (head.operation == AMNO_RESUME_VISITED_SET || head.operation == AMNO_LABEL) netfmt_reader_fail(&reader->bytes);
+    if (relation->kind == AMNO_BEGUN && head.operation != AMNO_EACH) netfmt_reader_fail(&reader->bytes);
     map->may_fork |= relation->kind == AMNO_RULES && relation->recursive;
     return (amno_element){head.operation, relation->count, get_numbers(reader, relation->count, map->point_count),
                           head.position};

@@ -15,6 +15,7 @@ typedef enum {
     AMNO_FRAME_ANSWER,       // a record of the query's points
     AMNO_FRAME_INNER_ANSWER, // the goal of an inner search, and the newest waiting element when it began
     AMNO_FRAME_INNER_END,    // no slots. It lies under an inner search, and its parent would begin that search again
+    AMNO_FRAME_ROOT,         // no slots and no parent. It stands for the net that a share or a part works for
     AMNO_FRAME_BLOCKED,      // no slots. Its parent would keep an answer of a remembered call, but an element waits
     AMNO_FRAME_KEEP,         // this and the rest are headed by routines; see memo/keep.h
     AMNO_FRAME_SCAN,         // see memo/scan.h
@@ -41,6 +42,10 @@ static inline amno_value amno_frame_parent(amno_value frame) {
 }
 static inline amno_value *amno_frame_slots(amno_value frame) {
     return amno_frame_cells(frame) + AMNO_FRAME_SLOTS;
+}
+
+static inline bool amno_is_barrier(amno_value frame) {
+    return amno_kind_of_frame(frame) == AMNO_FRAME_INNER_END || amno_kind_of_frame(frame) == AMNO_FRAME_FIXPOINT;
 }
 
 // The caller fills the slots.

@@ -97,6 +97,7 @@ enum { AMNO_UNROLLED = 6 };
     X(ANSWER, "") \
     X(INNER_ANSWER, "") \
     X(INNER_END, "") \
+    X(ROOT, "") \
     X(BLOCKED, "")
 
 typedef enum {

@@ -21,8 +21,9 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes) {
     const int64_t without_budget = (int64_t)INT32_MAX * 4;
     const int64_t remaining =
         machine->budget ? atomic_load_explicit(&machine->budget->remaining, memory_order_relaxed) : without_budget;
-    // A fork may never be needed, so it leaves as much as it takes.
-    const int64_t allowed = machine->fork_task.is_on ? (remaining - machine->taken) / 2 : remaining;
+    // What may never be needed leaves as much as it takes.
+    const int64_t allowed =
+        machine->fork_task.is_on || machine->is_speculative ? (remaining - machine->taken) / 2 : remaining;
     return allowed > 0 && bytes <= (size_t)allowed;
 }
 
@@ -57,4 +58,8 @@ netfmt_buffer *amno_notify_once(amno_machine *machine, amno_event_kind kind, amn
     if (*seen) return NULL;
     *seen = true;
     return amno_notify(machine, kind, position);
+}
+
+void amno_report_damage(amno_machine *machine) {
+    netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
 }

@@ -112,8 +112,12 @@ struct amno_machine {
     amno_value memory_culprit; // the position of a result that was too big, or AMNO_ABSENT
 
     int64_t walk_credit;
-    uint64_t unpaid_steps; // see amno_note_steps
-    bool is_parked;        // it waits for a fork, or has done its own
+    uint64_t unpaid_steps;  // see amno_note_steps
+    bool is_parked;         // it waits for a fork or a letter, or has done its own fork
+    bool is_speculative;    // it does a share that may never be needed
+    bool has_mail;          // since it last ran
+    amno_station *station;  // or NULL
+    struct amno_part *part; // of a fixpoint, if it does one
     bool has_bound;
     mpq_t bound;
     amno_statistics statistics;
@@ -159,6 +163,9 @@ bool amno_can_afford(const amno_machine *machine, size_t bytes);
 netfmt_buffer *amno_notify(amno_machine *machine, amno_event_kind kind, amno_value position);
 // The same, or NULL if this position has had such an event.
 netfmt_buffer *amno_notify_once(amno_machine *machine, amno_event_kind kind, amno_value position);
+
+// Stops the machine, for a bundle or a letter that is malformed.
+void amno_report_damage(amno_machine *machine);
 
 void amno_grow_trail(amno_machine *machine);
 void amno_grow_choices(amno_machine *machine);

@@ -10,6 +10,7 @@ enum {
     AMNO_EACH,                             // a known list, and a point that is each of its items
     AMNO_RESUME_VISITED_SET,               // the state of a Closure or Distance, and the list of its outputs
     AMNO_LABEL,                            // a search of domains; see search/labelling.h
+    AMNO_FETCH,                            // rows of a partitioned table; see memo/remote.h
     AMNO_FIRST_RELATION,
 };
 

@@ -68,7 +68,7 @@ typedef enum {
     AMNO_TABLE,
     AMNO_RANGE,
     AMNO_INNER, // inner searches and remembered relations
-    AMNO_BEGUN, // what remains of a Closure, a Distance or a search of domains
+    AMNO_BEGUN, // what remains of a Closure, a Distance, a search of domains or a fetch
 } amno_relation_kind;
 
 typedef struct amno_index amno_index;
@@ -86,6 +86,7 @@ typedef struct {
     bool recursive, on_cycle, has_choice;
     bool remembered;              // an AMNO_INNER that has directions, and so is called as rules are
     bool stepped;                 // too big to compile, so the stepper runs it
+    bool cycle_remembers;         // it is on a cycle that has a remembered relation
     uint32_t component;           // shared by relations that reach each other
     bool checks_keys;             // a table in which a lookup can be a type error; see key_check.h
     bool *inspects;               // for each point

@@ -21,8 +21,11 @@ static inline void amno_leave_undecided(amno_value *undecided, amno_value cause)
 typedef struct {
     const struct amno_search_kind *kind; // see search/inner.h
     size_t barrier;
-    amno_value undecided;  // the position that makes its result uncertain, or AMNO_ABSENT
-    netfmt_buffer results; // Set and Bag: one value after another
+    size_t generator;         // its place among those of the evaluation, if it is one
+    uint64_t began;           // in the machine's substitutions
+    struct amno_scope *scope; // NULL unless it has given work away, or is a share
+    amno_value undecided;     // the position that makes its result uncertain, or AMNO_ABSENT
+    netfmt_buffer results;    // Set and Bag: one value after another
     size_t result_count, charged;
     size_t sifted;                    // Set: the bytes of results that were left when repeats were last dropped
     struct amno_visited_set *visited; // Closure and Distance
@@ -32,6 +35,11 @@ typedef struct {
     NETFMT_VECTOR(amno_search_state) stack; // the outermost first
     struct amno_evaluation *evaluation;     // made when it is first needed; see memo/evaluation.h
     size_t open_visited_sets;               // how many of them belong to a Closure or Distance
+    uint64_t shares_from, partitions_from;  // substitutions before which it does neither
+    bool may_partition, should_partition;   // it has a large fixpoint; and someone is idle
+    bool is_blocked;                        // it waits for what all its other nets may need too
+    struct amno_listener *waiting;          // for a call of another machine, or for rows; made when first needed
+    netfmt_buffer request;                  // the last for rows, until its reply has been used
 } amno_searches;
 
 // NULL if there is none.
@@ -41,5 +49,7 @@ static inline amno_search_state *amno_innermost(const amno_searches *searches) {
 
 // They have all been abandoned.
 static inline void amno_free_searches(amno_searches *searches) {
+    free(searches->waiting);
+    free(searches->request.items);
     free(searches->stack.items);
 }

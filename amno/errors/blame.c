@@ -3,6 +3,7 @@
 #include "amno/builtin/builtin.h"
 #include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
+#include "amno/codec/element.h"
 #include "amno/errors/callers.h"
 #include "amno/term/number.h"
 #include "amno/term/trace.h"
@@ -203,6 +204,28 @@ static void put_cell(const amno_program *program, const amno_evidence *evidence,
     netfmt_put_format(out, ". That value is at %s:%u, in the column '%s'", best.origin->file,
                       netfmt_line_of_row(best.origin, best.row), best.origin->columns[best.column].label);
     if (best.count > 1) netfmt_put_format(out, ", and in %zu more cell%s", best.count - 1, best.count > 2 ? "s" : "");
+}
+
+void amno_put_evidence(const amno_evidence *evidence, netfmt_buffer *out) {
+    netfmt_put_bytes(out, netfmt_bytes_of(&evidence->text));
+    const uint64_t numbers[] = {evidence->is_complaint, evidence->key, evidence->home, evidence->neighbours.count};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
+    for (size_t i = 0; i < evidence->neighbours.capacity; i++)
+        if (evidence->neighbours.entries[i].value) netfmt_put_unsigned(out, evidence->neighbours.entries[i].key);
+    amno_put_packed_position(out, evidence->call);
+}
+
+amno_evidence *amno_get_evidence(const amno_program *program, netfmt_reader *reader) {
+    amno_evidence *evidence = netfmt_allocate(1, sizeof *evidence);
+    const netfmt_bytes text = netfmt_get_bytes(reader);
+    netfmt_put(&evidence->text, text.data, text.length);
+    evidence->is_complaint = netfmt_get_below(reader, 2);
+    evidence->key = netfmt_get_unsigned(reader);
+    evidence->home = (netfmt_column_kind)netfmt_get_below(reader, UINT8_MAX);
+    for (uint64_t count = netfmt_get_below(reader, netfmt_remaining(reader)); count; count--)
+        *amno_hash_slot(&evidence->neighbours, netfmt_get_unsigned(reader)) = true;
+    evidence->call = amno_get_packed_position(program, reader);
+    return evidence;
 }
 
 amno_value amno_put_type_error(const amno_program *program, amno_value position, const amno_evidence *evidence,

@@ -11,7 +11,9 @@ amno_evidence *amno_gather_evidence(const amno_machine *machine, amno_value goal
 // Looks in the current net for the call that led to the error, unless one was found before.
 void amno_add_callers(const amno_machine *machine, amno_evidence *evidence);
 void amno_free_evidence(amno_evidence *evidence);
+void amno_put_evidence(const amno_evidence *evidence, netfmt_buffer *out);
+amno_evidence *amno_get_evidence(const amno_program *program, netfmt_reader *reader);
 
-// Returns the position to show it at. `evidence` is NULL if the error arose before a checkpoint.
+// Returns the position to show it at. `evidence` is NULL if the error arose in a table that another machine filled.
 amno_value amno_put_type_error(const amno_program *program, amno_value position, const amno_evidence *evidence,
                                netfmt_buffer *out);

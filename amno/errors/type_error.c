@@ -1,5 +1,6 @@
 #include "amno/errors/type_error.h"
 
+#include "amno/codec/element.h"
 #include "amno/errors/blame.h"
 #include "amno/errors/probe.h"
 #include "amno/operations/normalize.h"
@@ -31,14 +32,18 @@ static void raise_error(amno_machine *machine, amno_value position) {
     *amno_notify(machine, AMNO_UNDECIDED, shown) = message;
 }
 
+static void keep_evidence(amno_machine *machine, amno_value position, amno_evidence *evidence) {
+    uint64_t *newest = amno_hash_slot(&machine->type_errors.newest, position);
+    amno_free_evidence(amno_address(*newest, 0));
+    *newest = amno_tagged(evidence, 0);
+}
+
 void amno_settle_mistyped(amno_machine *machine) {
     const amno_value *goal = &machine->roots[AMNO_ROOT_MISTYPED];
     const amno_value position = amno_goal_position(*goal);
     if (machine->next == AMNO_PROCEED && !amno_normalize(machine)) machine->next = AMNO_FAIL;
     if (machine->next == AMNO_PROCEED && must_raise(machine, position)) {
-        uint64_t *newest = amno_hash_slot(&machine->type_errors.newest, position);
-        amno_free_evidence(amno_address(*newest, 0));
-        *newest = amno_tagged(amno_gather_evidence(machine, *goal), 0);
+        keep_evidence(machine, position, amno_gather_evidence(machine, *goal));
         raise_error(machine, position);
     }
     machine->roots[AMNO_ROOT_MISTYPED] = AMNO_NIL;
@@ -47,6 +52,28 @@ void amno_settle_mistyped(amno_machine *machine) {
 void amno_raise_again(amno_machine *machine, amno_value cause) {
     const amno_value position = cause & ~(amno_value)AMNO_TYPE_ERROR;
     if (!amno_is_probing(machine) && must_raise(machine, position)) raise_error(machine, position);
+}
+
+typedef enum { DECIDED, UNDECIDED, MISTYPED, MISTYPED_WITH_EVIDENCE, CAUSE_KIND_COUNT } cause_kind;
+
+void amno_put_cause(const amno_machine *machine, amno_value cause, netfmt_buffer *out) {
+    if (cause == AMNO_ABSENT) {
+        netfmt_put_unsigned(out, DECIDED);
+        return;
+    }
+    const amno_value position = cause & ~(amno_value)AMNO_TYPE_ERROR;
+    const amno_evidence *evidence = amno_address(amno_hash_get(&machine->type_errors.newest, position), 0);
+    netfmt_put_unsigned(out, cause == position ? UNDECIDED : evidence ? MISTYPED_WITH_EVIDENCE : MISTYPED);
+    amno_put_packed_position(out, position);
+    if (cause != position && evidence) amno_put_evidence(evidence, out);
+}
+
+amno_value amno_get_cause(amno_machine *machine, netfmt_reader *reader) {
+    const cause_kind kind = (cause_kind)netfmt_get_below(reader, CAUSE_KIND_COUNT);
+    if (kind == DECIDED) return AMNO_ABSENT;
+    const amno_value position = amno_get_packed_position(machine->program, reader);
+    if (kind == MISTYPED_WITH_EVIDENCE) keep_evidence(machine, position, amno_get_evidence(machine->program, reader));
+    return kind == UNDECIDED ? position : position | AMNO_TYPE_ERROR;
 }
 
 void amno_free_type_errors(amno_machine *machine) {

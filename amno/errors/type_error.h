@@ -10,4 +10,8 @@ void amno_settle_mistyped(amno_machine *machine);
 // Like amno_settle_mistyped, for a net that has lost an inner search to this error.
 void amno_raise_again(amno_machine *machine, amno_value cause);
 
+// What makes a search undecided, or AMNO_ABSENT: 0; or 1 and a position; or for a type error 2, or 3 with its evidence.
+void amno_put_cause(const amno_machine *machine, amno_value cause, netfmt_buffer *out);
+amno_value amno_get_cause(amno_machine *machine, netfmt_reader *reader);
+
 void amno_free_type_errors(amno_machine *machine);

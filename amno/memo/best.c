@@ -1,8 +1,12 @@
 #include "amno/memo/best.h"
 
+#include "amno/core/part.h"
 #include "amno/memo/intern.h"
 #include "amno/term/number.h"
 #include "amno/term/sort.h"
+
+#include <float.h>
+#include <math.h>
 
 enum { BRANCHES = 4, DEEPEST_RANKED = 4, RANKED_BYTES = 6 };
 
@@ -10,25 +14,30 @@ enum { BRANCHES = 4, DEEPEST_RANKED = 4, RANKED_BYTES = 6 };
 static double rank_of(amno_value value) {
     if (AMNO_LIKELY(amno_is_small(value))) return (double)amno_number(value);
     for (uint32_t depth = 0; amno_is_compound(value) && depth < DEEPEST_RANKED; depth++)
-        value = amno_children(value)[0];
+        value = amno_resolve(amno_children(value)[0]);
     if (amno_is_short(value)) {
         const netfmt_decimal decimal = amno_decimal_of(value);
         return (double)decimal.mantissa / (double)netfmt_powers_of_ten[decimal.scale];
     }
     amno_number_view view;
-    if (amno_is_number(value)) return mpq_get_d(amno_view_number(&view, value));
+    // A rank is finite, so that none passes for the lack of one.
+    if (amno_is_number(value)) return fmax(-DBL_MAX, fmin(DBL_MAX, mpq_get_d(amno_view_number(&view, value))));
     const netfmt_bytes text = amno_is_string(value) ? amno_text_of(value) : (netfmt_bytes){0};
     uint64_t prefix = 0;
     for (size_t i = 0; i < RANKED_BYTES; i++) prefix = prefix << 8 | (i < text.length ? text.data[i] : 0);
     return (double)prefix;
 }
 
+double amno_rank_in(const amno_memo_table *table, amno_value value) {
+    return table->kind == NETFMT_LEAST ? rank_of(value) : -rank_of(value);
+}
+
 void amno_nominate(amno_machine *machine, uint32_t place, uint32_t row) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     const amno_open_call *open = &evaluation->calls.items[place];
-    const double rank = rank_of(amno_row_at(open->answers, row)[open->table->groups]);
+    const double rank = amno_rank_in(open->table, amno_row_at(open->answers, row)[open->table->groups]);
     const bool grows = evaluation->candidates.count == evaluation->candidates.capacity;
-    NETFMT_PUSH(evaluation->candidates, (amno_candidate){open->table->kind == NETFMT_LEAST ? rank : -rank, place, row});
+    NETFMT_PUSH(evaluation->candidates, (amno_candidate){rank, place, row});
     if (grows) amno_charge_evaluation(machine);
 }
 
@@ -122,17 +131,30 @@ void amno_admit_candidates(amno_machine *machine, amno_generator *leader) {
     while (candidates->count > leader->candidate_base) push(&leader->best, candidates->items[--candidates->count]);
 }
 
+static inline uint8_t *marks_of(const amno_evaluation *evaluation, amno_candidate candidate) {
+    return &evaluation->calls.items[candidate.call].answers->marks.items[candidate.row];
+}
+
+double amno_least_waiting_rank(amno_machine *machine) {
+    amno_evaluation *evaluation = machine->searches.evaluation;
+    amno_generator *leader = amno_newest_generator(evaluation);
+    amno_admit_candidates(machine, leader);
+    while (leader->best.count && !(*marks_of(evaluation, leader->best.items[0]) & AMNO_ROW_WAITS)) pop(&leader->best);
+    return leader->best.count ? leader->best.items[0].rank : HUGE_VAL;
+}
+
 bool amno_take_candidate(amno_machine *machine, amno_candidate *taken) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     amno_generator *leader = amno_newest_generator(evaluation);
+    const double bound = evaluation->calls.items[leader->call].is_part ? machine->part->orders.bound : HUGE_VAL;
     for (;;) {
         if (evaluation->candidates.count > leader->candidate_base &&
             (leader->best.count == 0 || !(leader->flags & AMNO_HAS_BEATEN)))
             amno_admit_candidates(machine, leader);
-        if (leader->best.count == 0) return false;
+        if (leader->best.count == 0 || leader->best.items[0].rank > bound) return false;
         *taken = pop(&leader->best);
         amno_note_steps(machine, 1);
-        uint8_t *marks = &evaluation->calls.items[taken->call].answers->marks.items[taken->row];
+        uint8_t *marks = marks_of(evaluation, *taken);
         if (!(*marks & AMNO_ROW_WAITS)) continue;
         *marks = (uint8_t)((*marks & ~AMNO_ROW_WAITS) | AMNO_ROW_DELIVERED);
         return true;

@@ -8,6 +8,11 @@
 // Offers the answer in the registers to the open call at `place`. False if it is not known.
 bool amno_keep_if_better(amno_machine *machine, uint32_t place);
 
+// Of an answer whose first output is this. The least goes out first.
+double amno_rank_in(const amno_memo_table *table, amno_value value);
+// Among those that the newest generator leads; HUGE_VAL if none waits.
+double amno_least_waiting_rank(amno_machine *machine);
+
 // These make an answer that waits, or all the call's, into candidates.
 void amno_nominate(amno_machine *machine, uint32_t place, uint32_t row);
 void amno_nominate_all(amno_machine *machine, uint32_t place);

@@ -7,6 +7,7 @@
 #include "amno/memo/fixpoint.h"
 #include "amno/memo/intern.h"
 #include "amno/memo/keep.h"
+#include "amno/memo/remote.h"
 #include "amno/memo/scan.h"
 #include "amno/memo/widening.h"
 #include "amno/term/unify.h"
@@ -61,7 +62,7 @@ const amno_instruction *amno_demand_call(amno_machine *machine, amno_memo_table 
     if (state == AMNO_NOT_EVALUATED && evaluation->twins.count == 0) return amno_generate(machine, table, call);
     if (amno_is_complete(state)) return amno_proceed_in_loop(machine);
     const uint32_t place = amno_place_of_call(evaluation, call, state);
-    if (place == NETFMT_NONE ? amno_awaits_call(machine, state) : place >= amno_floor_of(machine))
+    if (place == NETFMT_NONE ? amno_awaits_call(machine, table, call, state) : place >= amno_floor_of(machine))
         return amno_proceed_in_loop(machine);
     if (place == NETFMT_NONE || !evaluation->calls.items[place].is_generating)
         return amno_generate(machine, table, call);
@@ -104,6 +105,7 @@ static const amno_instruction *give_complete(amno_machine *machine, const amno_m
     }
     const amno_value targets = amno_targets_for(machine, source, points);
     if (amno_undecided_in(list) != AMNO_ABSENT) return give_undecided(machine, source, list, targets);
+    if (amno_is_remote(list)) return amno_give_remote_rows(machine, amno_rows_of(list), targets);
     if (list->count > 1 && amno_fold_rows(machine, list, targets)) return NULL;
     return amno_give_rows(machine, list, list->count, targets);
 }
@@ -112,6 +114,7 @@ static const amno_instruction *give_complete(amno_machine *machine, const amno_m
 static const amno_instruction *consume(amno_machine *machine, uint32_t place) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     const amno_open_call *open = &evaluation->calls.items[place];
+    if (open->is_part) return amno_spoil_part(machine);
     amno_generator *generator = amno_newest_generator(evaluation);
     if (place < generator->low) generator->low = place;
     const amno_value targets = amno_targets_for(machine, open->table, evaluation->points);

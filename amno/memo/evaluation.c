@@ -1,9 +1,13 @@
 #include "amno/memo/evaluation.h"
 
 #include "amno/memo/intern.h"
+#include "amno/search/rounds.h"
+#include "amno/search/verdict.h"
 #include "amno/term/box.h"
 
 enum { MOST_SPARE_ROWS = 1 << 10, CALLS_BETWEEN_CHARGES = 1 << 8, MOST_WAITED_FUEL = 1 << 16 };
+// Most waits are short. After so many slices the machine is parked, and its worker may help with the call.
+enum { SLICES_BEFORE_PARKING = 8 };
 
 amno_evaluation *amno_new_evaluation(amno_machine *machine) {
     amno_memo *memo = machine->program->memo;
@@ -41,9 +45,31 @@ uint32_t amno_place_of_call(const amno_evaluation *evaluation, const amno_call *
     return amno_header_size(state) == evaluation->id + 1 ? amno_header_id(state) : NETFMT_NONE;
 }
 
+// The call may be under way in a machine that waits for this share or part, if it is of the same cycle.
+static bool may_be_waited_for(const amno_machine *machine, const amno_memo_table *table) {
+    const amno_relation *relations = machine->program->relations, *called = &relations[table->operation];
+    if (!called->on_cycle) return false;
+    if (machine->part && machine->part->calls)
+        return called->component == relations[machine->searches.evaluation->calls.items[0].table->operation].component;
+    return !called->cycle_remembers && (machine->part || amno_does_share(machine));
+}
+
+// Under the memo's lock. The owner changes the state and then reads the count, so one of the two sees the other.
+static void park_for_call(amno_machine *machine, amno_evaluation *owner, const amno_call *call, amno_value state,
+                          uint64_t name) {
+    const amno_awaiter awaiter = {call, machine->station->setup.number, name};
+    AMNO_PUSH_LOCKED(owner->awaiters, awaiter);
+    atomic_store(&owner->awaiter_count, owner->awaiters.count);
+    machine->is_parked = machine->searches.is_blocked = atomic_load(&call->state) == state;
+}
+
 // Where machines would wait for each other, the last to come evaluates the call too.
-bool amno_awaits_call(amno_machine *machine, amno_value state) {
-    if (state == AMNO_NOT_EVALUATED || machine->type_errors.probe_depth) return false;
+bool amno_awaits_call(amno_machine *machine, const amno_memo_table *table, const amno_call *call, amno_value state) {
+    if (state == AMNO_NOT_EVALUATED || machine->type_errors.probe_depth || may_be_waited_for(machine, table))
+        return false;
+    const bool parks = machine->station && !machine->fork_task.is_on &&
+                       machine->searches.evaluation->slices_waited >= SLICES_BEFORE_PARKING;
+    const uint64_t name = parks ? amno_expect_reply(machine)->name : 0;
     amno_memo *memo = machine->program->memo;
     amno_evaluation *evaluation = machine->searches.evaluation;
     const uint32_t owner = amno_header_size(state) - 1;
@@ -56,6 +82,7 @@ bool amno_awaits_call(amno_machine *machine, amno_value state) {
         other = next == NETFMT_NONE ? NULL : memo->evaluations.items[next];
     }
     evaluation->awaited = waits ? owner : NETFMT_NONE;
+    if (waits && parks) park_for_call(machine, memo->evaluations.items[owner], call, state, name);
     amno_release(&memo->lock);
     if (!waits) return false;
     evaluation->has_waited = true;
@@ -70,7 +97,7 @@ static void reset_answers(amno_machine *machine, const amno_memo_table *table, a
     amno_reset_rows(machine, answers, table->width, is_collection ? table->width : table->groups);
 }
 
-uint32_t amno_open_call_of(amno_machine *machine, amno_memo_table *table, amno_call *call) {
+uint32_t amno_open_call_of(amno_machine *machine, amno_memo_table *table, amno_call *call, bool is_partial) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     const uint32_t place = (uint32_t)evaluation->calls.count;
     if (place == 0) {
@@ -82,10 +109,11 @@ uint32_t amno_open_call_of(amno_machine *machine, amno_memo_table *table, amno_c
     amno_rows *answers = evaluation->spare_rows.count ? evaluation->spare_rows.items[--evaluation->spare_rows.count]
                                                       : netfmt_allocate(1, sizeof *answers);
     reset_answers(machine, table, answers);
-    NETFMT_PUSH(evaluation->calls, (amno_open_call){.table = table, .call = call, .answers = answers});
+    NETFMT_PUSH(evaluation->calls,
+                (amno_open_call){.table = table, .call = call, .answers = answers, .is_partial = is_partial});
     if ((place + 1) % CALLS_BETWEEN_CHARGES == 0) amno_charge_evaluation(machine);
     amno_value state = AMNO_NOT_EVALUATED;
-    if (!atomic_compare_exchange_strong(&call->state, &state, amno_under_way(evaluation->id, place)))
+    if (!is_partial && !atomic_compare_exchange_strong(&call->state, &state, amno_under_way(evaluation->id, place)))
         *amno_hash_slot(&evaluation->twins, amno_tagged(call, 0)) = place + 1;
     return place;
 }
@@ -152,6 +180,7 @@ void amno_close_call(amno_machine *machine, bool is_complete) {
 void amno_drop_generator(amno_machine *machine) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     const amno_generator *generator = &evaluation->generators.items[--evaluation->generators.count];
+    if (generator->rounds) amno_free_rounds(generator->rounds);
     while (evaluation->calls.count > generator->call) amno_close_call(machine, false);
     evaluation->queue.count = generator->queue_base;
     evaluation->candidates.count = generator->candidate_base;

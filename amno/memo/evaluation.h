@@ -26,7 +26,9 @@ typedef struct {
     uint32_t row;
     uint32_t delivered; // Memo: the answers before this one have gone out, or are going
     bool is_generating, is_queued;
-    bool must_run; // its relation is to be run again
+    bool must_run;   // its relation is to be run again
+    bool is_partial; // it gathers the answers of a share, and does not stand for the call
+    bool is_part;    // it has the answers of the machine's part
 } amno_open_call;
 
 // The marks of an answer of a Least or Greatest.
@@ -60,7 +62,16 @@ typedef struct {
     uint32_t flags;
     size_t queue_base, candidate_base, image_base; // what lies above these is its own
     amno_candidates best;                          // a heap
+    struct amno_rounds *rounds;                    // if it leads parts, which then have all its answers and consumers
+    bool is_attended;                              // it goes on only through the loop; see partition/
+    bool has_leave;                                // but for its next delivery
 } amno_generator;
+
+// A machine that waits for a call, and is to hear when that is no longer under way.
+typedef struct {
+    const amno_call *call;
+    uint64_t station, name;
+} amno_awaiter;
 
 struct amno_evaluation {
     uint32_t id;
@@ -75,10 +86,15 @@ struct amno_evaluation {
 
     // For other machines to read.
     _Atomic bool may_be_awaited;
-    _Atomic uint32_t awaited; // an id, or NETFMT_NONE
-    _Atomic uint64_t weight;  // the heaviest saves the complete calls; zero if it has no nets
-    uint64_t began;           // the machine's substitutions when its oldest open call did
-    bool has_waited;          // in this slice
+    _Atomic uint32_t awaited;             // an id, or NETFMT_NONE
+    _Atomic uint64_t weight;              // the heaviest saves the complete calls; zero if it has no nets
+    uint64_t began;                       // the machine's substitutions when its oldest open call did
+    bool has_waited;                      // in this slice
+    uint32_t slices_waited;               // in a row
+    NETFMT_VECTOR(amno_awaiter) awaiters; // under the memo's lock
+    _Atomic size_t awaiter_count;
+
+    struct amno_trial_run *trial_run; // see partition/memo_parts.c
 
     // Scratch, for the widest call.
     amno_value *points, *key, *other_key;
@@ -120,10 +136,10 @@ void amno_charge_evaluation(amno_machine *machine);
 // The place of the machine's newest copy of a call that is not complete, or NETFMT_NONE.
 uint32_t amno_place_of_call(const amno_evaluation *evaluation, const amno_call *call, amno_value state);
 // Whether another machine has the call under way and can finish it. The caller then tries again later.
-bool amno_awaits_call(amno_machine *machine, amno_value state);
+bool amno_awaits_call(amno_machine *machine, const amno_memo_table *table, const amno_call *call, amno_value state);
 
 // Adds an open call with no answers, and returns its place.
-uint32_t amno_open_call_of(amno_machine *machine, amno_memo_table *table, amno_call *call);
+uint32_t amno_open_call_of(amno_machine *machine, amno_memo_table *table, amno_call *call, bool is_partial);
 void amno_drop_consumers(amno_machine *machine, amno_open_call *open);
 void amno_drop_answers(amno_machine *machine, amno_open_call *open);
 // Takes off the newest open call. If it `is_complete`, its answers go to its table.

@@ -4,8 +4,11 @@
 #include "amno/memo/consumer.h"
 #include "amno/memo/cover.h"
 #include "amno/memo/keep.h"
+#include "amno/memo/partial.h"
+#include "amno/memo/remote.h"
 #include "amno/memo/scan.h"
 #include "amno/search/answer.h"
+#include "amno/search/verdict.h"
 #include "amno/term/heap.h"
 
 enum { STEPS_FOR_A_CALL = 16 };
@@ -15,7 +18,8 @@ static void abandon(amno_machine *machine, const amno_search_state *search) {
     amno_drop_generator(machine);
 }
 
-const amno_search_kind amno_generator_search = {.free = abandon};
+const amno_search_kind amno_generator_search = {
+    .free = abandon, .put = amno_put_partial_answers, .merge = amno_merge_partial_answers};
 
 void amno_report_call(amno_machine *machine, const amno_memo_table *table, const amno_call *call,
                       const amno_value *group, const char *fault) {
@@ -69,8 +73,9 @@ static const amno_instruction *run_as_goal(amno_machine *machine, const amno_ope
     if (cover.table) {
         amno_lone_row room;
         const amno_row_list *list = amno_answers_in(cover.table, cover.state, &room);
-        return amno_give_rows(machine, list, list->count,
-                              amno_targets_for(machine, cover.table, amno_goal_points(goal)));
+        const amno_value targets = amno_targets_for(machine, cover.table, amno_goal_points(goal));
+        return amno_is_remote(list) ? amno_give_remote_rows(machine, amno_rows_of(list), targets)
+                                    : amno_give_rows(machine, list, list->count, targets);
     }
     machine->frame = amno_frame_of_goal(machine, goal);
     return amno_proceed_in_loop(machine);
@@ -135,12 +140,12 @@ static bool end_check(amno_machine *machine) {
     return true;
 }
 
-// Goes on with the net that made the call, if that was kept.
+// Goes on with the net that made the call.
 static const amno_instruction *leave_generator(amno_machine *machine) {
     amno_drop_generator(machine);
     machine->searches.stack.count--;
     machine->frame = amno_frame_parent(machine->frame);
-    return machine->frame ? amno_frame_code(machine->frame) : NULL;
+    return amno_frame_code(machine->frame);
 }
 
 static const amno_instruction *hand_down(amno_machine *machine) {
@@ -163,6 +168,7 @@ static const amno_instruction *hand_down(amno_machine *machine) {
 // What is undecided may be so only for the sake of a general call, or for a probe's limits. That is not kept.
 static const amno_instruction *complete(amno_machine *machine) {
     amno_evaluation *evaluation = machine->searches.evaluation;
+    if (amno_innermost(&machine->searches)->scope && !amno_settle_scope(machine)) return AMNO_TO_LOOP;
     const amno_generator *leader = amno_newest_generator(evaluation);
     const amno_value undecided = amno_innermost(&machine->searches)->undecided;
     if (undecided != AMNO_ABSENT && machine->type_errors.probe_depth) {
@@ -199,11 +205,18 @@ static bool find_delivery(amno_machine *machine, amno_open_call *open) {
     return open->cursor;
 }
 
+static bool take_leave(amno_generator *leader) {
+    const bool has_leave = leader->has_leave;
+    leader->has_leave = false;
+    return has_leave;
+}
+
 static const amno_instruction *resume(amno_machine *machine, const amno_instruction *code) {
     (void)code;
     if (amno_must_pause(machine)) return amno_proceed_in_loop(machine);
     amno_evaluation *evaluation = machine->searches.evaluation;
-    const amno_generator *leader = amno_newest_generator(evaluation);
+    amno_generator *leader = amno_newest_generator(evaluation);
+    if (AMNO_UNLIKELY(leader->is_attended) && !take_leave(leader)) return amno_proceed_in_loop(machine);
     if (leader->low < leader->call) return hand_down(machine);
     for (amno_candidate next;;) {
         if (evaluation->queue.count > leader->queue_base) {
@@ -221,6 +234,9 @@ static const amno_instruction *resume(amno_machine *machine, const amno_instruct
                    amno_take_candidate(machine, &next)) {
             amno_begin_delivery(evaluation, &evaluation->calls.items[next.call], next.row);
             amno_queue_call(evaluation, next.call);
+        } else if (evaluation->calls.items[leader->call].is_part) {
+            leader->is_attended = machine->part->is_idle = true;
+            return amno_proceed_in_loop(machine);
         } else if (leader->flags & AMNO_HAS_BEATEN) {
             begin_check(machine, true);
         } else if ((leader->flags & AMNO_USED_GENERAL && leader->flags & AMNO_USED_GROUPS) ||
@@ -244,7 +260,7 @@ const amno_instruction *amno_generate(amno_machine *machine, amno_memo_table *ta
     amno_evaluation *evaluation = machine->searches.evaluation;
     const uint32_t floor = amno_floor_of(machine);
     const uint32_t flags = amno_is_in_generator(machine) ? amno_newest_generator(evaluation)->flags & AMNO_IS_EXACT : 0;
-    const uint32_t place = amno_open_call_of(machine, table, call);
+    const uint32_t place = amno_open_call_of(machine, table, call, false);
     evaluation->calls.items[place].is_generating = true;
     const amno_generator generator = {.call = place,
                                       .floor = netfmt_keeps_answers(table->kind) ? floor : place + 1,
@@ -258,6 +274,8 @@ const amno_instruction *amno_generate(amno_machine *machine, amno_memo_table *ta
     amno_push_choice(machine, machine->top, barrier);
     NETFMT_PUSH(machine->searches.stack, (amno_search_state){.kind = &amno_generator_search,
                                                              .barrier = amno_choice_count(machine),
+                                                             .generator = evaluation->generators.count - 1,
+                                                             .began = machine->statistics.substitutions,
                                                              .undecided = AMNO_ABSENT});
     return run_relation(machine, place);
 }

@@ -20,7 +20,7 @@ static inline uint32_t amno_floor_of(const amno_machine *machine) {
 // its present frame, which is to make the call again.
 const amno_instruction *amno_generate(amno_machine *machine, amno_memo_table *table, amno_call *call);
 
-// The AMNO_FRAME_FIXPOINT that lies under a generator. With no parent, the net fails once the call is complete.
+// The AMNO_FRAME_FIXPOINT that lies under a generator.
 amno_value amno_new_fixpoint_frame(amno_machine *machine, amno_value parent);
 
 // Tells the user of a call that has no meaning, and leaves the current net undecided. It may collect.

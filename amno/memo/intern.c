@@ -7,10 +7,13 @@ enum { HASH = -2, SIZE = -1, PREFIX_CELLS = 2 };
 // A longer walk notes what it has met, in case the term has far more paths than cells.
 enum { PLAIN_STEPS = 1 << 12, STEPS_FOR_A_TERM = 16, FIRST_SLOTS = 64 };
 
-// It depends on no address, so every rank gives a value the same.
 static uint32_t hash_of(amno_value value) {
     if (amno_is_compound(value)) return (uint32_t)amno_cells(value)[HASH];
     return (uint32_t)(amno_is_box(value) ? amno_box_of(value)->hash : amno_mix(0, value));
+}
+
+uint64_t amno_lasting_hash_slowly(amno_value value) {
+    return hash_of(value);
 }
 
 uint64_t amno_size_of(amno_value value) {

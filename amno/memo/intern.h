@@ -15,6 +15,13 @@ static inline amno_value amno_intern(amno_machine *machine, amno_value value) {
 amno_value amno_intern_compound(amno_machine *machine, amno_value header, const amno_value *children);
 amno_value amno_intern_bytes(amno_machine *machine, netfmt_bytes bytes);
 
+// Of an interned value. It depends on no address, so every rank gives a value the same.
+uint64_t amno_lasting_hash_slowly(amno_value value);
+
+static inline uint64_t amno_lasting_hash(amno_value value) {
+    return AMNO_LIKELY(amno_is_immediate(value)) ? value : amno_lasting_hash_slowly(value);
+}
+
 // How many constructors and literals an interned value has when written out, or UINT64_MAX.
 uint64_t amno_size_of(amno_value value);
 

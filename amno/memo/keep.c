@@ -3,11 +3,13 @@
 #include "amno/builtin/builtin.h"
 #include "amno/memo/best.h"
 #include "amno/memo/intern.h"
+#include "amno/memo/remote.h"
 #include "amno/memo/scan.h"
 #include "amno/operations/normalize.h"
 #include "amno/search/answer.h"
 #include "amno/term/number.h"
 #include "amno/term/sort.h"
+#include "amno/term/unify.h"
 
 static amno_value position_of(const amno_machine *machine, const amno_memo_table *table) {
     return amno_pack_position(machine->program->relations[table->operation].source->position);
@@ -25,15 +27,20 @@ static bool intern_results(amno_machine *machine, uint32_t count, amno_value *ro
     return true;
 }
 
-static bool fill_open_answer(amno_machine *machine, amno_rows *answers, amno_value *row) {
-    const amno_value record = amno_new_record(&machine->top, answers->list.width);
-    memcpy(amno_children(record), machine->registers, answers->list.width * sizeof record);
-    if (!amno_encode_answer(machine, record)) return false;
-    amno_note_steps(machine, machine->events.answer.count);
-    const amno_value bytes = amno_intern_bytes(machine, netfmt_bytes_of(&machine->events.answer));
-    row[0] = amno_intern_compound(machine, AMNO_OPEN_ANSWER, &bytes);
+void amno_fill_open_answer(amno_machine *machine, amno_rows *answers, netfmt_bytes bytes) {
+    amno_value *row = amno_next_row(machine, answers);
+    amno_note_steps(machine, bytes.length);
+    const amno_value string = amno_intern_bytes(machine, bytes);
+    row[0] = amno_intern_compound(machine, AMNO_OPEN_ANSWER, &string);
     for (uint32_t column = 1; column < answers->list.width; column++) row[column] = AMNO_NIL;
     answers->list.has_open_answer = true;
+}
+
+static bool fill_with_results(amno_machine *machine, amno_rows *answers) {
+    const amno_value record = amno_new_record(&machine->top, answers->list.width);
+    memcpy(amno_children(record), machine->registers, answers->list.width * sizeof record);
+    if (!amno_encode_values(machine, record)) return false;
+    amno_fill_open_answer(machine, answers, netfmt_bytes_of(&machine->events.answer));
     return true;
 }
 
@@ -54,6 +61,16 @@ static inline bool add_small(amno_value *sum, amno_value term) {
     return true;
 }
 
+// False if the sum is too big.
+static bool add_number(amno_machine *machine, amno_value *sum, amno_value term) {
+    const amno_value old = *sum;
+    amno_value result = 0;
+    if (amno_compute(machine, NETFMT_ADD, (amno_value[]){old, term}, &result) != AMNO_HOLDS) return false;
+    *sum = amno_own_sum(machine, result);
+    amno_free_sum(machine, old);
+    return true;
+}
+
 static const amno_instruction *add_slowly(amno_machine *machine, const amno_memo_table *table, amno_value *sum,
                                           amno_value term) {
     const amno_value position = position_of(machine, table);
@@ -64,15 +81,28 @@ static const amno_instruction *add_slowly(amno_machine *machine, const amno_memo
         amno_note_mistyped(machine, goal);
         return give_back(machine, table);
     }
-    const amno_value old = *sum;
-    amno_value result = 0;
-    if (amno_compute(machine, NETFMT_ADD, (amno_value[]){old, term}, &result) != AMNO_HOLDS) {
-        amno_refuse_result(machine, position);
-        return give_back(machine, table);
-    }
-    *sum = amno_own_sum(machine, result);
-    amno_free_sum(machine, old);
-    return NULL;
+    if (add_number(machine, sum, term)) return NULL;
+    amno_refuse_result(machine, position);
+    return give_back(machine, table);
+}
+
+bool amno_add_to_group(amno_machine *machine, const amno_open_call *open) {
+    const amno_value term = machine->registers[open->table->groups];
+    amno_value *sum = number_of_group(machine, open);
+    if (add_small(sum, term)) return true;
+    if (open->table->kind == NETFMT_COUNT || !amno_is_number(term)) return false;
+    if (!add_number(machine, sum, term)) netfmt_out_of_memory();
+    return true;
+}
+
+// False if an answer of a part is not known.
+static bool route_results(amno_machine *machine, uint32_t place, bool *is_gone) {
+    const amno_memo_table *table = machine->searches.evaluation->calls.items[place].table;
+    if (!intern_results(machine, table->groups, machine->registers)) return false;
+    for (uint32_t i = table->groups; i < table->width; i++)
+        if (!amno_is_known(machine, machine->registers[i])) return false;
+    *is_gone = amno_route_row(machine, place, machine->registers);
+    return true;
 }
 
 // Whether an element of the generator's own nets is waiting.
@@ -94,6 +124,11 @@ static const amno_instruction *keep(amno_machine *machine, const amno_instructio
         machine->frame = amno_new_frame(&machine->top, &amno_descriptors[AMNO_FRAME_BLOCKED], machine->frame);
         return amno_proceed_in_loop(machine);
     }
+    if (AMNO_UNLIKELY(open->is_part)) {
+        bool is_gone = false;
+        if (!route_results(machine, place, &is_gone)) return amno_spoil_part(machine);
+        if (is_gone) return NULL;
+    }
     if (amno_is_best(table)) {
         if (amno_keep_if_better(machine, place)) return NULL;
     } else if (table->kind == NETFMT_COUNT || table->kind == NETFMT_TOTAL) {
@@ -104,7 +139,7 @@ static const amno_instruction *keep(amno_machine *machine, const amno_instructio
     } else {
         amno_value *row = amno_next_row(machine, open->answers);
         const bool is_known = intern_results(machine, table->width, row);
-        if (!is_known && table->kind == NETFMT_MEMO && !fill_open_answer(machine, open->answers, row)) {
+        if (!is_known && table->kind == NETFMT_MEMO && !fill_with_results(machine, open->answers)) {
             amno_refuse_result(machine, position_of(machine, table));
             return give_back(machine, table);
         }
@@ -146,17 +181,29 @@ static bool takes_any_row(amno_value targets, uint32_t width, uint32_t *result) 
     return true;
 }
 
-bool amno_fold_rows(amno_machine *machine, const amno_row_list *list, amno_value targets) {
-    if (amno_frame_code(machine->frame) != &keep_descriptor || list->has_open_answer) return false;
+const amno_open_call *amno_folding_call(const amno_machine *machine, const amno_row_list *list, amno_value targets,
+                                        uint32_t *column) {
+    if (amno_frame_code(machine->frame) != &keep_descriptor || list->has_open_answer) return NULL;
     const amno_evaluation *evaluation = machine->searches.evaluation;
     const uint32_t place = (uint32_t)amno_number(amno_frame_slots(machine->frame)[AMNO_KEEP_CALL]);
-    if (place >= evaluation->calls.count) return false;
+    if (place >= evaluation->calls.count) return NULL;
     const amno_open_call *open = &evaluation->calls.items[place];
     const netfmt_relation_kind kind = open->table->kind;
-    uint32_t column = NETFMT_NONE;
     if ((kind != NETFMT_COUNT && kind != NETFMT_TOTAL) || open->table->groups || has_blocked_element(machine) ||
-        !takes_any_row(targets, list->width, &column) || (kind == NETFMT_TOTAL && column == NETFMT_NONE))
-        return false;
+        !takes_any_row(targets, list->width, column) || (kind == NETFMT_TOTAL && *column == NETFMT_NONE))
+        return NULL;
+    return open;
+}
+
+void amno_count_more(amno_machine *machine, const amno_open_call *open, uint64_t count) {
+    add_small(number_of_group(machine, open), amno_small((int64_t)count));
+}
+
+bool amno_fold_rows(amno_machine *machine, const amno_row_list *list, amno_value targets) {
+    uint32_t column = NETFMT_NONE;
+    const amno_open_call *open = amno_folding_call(machine, list, targets, &column);
+    if (!open) return false;
+    const netfmt_relation_kind kind = open->table->kind;
     amno_value total = kind == NETFMT_COUNT ? amno_small(list->count) : amno_small(0);
     if (kind == NETFMT_TOTAL) amno_note_steps(machine, list->count);
     for (uint32_t row = 0; kind == NETFMT_TOTAL && row < list->count; row++)

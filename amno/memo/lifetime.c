@@ -1,5 +1,6 @@
 #include "amno/memo/lifetime.h"
 
+#include "amno/core/station.h"
 #include "amno/memo/call.h"
 
 void amno_open_memo(amno_program *program) {
@@ -13,6 +14,16 @@ void amno_open_memo(amno_program *program) {
         if (relation->count > memo->widest) memo->widest = relation->count;
         if (searched > memo->widest) memo->widest = searched;
     }
+}
+
+void amno_mark_remembering_cycles(amno_program *program) {
+    amno_relation *first = program->relations + AMNO_FIRST_RELATION,
+                  *end = program->relations + program->operation_count;
+    for (const amno_relation *relation = first; relation < end; relation++)
+        if (relation->on_cycle && netfmt_is_remembered(relation->source->kind))
+            program->relations[relation->component].cycle_remembers = true;
+    for (amno_relation *relation = first; relation < end; relation++)
+        relation->cycle_remembers = program->relations[relation->component].cycle_remembers;
 }
 
 void amno_free_memo(amno_program *program) {
@@ -29,9 +40,27 @@ void amno_free_memo(amno_program *program) {
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
 }
 
+static void wake_awaiters(amno_machine *machine) {
+    amno_evaluation *evaluation = machine->searches.evaluation;
+    if (atomic_load(&evaluation->awaiter_count) == 0) return;
+    netfmt_watch *watch = netfmt_set_watch(NULL);
+    amno_acquire(&machine->program->memo->lock);
+    for (size_t i = evaluation->awaiters.count; i-- > 0;) {
+        const amno_awaiter awaiter = evaluation->awaiters.items[i];
+        const amno_value state = amno_state_of(awaiter.call);
+        if (!amno_is_complete(state) && amno_header_size(state) == evaluation->id + 1) continue;
+        amno_post_letter(machine->station, awaiter.station, amno_begin_letter(AMNO_LETTER_REPLY, awaiter.name));
+        evaluation->awaiters.items[i] = evaluation->awaiters.items[--evaluation->awaiters.count];
+    }
+    atomic_store(&evaluation->awaiter_count, evaluation->awaiters.count);
+    amno_release(&machine->program->memo->lock);
+    netfmt_set_watch(watch);
+}
+
 void amno_free_evaluation(amno_machine *machine) {
     amno_memo *memo = machine->program->memo;
     amno_evaluation *evaluation = machine->searches.evaluation;
+    wake_awaiters(machine);
     amno_acquire(&memo->lock);
     memo->evaluations.items[evaluation->id] = NULL;
     amno_release(&memo->lock);
@@ -40,11 +69,11 @@ void amno_free_evaluation(amno_machine *machine) {
         free(evaluation->spare_rows.items[i]);
     }
     amno_hash_clear(&evaluation->twins);
-    void *const blocks[] = {evaluation->calls.items,   evaluation->generators.items,
-                            evaluation->queue.items,   evaluation->candidates.items,
-                            evaluation->images.items,  (void *)evaluation->spare_rows.items,
-                            evaluation->points,        evaluation->is_key,
-                            evaluation->columns.items, evaluation};
+    void *const blocks[] = {
+        evaluation->calls.items,      evaluation->generators.items, evaluation->queue.items,
+        evaluation->candidates.items, evaluation->images.items,     (void *)evaluation->spare_rows.items,
+        evaluation->points,           evaluation->is_key,           evaluation->columns.items,
+        evaluation->awaiters.items,   evaluation->trial_run,        evaluation};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     machine->searches.evaluation = NULL;
 }
@@ -53,7 +82,9 @@ void amno_free_evaluation(amno_machine *machine) {
 void amno_end_slice_of_evaluation(amno_machine *machine) {
     amno_evaluation *evaluation = machine->searches.evaluation;
     if (!evaluation->has_waited) atomic_store_explicit(&evaluation->awaited, NETFMT_NONE, memory_order_relaxed);
+    evaluation->slices_waited = evaluation->has_waited ? evaluation->slices_waited + 1 : 0;
     evaluation->has_waited = false;
+    wake_awaiters(machine);
     const bool has_nets = machine->next == AMNO_PROCEED || amno_choice_count(machine) > 0;
     const uint64_t weight = !has_nets || machine->fork_task.is_on || machine->type_errors.probe_depth ? 0
                             : evaluation->calls.count ? 2 + machine->statistics.substitutions - evaluation->began

@@ -4,6 +4,8 @@
 #include "amno/core/machine.h"
 
 void amno_open_memo(amno_program *program);
+// Once the relations have been analysed.
+void amno_mark_remembering_cycles(amno_program *program);
 void amno_free_memo(amno_program *program);
 
 // These are for a machine that has an evaluation. The first comes after its searches have been abandoned.

@@ -5,6 +5,12 @@
 
 enum { FIRST_CHUNK_CELLS = 1 << 9, CHARGED_AT_ONCE = 1 << 12, LEAST_HUGE_BYTES = 1 << 22 };
 
+void amno_keep_for_good(amno_memo *memo, amno_rows *rows) {
+    amno_acquire(&memo->lock);
+    AMNO_PUSH_LOCKED(memo->kept_rows, rows);
+    amno_release(&memo->lock);
+}
+
 amno_value *amno_lasting_cells(amno_machine *machine, size_t count) {
     amno_memo *memo = machine->program->memo;
     const uint32_t chunks = atomic_load_explicit(&memo->chunk_count, memory_order_relaxed);

@@ -61,6 +61,9 @@ static inline void amno_charge_shared(amno_machine *machine, int64_t bytes) {
     atomic_fetch_add_explicit(&machine->program->memo->charged, bytes, memory_order_relaxed);
 }
 
+// The set is freed when the program ends.
+void amno_keep_for_good(amno_memo *memo, amno_rows *rows);
+
 // Cells that last as long as the program. The caller holds the lock.
 amno_value *amno_lasting_cells(amno_machine *machine, size_t count);
 

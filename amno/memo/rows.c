@@ -33,6 +33,7 @@ void amno_free_rows(amno_machine *machine, amno_rows *rows) {
     free_indexes(rows);
     free(rows->cells);
     free(rows->marks.items);
+    free(rows->remote);
     *rows = (amno_rows){.charged = rows->charged};
     recharge(machine, rows);
 }
@@ -242,6 +243,11 @@ const amno_row_chains *amno_chains_for(amno_machine *machine, amno_rows *rows, c
     }
     amno_unlock(machine->program);
     return chains;
+}
+
+void amno_drop_slots(amno_machine *machine, amno_rows *rows) {
+    free_indexes(rows);
+    recharge(machine, rows);
 }
 
 void amno_seal_rows(amno_machine *machine, amno_rows *rows) {

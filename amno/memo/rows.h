@@ -42,7 +42,8 @@ struct amno_rows {
     uint32_t *slots;     // a row plus one, under those bits of its hash that the mask leaves; NULL for a few rows
     netfmt_buffer marks; // one for each row of a Least or Greatest under way
     amno_row_chains *_Atomic chains;
-    amno_value undecided; // why there may be more answers, or AMNO_ABSENT
+    amno_value undecided;       // why there may be more answers, or AMNO_ABSENT
+    struct amno_remote *remote; // if the rows lie in parts; see remote.h
     size_t charged;
 };
 
@@ -67,6 +68,10 @@ static inline amno_value amno_undecided_in(const amno_row_list *list) {
     return list->is_compact ? AMNO_ABSENT : amno_rows_of(list)->undecided;
 }
 
+static inline bool amno_is_remote(const amno_row_list *list) {
+    return !list->is_compact && amno_rows_of(list)->remote;
+}
+
 static inline uint64_t amno_hash_words(const amno_value *words, uint32_t count) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++) hash = (hash ^ hash >> 29 ^ words[i]) * UINT64_C(0x9E3779B97F4A7C15);
@@ -88,6 +93,8 @@ static inline uint32_t amno_slot_tag(uint64_t hash, uint32_t mask) {
 void amno_reset_rows(amno_machine *machine, amno_rows *rows, uint32_t width, uint32_t key_width);
 // Frees what it holds. Without a machine, no budget hears of it.
 void amno_free_rows(amno_machine *machine, amno_rows *rows);
+// Frees what finds its rows, for a set that is from now on only scanned, or searched through chains.
+void amno_drop_slots(amno_machine *machine, amno_rows *rows);
 // Makes it fit to be shared, and gives back the room for more rows.
 void amno_seal_rows(amno_machine *machine, amno_rows *rows);
 

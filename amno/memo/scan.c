@@ -1,12 +1,9 @@
 #include "amno/memo/scan.h"
 
-#include "amno/codec/coder.h"
+#include "amno/search/answer.h"
 #include "amno/term/box.h"
 #include "amno/term/heap.h"
 #include "amno/term/unify.h"
-
-// A difference edge takes most: a goal and two lists for three bytes.
-enum { CELLS_FOR_AN_OPEN_BYTE = 8 };
 
 void amno_save_results(amno_machine *machine, uint32_t count) {
     if (count == 0) return;
@@ -34,41 +31,18 @@ static inline const amno_instruction *give_values(amno_machine *machine, const a
     return amno_proceed_in_loop(machine);
 }
 
-static amno_value decode_edge(amno_machine *machine, amno_decoder *decoder, amno_value position) {
-    amno_value left = AMNO_NIL, right = AMNO_NIL;
-    for (uint64_t count = netfmt_get_unsigned(&decoder->reader); count; count--) {
-        const uint64_t point = netfmt_get_below(&decoder->reader, decoder->points.count);
-        const amno_value value = amno_decode(machine, decoder);
-        if (decoder->reader.failed) break;
-        left = amno_new_list(&machine->top, decoder->points.items[point], left);
-        right = amno_new_list(&machine->top, value, right);
-    }
-    const amno_value goal = amno_new_goal(&machine->top, AMNO_DIFFERENCE, 2, position);
-    amno_goal_points(goal)[0] = left;
-    amno_goal_points(goal)[1] = right;
-    return goal;
-}
-
 static const amno_instruction *give_open_answer(amno_machine *machine, amno_value answer, uint32_t width,
                                                 amno_value targets, amno_value goals) {
     const netfmt_bytes bytes = amno_text_of(amno_children(answer)[0]);
     amno_value *roots = machine->roots;
     roots[AMNO_ROOT_KEPT] = targets;
     roots[AMNO_ROOT_GOALS] = goals;
-    amno_reserve(machine, CELLS_FOR_AN_OPEN_BYTE * bytes.length);
+    amno_reserve(machine, AMNO_CELLS_FOR_AN_OPEN_BYTE * bytes.length);
     targets = roots[AMNO_ROOT_KEPT];
     goals = roots[AMNO_ROOT_GOALS];
     roots[AMNO_ROOT_KEPT] = roots[AMNO_ROOT_GOALS] = AMNO_NIL;
-    amno_note_steps(machine, bytes.length);
-    amno_decoder decoder = {.reader = netfmt_reader_of(bytes)};
     amno_value *values = machine->searches.evaluation->other_key;
-    for (uint32_t column = 0; column < width; column++) values[column] = amno_decode(machine, &decoder);
-    while (netfmt_remaining(&decoder.reader)) {
-        const amno_value edge = decode_edge(machine, &decoder, 0);
-        goals = amno_new_list(&machine->top, edge, goals);
-    }
-    amno_clear_decoder(&decoder);
-    if (decoder.reader.failed) return NULL; // from a damaged file
+    if (!amno_decode_values(machine, bytes, values, width, &goals)) return NULL; // from a damaged file
     const amno_instruction *next = give_values(machine, values, width, targets, goals);
     for (uint32_t column = 0, result = 0; next && next != AMNO_TO_LOOP && column < width; column++)
         if (amno_target_at(targets, column) == AMNO_ABSENT) machine->registers[result++] = amno_resolve(values[column]);
@@ -166,7 +140,7 @@ const amno_instruction *amno_give_rows(amno_machine *machine, const amno_row_lis
     if (rows) amno_find_sought_columns(targets, rows->key_width, columns);
     if (!rows || columns->count == 0)
         return take_row(machine, amno_new_scan(machine, machine->frame, list, count, targets));
-    if (columns->count == rows->key_width)
+    if (columns->count == rows->key_width && rows->slots)
         return give_lone_row(machine, list, amno_find_row(list, amno_children(targets), rows->key_width), count,
                              targets);
     const amno_row_chains *chains = amno_chains_for(machine, rows, columns, count);

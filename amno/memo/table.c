@@ -159,7 +159,7 @@ bool amno_complete_call(amno_machine *machine, amno_memo_table *table, amno_call
     const amno_row_list list = answers->list;
     const size_t cells = (size_t)list.count * list.width;
     if (list.has_open_answer) atomic_store(&machine->program->relations[table->operation].has_open_answers, true);
-    const bool is_taken = list.count > AMNO_FEW_ROWS || answers->undecided != AMNO_ABSENT;
+    const bool is_taken = list.count > AMNO_FEW_ROWS || answers->undecided != AMNO_ABSENT || answers->remote;
     size_t bytes = 0;
     if (is_taken) {
         amno_seal_rows(machine, answers);
@@ -176,9 +176,6 @@ bool amno_complete_call(amno_machine *machine, amno_memo_table *table, amno_call
     atomic_fetch_add_explicit(&table->answer_count, list.count, memory_order_relaxed);
     if (bytes) atomic_fetch_add_explicit(&table->answer_bytes, bytes, memory_order_relaxed);
     if (!is_taken) return false;
-    amno_memo *memo = machine->program->memo;
-    amno_acquire(&memo->lock);
-    AMNO_PUSH_LOCKED(memo->kept_rows, answers);
-    amno_release(&memo->lock);
+    amno_keep_for_good(machine->program->memo, answers);
     return true;
 }

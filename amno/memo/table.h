@@ -50,6 +50,7 @@ struct amno_memo_table {
     uint32_t results;            // points of the relation searched that are not in the key
     uint32_t width;              // of an answer
     _Atomic bool lacks_defaults; // a call with more known points may have answers that it has not, so it covers none
+    _Atomic bool stays_whole;    // a try at partitioning one of its calls has failed
     amno_memo_table *other;
     const amno_instruction *_Atomic entry; // of the relation searched, once it is compiled for the key and the results
 

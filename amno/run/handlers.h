@@ -334,6 +334,7 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
 #define DO_AGENDA goto stop;
 #define DO_INNER_ANSWER goto stop;
 #define DO_INNER_END goto stop;
+#define DO_ROOT goto stop;
 #define DO_BLOCKED goto stop;
 
 // The members of each family.

@@ -113,8 +113,7 @@ static bool put_edges(amno_machine *machine, amno_encoder *encoder) {
     return !writer.too_long;
 }
 
-bool amno_encode_answer(amno_machine *machine, amno_value record) {
-    amno_encoder encoder = {.listed_map = machine->program->maps.root};
+static bool encode_record(amno_machine *machine, amno_encoder encoder, amno_value record) {
     bool fits = true;
     machine->events.answer.count = 0;
     for (uint32_t i = 0; fits && i < amno_child_count(record); i++)
@@ -122,6 +121,38 @@ bool amno_encode_answer(amno_machine *machine, amno_value record) {
     if (fits && encoder.points.count) fits = put_edges(machine, &encoder);
     amno_clear_encoder(&encoder);
     return fits;
+}
+
+bool amno_encode_values(amno_machine *machine, amno_value record) {
+    return encode_record(machine, (amno_encoder){0}, record);
+}
+
+static amno_value decode_edge(amno_machine *machine, amno_decoder *decoder) {
+    amno_value left = AMNO_NIL, right = AMNO_NIL;
+    for (uint64_t count = netfmt_get_unsigned(&decoder->reader); count; count--) {
+        const uint64_t point = netfmt_get_below(&decoder->reader, decoder->points.count);
+        const amno_value value = amno_decode(machine, decoder);
+        if (decoder->reader.failed) break;
+        left = amno_new_list(&machine->top, decoder->points.items[point], left);
+        right = amno_new_list(&machine->top, value, right);
+    }
+    const amno_value goal = amno_new_goal(&machine->top, AMNO_DIFFERENCE, 2, 0);
+    amno_goal_points(goal)[0] = left;
+    amno_goal_points(goal)[1] = right;
+    return goal;
+}
+
+bool amno_decode_values(amno_machine *machine, netfmt_bytes bytes, amno_value *values, uint32_t count,
+                        amno_value *goals) {
+    amno_note_steps(machine, bytes.length);
+    amno_decoder decoder = {.reader = netfmt_reader_of(bytes)};
+    for (uint32_t i = 0; i < count; i++) values[i] = amno_decode(machine, &decoder);
+    while (netfmt_remaining(&decoder.reader)) {
+        const amno_value edge = decode_edge(machine, &decoder);
+        *goals = amno_new_list(&machine->top, edge, *goals);
+    }
+    amno_clear_decoder(&decoder);
+    return !decoder.reader.failed;
 }
 
 static bool raise_bound(amno_machine *machine, mpq_srcptr candidate) {
@@ -167,7 +198,8 @@ void amno_take_answer(amno_machine *machine) {
         return;
     }
     if (options->goal != AMNO_EVERY_ANSWER && !improves(machine, record)) return;
-    if (!options->count_only && !amno_encode_answer(machine, record)) {
+    if (!options->count_only &&
+        !encode_record(machine, (amno_encoder){.listed_map = machine->program->maps.root}, record)) {
         amno_refuse_result(machine, query_position(machine->program));
         machine->next = AMNO_PROCEED;
         return;

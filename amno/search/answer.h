@@ -11,4 +11,11 @@ void amno_take_answer(amno_machine *machine);
 void amno_report_undecided(amno_machine *machine, amno_value position);
 
 // Writes the values of a record, with their difference edges, to `events.answer`. False if they are too long.
-bool amno_encode_answer(amno_machine *machine, amno_value record);
+bool amno_encode_values(amno_machine *machine, amno_value record);
+
+// A difference edge takes most: a goal and two lists for three bytes.
+enum { AMNO_CELLS_FOR_AN_OPEN_BYTE = 8 };
+
+// Reads that, and adds its edges to the list `goals`. False if it is malformed.
+bool amno_decode_values(amno_machine *machine, netfmt_bytes bytes, amno_value *values, uint32_t count,
+                        amno_value *goals);

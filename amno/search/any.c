@@ -1,6 +1,8 @@
 // Any: the first answer ends the search. Its bindings and difference edges stay, so it may be an open one.
+#include "amno/search/answer.h"
 #include "amno/search/inner.h"
 #include "amno/search/visited_set.h"
+#include "amno/term/heap.h"
 #include "amno/term/unify.h"
 
 // Drops the search's choices and its barrier, and undoes nothing.
@@ -25,4 +27,20 @@ static void find_none(amno_machine *machine, const amno_search_state *search) {
     if (search->undecided == AMNO_ABSENT) machine->next = AMNO_FAIL;
 }
 
-const amno_search_kind amno_any_search = {.begin = amno_begin_plainly, .add = keep_answer, .finish = find_none};
+static void take(amno_machine *machine, netfmt_bytes answer) {
+    amno_reserve(machine, AMNO_CELLS_FOR_AN_OPEN_BYTE * answer.length);
+    const amno_value goal = amno_first_goal_of(machine->frame);
+    const uint32_t inputs = amno_relation_of(machine, goal)->inputs, count = amno_goal_count(goal) - inputs;
+    NETFMT_RESERVE(machine->scratch.columns, (size_t)count + 1);
+    amno_value *values = machine->scratch.columns.items, edges = AMNO_NIL;
+    if (!amno_decode_values(machine, answer, values, count, &edges)) {
+        amno_report_damage(machine);
+        return;
+    }
+    machine->frame = amno_new_agenda(&machine->top, amno_frame_parent(machine->frame), edges, AMNO_NOT_NORMALIZED);
+    for (uint32_t i = 0; i < count && machine->next == AMNO_PROCEED; i++)
+        if (!amno_unify(machine, amno_goal_points(goal)[inputs + i], values[i])) machine->next = AMNO_FAIL;
+}
+
+const amno_search_kind amno_any_search = {
+    .begin = amno_begin_plainly, .add = keep_answer, .finish = find_none, .take = take};

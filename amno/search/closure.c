@@ -2,10 +2,13 @@
 
 #include "amno/builtin/builtin.h"
 #include "amno/codec/coder.h"
+#include "amno/core/part.h"
 #include "amno/search/inner.h"
 #include "amno/search/visited_set.h"
 #include "amno/term/heap.h"
 #include "amno/term/unify.h"
+
+#include <xxhash.h>
 
 // Making rows ahead of need is cheap only while they are small, and the first few may be all that is wanted.
 enum { BATCH_ROWS = 64, BATCH_BYTES = 1 << 12, ROWS_GIVEN_SINGLY = 8 };
@@ -107,14 +110,15 @@ static void give_rows(amno_machine *machine, amno_visited_set *visited, amno_val
 }
 
 static bool has_kept_waiting(const amno_machine *machine, const amno_visited_set *visited) {
-    return visited->given < visited->row_ends.count &&
+    return visited->given < visited->row_ends.count && !visited->is_part &&
            machine->statistics.substitutions - visited->quiet_since > visited->patience;
 }
 
 static bool has_batch(const amno_visited_set *visited) {
     const size_t waiting = visited->row_ends.count - visited->given;
-    return waiting && (waiting >= BATCH_ROWS || visited->finished || visited->given <= ROWS_GIVEN_SINGLY ||
-                       visited->bytes.count - visited->row_ends.items[visited->given - 1] > BATCH_BYTES);
+    return waiting && !visited->is_part &&
+           (waiting >= BATCH_ROWS || visited->finished || visited->is_attended || visited->given <= ROWS_GIVEN_SINGLY ||
+            visited->bytes.count - visited->row_ends.items[visited->given - 1] > BATCH_BYTES);
 }
 
 // Returns where the goal is then.
@@ -136,6 +140,7 @@ static amno_value look_ahead(amno_machine *machine, amno_visited_set *visited, a
 static void resume(amno_machine *machine, amno_value goal) {
     amno_visited_set *visited = amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0]));
     if (visited->given == visited->row_ends.count) visited->quiet_since = machine->statistics.substitutions;
+    if (visited->is_part && visited->expanded >= visited->tier_ends.items[0]) visited->is_attended = true;
     if (has_batch(visited) || has_kept_waiting(machine, visited)) {
         give_rows(machine, visited, goal);
     } else if (visited->finished) {
@@ -145,6 +150,8 @@ static void resume(amno_machine *machine, amno_value goal) {
             machine->next = AMNO_FAIL;
         else
             amno_pass_on_undecided(machine, undecided);
+    } else if (visited->is_attended) {
+        machine->frame = amno_frame_of_goal(machine, goal);
     } else {
         goal = look_ahead(machine, visited, goal);
         goal = make_room_for(machine, visited, visited->expanded, visited->expanded + 1, goal);
@@ -195,15 +202,33 @@ static void add_rows(amno_machine *machine, amno_visited_set *visited) {
     if (visited->seeks_row) visited->given = visited->row_ends.count;
 }
 
+uint32_t amno_part_of_visited_row(uint32_t part_count, netfmt_bytes row) {
+    return amno_part_for(part_count, XXH3_64bits_withSeed(row.data, row.length, 1));
+}
+
+// Even the part's own rows go by a batch, so that all that it gains in a round take as many steps.
+static void route_row(amno_part *part, amno_visited_set *visited) {
+    const size_t start = visited->row_ends.items[visited->row_ends.count - 1];
+    const netfmt_bytes row = {visited->bytes.items + start, visited->bytes.count - start};
+    netfmt_put_bytes(&part->outboxes[amno_part_of_visited_row(part->layout.part_count, row)], row);
+    part->bytes_out += row.length + 1;
+    amno_drop_row(visited);
+}
+
 static void add(amno_machine *machine, amno_search_state *search, amno_value searched) {
     amno_visited_set *visited = search->visited;
     const netfmt_relation *relation = source_of(machine, visited);
     const amno_encoding encoding =
         encode_row(machine, amno_goal_points(searched) + relation->inputs, row_width(relation), &visited->bytes);
-    if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
-    if (encoding != AMNO_ENCODED) {
-        amno_drop_row(visited);
-        amno_leave_undecided(&search->undecided, amno_goal_position(searched));
+    if (encoding != AMNO_ENCODED) amno_drop_row(visited);
+    if (encoding == AMNO_HAS_UNBOUND_POINT) amno_leave_undecided(&search->undecided, amno_goal_position(searched));
+    if (encoding == AMNO_TOO_LONG) {
+        amno_refuse_result(machine, amno_goal_position(searched));
+        machine->next = AMNO_PROCEED;
+    }
+    if (encoding != AMNO_ENCODED) return;
+    if (visited->is_part && machine->part) {
+        route_row(machine->part, visited);
         return;
     }
     const netfmt_bytes row = amno_offer_row(visited);
@@ -221,9 +246,16 @@ static void add(amno_machine *machine, amno_search_state *search, amno_value sea
 static void finish_step(amno_machine *machine, const amno_search_state *search) {
     const amno_value goal = amno_close_search(machine);
     amno_visited_set *visited = search->visited;
-    add_rows(machine, visited);
     if (search->undecided != AMNO_ABSENT) amno_leave_undecided(&visited->undecided, search->undecided);
+    if (visited->is_part) {
+        visited->expanded++;
+        resume(machine, goal);
+        return;
+    }
+    add_rows(machine, visited);
+    visited->is_attended = visited->will_partition && source_of(machine, visited)->kind == NETFMT_CLOSURE;
     if (++visited->expanded == visited->tier_ends.items[visited->tier_ends.count - 1]) {
+        visited->is_attended = visited->will_partition;
         // After an undecided step, a later tier might hold rows that are really nearer.
         const bool unsure = visited->undecided != AMNO_ABSENT && source_of(machine, visited)->kind == NETFMT_DISTANCE;
         visited->finished = unsure || visited->tier_ends.count >= visited->most_steps;
@@ -239,13 +271,26 @@ static void free_step(amno_machine *machine, const amno_search_state *search) {
     machine->searches.open_visited_sets--;
 }
 
-const amno_search_kind amno_closure_search = {begin, add, finish_step, free_step};
+const amno_search_kind amno_closure_search = {.begin = begin, .add = add, .finish = finish_step, .free = free_step};
+
+uint32_t amno_resume_step(amno_machine *machine, amno_value goal, amno_search_state *search) {
+    search->visited = amno_visited_set_in(amno_box_of(amno_goal_points(goal)[0]));
+    machine->searches.open_visited_sets++;
+    return search->visited->operation;
+}
+
+void amno_settle_visited_sets(amno_machine *machine) {
+    for (size_t depth = 0; machine->searches.open_visited_sets && depth < machine->searches.stack.count; depth++) {
+        amno_visited_set *visited = machine->searches.stack.items[depth].visited;
+        if (visited && !visited->is_part) add_rows(machine, visited);
+    }
+}
 
 // The step starts again afterwards, with twice the patience, so the work that is repeated stays in proportion.
 void amno_interrupt_visited_sets(amno_machine *machine) {
+    amno_settle_visited_sets(machine);
     for (size_t depth = 0; depth < machine->searches.stack.count; depth++) {
         amno_visited_set *visited = machine->searches.stack.items[depth].visited;
-        if (visited) add_rows(machine, visited);
         if (!visited || !has_kept_waiting(machine, visited)) continue;
         visited->patience = 2 * (machine->statistics.substitutions - visited->quiet_since);
         visited->quiet_since = machine->statistics.substitutions - visited->patience - 1;

@@ -59,6 +59,17 @@ static void sift_results(const amno_program *program, amno_search_state *search)
     search->results.count = kept;
 }
 
+static void tend_results(amno_machine *machine, amno_search_state *search) {
+    if (search->kind == &amno_set_search && search->results.count > FIRST_SIFT_BYTES + SIFT_GROWTH * search->sifted) {
+        if (is_mostly_repeats(machine->program, &search->results)) sift_results(machine->program, search);
+        search->sifted = search->results.count;
+    }
+    if (search->charged != search->results.capacity) {
+        amno_charge(machine, (int64_t)(search->results.capacity - search->charged));
+        search->charged = search->results.capacity;
+    }
+}
+
 static amno_encoding add_result(amno_machine *machine, amno_search_state *search, amno_value output) {
     const size_t start = search->results.count;
     amno_encoder encoder = {.known_only = true, .most_bytes = start + UNSHARED_BYTES};
@@ -75,14 +86,7 @@ static amno_encoding add_result(amno_machine *machine, amno_search_state *search
         search->result_count++;
     else
         search->results.count = start;
-    if (search->kind == &amno_set_search && search->results.count > FIRST_SIFT_BYTES + SIFT_GROWTH * search->sifted) {
-        if (is_mostly_repeats(machine->program, &search->results)) sift_results(machine->program, search);
-        search->sifted = search->results.count;
-    }
-    if (search->charged != search->results.capacity) {
-        amno_charge(machine, (int64_t)(search->results.capacity - search->charged));
-        search->charged = search->results.capacity;
-    }
+    tend_results(machine, search);
     return encoding;
 }
 
@@ -131,8 +135,11 @@ static amno_value list_results(amno_machine *machine, const amno_search_state *s
 static void add(amno_machine *machine, amno_search_state *search, amno_value searched) {
     const amno_encoding encoding =
         add_result(machine, search, amno_goal_points(searched)[amno_goal_count(searched) - 1]);
-    if (encoding == AMNO_TOO_LONG) amno_refuse_result(machine, amno_goal_position(searched));
-    if (encoding != AMNO_ENCODED) amno_leave_undecided(&search->undecided, amno_goal_position(searched));
+    if (encoding == AMNO_TOO_LONG) {
+        amno_refuse_result(machine, amno_goal_position(searched));
+        machine->next = AMNO_PROCEED;
+    }
+    if (encoding == AMNO_HAS_UNBOUND_POINT) amno_leave_undecided(&search->undecided, amno_goal_position(searched));
 }
 
 static void finish(amno_machine *machine, const amno_search_state *search) {
@@ -143,9 +150,7 @@ static void finish(amno_machine *machine, const amno_search_state *search) {
         amno_note_search(machine, goal, true, results);
         if (!amno_unify(machine, amno_goal_points(goal)[amno_goal_count(goal) - 1], results)) machine->next = AMNO_FAIL;
     } else {
-        const amno_value again = amno_frame_parent(machine->frame);
-        amno_refuse_result(machine, amno_goal_position(amno_close_search(machine)));
-        machine->frame = again;
+        amno_refuse_result(machine, amno_goal_position(amno_first_goal_of(amno_frame_parent(machine->frame))));
     }
 }
 
@@ -155,5 +160,25 @@ static void free_results(amno_machine *machine, const amno_search_state *search)
     free(search->results.items);
 }
 
-const amno_search_kind amno_set_search = {amno_begin_plainly, add, finish, free_results};
-const amno_search_kind amno_bag_search = {amno_begin_plainly, add, finish, free_results};
+static void put(amno_machine *machine, amno_search_state *search, netfmt_buffer *out) {
+    if (search->kind == &amno_set_search && search->results.count &&
+        is_mostly_repeats(machine->program, &search->results))
+        sift_results(machine->program, search);
+    netfmt_put_bytes(out, netfmt_bytes_of(&search->results));
+}
+
+static void merge(amno_machine *machine, amno_search_state *search, netfmt_reader *reader) {
+    const netfmt_bytes results = netfmt_get_bytes(reader);
+    netfmt_reader each = netfmt_reader_of(results);
+    for (; netfmt_remaining(&each); search->result_count++) amno_skip_value(machine->program, &each);
+    if (each.failed) {
+        netfmt_reader_fail(reader);
+        return;
+    }
+    netfmt_put(&search->results, results.data, results.length);
+    amno_note_steps(machine, results.length);
+    tend_results(machine, search);
+}
+
+const amno_search_kind amno_set_search = {amno_begin_plainly, add, finish, free_results, put, merge, NULL};
+const amno_search_kind amno_bag_search = {amno_begin_plainly, add, finish, free_results, put, merge, NULL};

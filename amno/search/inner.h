@@ -16,6 +16,11 @@ struct amno_search_kind {
     // Gives the result to the owner's net, after amno_close_search. `search` is a copy.
     void (*finish)(amno_machine *machine, const amno_search_state *search);
     void (*free)(amno_machine *machine, const amno_search_state *search); // or NULL
+    // For scopes, or NULL; see verdict.h. What a share has gathered, and adding that to the search.
+    void (*put)(amno_machine *machine, amno_search_state *search, netfmt_buffer *out);
+    void (*merge)(amno_machine *machine, amno_search_state *search, netfmt_reader *reader);
+    // Goes on with the outputs that a share has found, at the frame that would begin the search again.
+    void (*take)(amno_machine *machine, netfmt_bytes answer);
 };
 
 extern const amno_search_kind amno_not_search, amno_any_search, amno_set_search, amno_bag_search, amno_closure_search;
@@ -32,6 +37,9 @@ void amno_end_inner_search(amno_machine *machine);
 
 // Forgets all but the outermost `kept` searches; their choices stay.
 void amno_abandon_searches(amno_machine *machine, size_t kept);
+
+// Forgets all searches and nets, and gives back a large heap. The pool stays.
+void amno_drop_nets(amno_machine *machine);
 
 // For the kinds.
 

@@ -8,6 +8,13 @@ static const amno_search_kind *const kinds[] = {
     [NETFMT_CLOSURE] = &amno_closure_search, [NETFMT_DISTANCE] = &amno_closure_search, [NETFMT_ANY] = &amno_any_search,
 };
 
+const amno_search_kind *amno_kind_of_search(const amno_machine *machine, amno_value goal) {
+    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET) return &amno_closure_search;
+    const netfmt_relation *source = amno_relation_of(machine, goal)->source;
+    const amno_search_kind *kind = source && source->kind < sizeof kinds / sizeof *kinds ? kinds[source->kind] : NULL;
+    return kind == &amno_closure_search ? NULL : kind;
+}
+
 void amno_begin_inner_search(amno_machine *machine, amno_value goal) {
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
     const netfmt_relation *source = amno_relation_of(machine, goal)->source;

@@ -15,4 +15,9 @@ static void finish(amno_machine *machine, const amno_search_state *search) {
     amno_finish_plainly(machine, search);
 }
 
-const amno_search_kind amno_not_search = {amno_begin_plainly, refute, finish, NULL};
+static void take(amno_machine *machine, netfmt_bytes answer) {
+    (void)answer;
+    machine->next = AMNO_FAIL;
+}
+
+const amno_search_kind amno_not_search = {.begin = amno_begin_plainly, .add = refute, .finish = finish, .take = take};

@@ -1,6 +1,7 @@
 #include "amno/search/visited_set.h"
 
 #include "amno/codec/element.h"
+#include "amno/search/rounds.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -30,6 +31,7 @@ amno_value amno_new_visited_set(amno_machine *machine, uint32_t operation) {
 }
 
 void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited) {
+    if (visited->rounds) amno_free_rounds(visited->rounds);
     amno_charge(machine, -(int64_t)visited->charged);
     free(visited->bytes.items);
     free(visited->row_ends.items);
@@ -39,6 +41,24 @@ void amno_free_visited_set(amno_machine *machine, amno_visited_set *visited) {
     free(visited->sought.items);
     *visited = (amno_visited_set){
         .head = {release}, .operation = visited->operation, .undecided = AMNO_ABSENT, .finished = true};
+}
+
+void amno_empty_visited_set(amno_machine *machine, amno_visited_set *visited) {
+    amno_charge(machine, -(int64_t)visited->charged);
+    void *const blocks[] = {visited->bytes.items, visited->row_ends.items, visited->slots};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
+    visited->bytes = (netfmt_buffer){0};
+    memset(&visited->row_ends, 0, sizeof visited->row_ends);
+    visited->slots = NULL;
+    visited->charged = visited->slot_count = visited->expanded = visited->tier_ends.count = 0;
+    NETFMT_PUSH(visited->row_ends, 0);
+    NETFMT_PUSH(visited->tier_ends, 1);
+    visited->given = 1;
+}
+
+void amno_append_visited_row(amno_visited_set *visited, netfmt_bytes row) {
+    netfmt_put(&visited->bytes, row.data, row.length);
+    NETFMT_PUSH(visited->row_ends, visited->bytes.count);
 }
 
 static size_t end_of_rows(const amno_visited_set *visited, size_t rows) {
@@ -54,6 +74,7 @@ netfmt_bytes amno_row_of(const amno_visited_set *visited, size_t row) {
 }
 
 uint64_t amno_steps_to(const amno_visited_set *visited, size_t row) {
+    if (visited->steps) return visited->steps;
     size_t low = 0, high = visited->tier_ends.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
@@ -154,6 +175,13 @@ void amno_add_rows(amno_machine *machine, amno_visited_set *visited) {
     visited->charged = bytes;
 }
 
+enum { IS_FINISHED = 1, STAYS_WHOLE = 2, IS_PART = 4, LEADS = 8, HAS_STEPS = 16, FLAGS_END = 32 };
+
+static uint32_t flags_of(const amno_visited_set *visited) {
+    return (visited->finished ? IS_FINISHED : 0U) | (visited->stays_whole ? STAYS_WHOLE : 0U) |
+           (visited->is_part ? IS_PART : 0U) | (visited->rounds ? LEADS : 0U) | (visited->steps ? HAS_STEPS : 0U);
+}
+
 typedef enum { CERTAIN, UNDECIDED, MISTYPED, CERTAINTY_COUNT } certainty;
 
 static certainty certainty_of(const amno_visited_set *visited) {
@@ -166,7 +194,7 @@ void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *o
                                 visited->given,
                                 visited->most_steps,
                                 visited->patience,
-                                visited->finished,
+                                flags_of(visited),
                                 certainty_of(visited)};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
     if (visited->undecided != AMNO_ABSENT) amno_put_packed_position(out, visited->undecided);
@@ -174,6 +202,8 @@ void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *o
     netfmt_put_bytes(out, netfmt_bytes_of(&visited->sought));
     netfmt_put_unsigned(out, visited->tier_ends.count);
     for (size_t i = 0; i < visited->tier_ends.count; i++) netfmt_put_unsigned(out, visited->tier_ends.items[i]);
+    if (visited->rounds) amno_put_rounds(visited->rounds, out);
+    if (visited->steps) netfmt_put_unsigned(out, visited->steps);
     netfmt_put_unsigned(out, visited->row_ends.count);
 }
 
@@ -187,7 +217,11 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
     visited->given = netfmt_get_unsigned(reader);
     visited->most_steps = netfmt_get_unsigned(reader);
     visited->patience = netfmt_get_unsigned(reader);
-    visited->finished = netfmt_get_below(reader, 2);
+    const uint64_t flags = netfmt_get_below(reader, FLAGS_END);
+    visited->finished = flags & IS_FINISHED;
+    visited->stays_whole = flags & STAYS_WHOLE;
+    visited->is_part = flags & IS_PART;
+    visited->is_attended = flags & (IS_PART | LEADS);
     const uint64_t found = netfmt_get_below(reader, CERTAINTY_COUNT);
     if (found != CERTAIN)
         visited->undecided =
@@ -197,6 +231,8 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
     netfmt_put(&visited->sought, sought.data, sought.length);
     for (uint64_t tiers = netfmt_get_below(reader, netfmt_remaining(reader)); tiers; tiers--)
         NETFMT_PUSH(visited->tier_ends, netfmt_get_unsigned(reader));
+    if (flags & LEADS) visited->rounds = amno_get_rounds(machine, reader);
+    if (flags & HAS_STEPS) visited->steps = netfmt_get_below(reader, UINT32_MAX);
     for (uint64_t rows = netfmt_get_below(reader, netfmt_remaining(reader)); rows; rows--) {
         const netfmt_bytes row = netfmt_get_bytes(reader);
         netfmt_put(&visited->bytes, row.data, row.length);
@@ -206,7 +242,8 @@ amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, vo
     }
     const netfmt_relation_kind kind = grammar->relations.items[relation].kind;
     if ((kind != NETFMT_CLOSURE && kind != NETFMT_DISTANCE) || visited->tier_ends.count == 0 ||
-        visited->given > visited->row_ends.count || visited->expanded + !visited->finished > visited->row_ends.count)
+        visited->given > visited->row_ends.count ||
+        visited->expanded + !(visited->finished || visited->is_part) > visited->row_ends.count)
         netfmt_reader_fail(reader);
     return box;
 }

@@ -31,6 +31,13 @@ typedef struct amno_visited_set {
     bool finished;
     uint64_t quiet_since, patience; // substitutions when it last gave results, and how many it may make before more
     size_t charged;
+
+    // See partition/. The leader's rows are only those that it has yet to give, which all take `steps`.
+    struct amno_rounds *rounds;
+    uint64_t steps;
+    bool is_part, stays_whole;
+    bool will_partition; // at the end of the step, or of the tier
+    bool is_attended;    // it goes on only through the loop
 } amno_visited_set;
 
 static inline amno_visited_set *amno_visited_set_in(amno_box *box) {
@@ -50,12 +57,17 @@ netfmt_bytes amno_offer_row(amno_visited_set *visited);
 void amno_drop_row(amno_visited_set *visited);
 // Decides on all offers, in their order.
 void amno_add_rows(amno_machine *machine, amno_visited_set *visited);
+// Leaves it only a start, which is empty.
+void amno_empty_visited_set(amno_machine *machine, amno_visited_set *visited);
+// For a leader: a row that is known to be new.
+void amno_append_visited_row(amno_visited_set *visited, netfmt_bytes row);
 netfmt_bytes amno_row_of(const amno_visited_set *visited, size_t row);
 uint64_t amno_steps_to(const amno_visited_set *visited, size_t row);
 
-// The relation's number; `expanded`, `given`, `most_steps`, `patience` and `finished`; 1 if it is undecided or 2 if by
-// a type error, with a source, line and column, and else 0; whether it seeks a row, and that row; the tiers; and how
-// many rows follow.
+// The relation's number; `expanded`, `given`, `most_steps`, `patience`; the sum of 1 if it is finished, 2 if it stays
+// whole, 4 if it is a part, 8 if it has rounds and 16 if it has `steps`; 1 if it is undecided or 2 if by a type error,
+// with a source, line and column, and else 0; whether it seeks a row, and that row; the tiers; its rounds and `steps`;
+// and how many rows follow.
 void amno_put_visited_set_head(const amno_visited_set *visited, netfmt_buffer *out);
 // Reads the rows too, each as bytes, and calls `progress` after each unless that is NULL.
 amno_value amno_get_visited_set(amno_machine *machine, netfmt_reader *reader, void (*progress)(void *context),

@@ -38,14 +38,12 @@ void amno_recall(amno_machine *machine) {
 
 void amno_clear(amno_machine *machine) {
     amno_abandon_forks(machine);
-    amno_abandon_searches(machine, 0);
+    amno_drop_nets(machine);
     amno_drop_notices(&machine->events);
     amno_hash_clear(&machine->events.warned);
     machine->fork_task.is_on = false;
     machine->forks.credit = -(int64_t)machine->statistics.substitutions;
     machine->forks.outlay = 0;
-    machine->next = AMNO_FAIL;
-    amno_shrink_heap(machine);
     machine->out_of_memory = false;
     machine->memory_culprit = AMNO_ABSENT;
 }

@@ -3,6 +3,7 @@
 #include "amno/codec/term_block.h"
 #include "amno/operations/normalize.h"
 #include "amno/operations/subst.h"
+#include "amno/search/closure.h"
 #include "amno/search/visited_set.h"
 #include "amno/share/fork.h"
 #include "amno/share/packer.h"
@@ -38,7 +39,7 @@ static void put_fork_messages(amno_packer *pack) {
 }
 
 static void put_visited_set(amno_packer *pack, const amno_visited_set *visited) {
-    pack->visited_set_bytes += visited->charged;
+    pack->other_bytes += visited->charged;
     amno_put_visited_set_head(visited, &pack->records);
     for (size_t row = 0; row < visited->row_ends.count; row++) {
         netfmt_put_bytes(&pack->records, amno_row_of(visited, row));
@@ -189,8 +190,8 @@ static uint64_t put_compiled_frame(amno_packer *pack, amno_value frame, uint64_t
 uint64_t amno_pack_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
     const amno_instruction *code = amno_frame_code(frame);
     if (code->site) return put_compiled_frame(pack, frame, parent);
-    if (code->frame_kind == AMNO_FRAME_INNER_END) return parent;
     if (code->frame_kind >= AMNO_FRAME_BLOCKED) return amno_pack_memo_frame(pack, frame, parent);
+    if (code->frame_kind >= AMNO_FRAME_INNER_ANSWER) return amno_pack_search_frame(pack, frame, parent);
     const amno_value contents = amno_frame_slots(frame)[0];
     if (code->frame_kind == AMNO_FRAME_RECEIVE)
         return put_group(pack, parent, amno_children(contents), amno_child_count(contents));
@@ -334,7 +335,8 @@ void amno_end_packing(amno_packer *pack) {
 amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
     amno_machine *machine = pack->machine;
     amno_bundle_summary summary = {.turns = machine->pool.turns};
-    pack->holds_generators = nets.memo;
+    pack->searches = nets.searches;
+    pack->first_call = nets.first_call;
     size_t length = 0, time = amno_net_at(nets, 0).trail;
     while (summary.nets < nets.count) {
         const amno_choice net = amno_net_at(nets, summary.nets);
@@ -347,6 +349,7 @@ amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
         }
         const uint64_t size = pack->large ? amno_pack_large_net(pack, net.frame) : put_net(pack, net.frame);
         if (pack->too_long) break;
+        if (pack->searches && amno_is_barrier(net.frame)) amno_pack_search(pack, pack->searches++);
         summary.nets++;
         summary.size = size + pack->waiting;
         length = pack->records.count;
@@ -356,20 +359,24 @@ amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
     return summary;
 }
 
-static size_t pack_small(amno_machine *machine, amno_net_list nets, size_t most_bytes, netfmt_buffer *out) {
-    amno_packer pack;
-    amno_begin_packing(&pack, machine, most_bytes);
-    make_room(&pack, nets.count);
-    amno_rewind(machine, amno_net_at(nets, 0).trail);
-    const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
+size_t amno_finish_small_bundle(amno_packer *pack, amno_net_list nets, netfmt_buffer *out) {
+    make_room(pack, nets.count);
+    amno_rewind(pack->machine, amno_net_at(nets, 0).trail);
+    const amno_bundle_summary summary = amno_pack_nets(pack, nets);
     if (summary.nets) amno_put_summary(out, summary);
-    if (nets.memo) {
+    if (summary.nets && nets.memo) {
         netfmt_put_unsigned(out, AMNO_RECORD_MEMO);
         netfmt_put_bytes(out, netfmt_bytes_of(nets.memo));
     }
-    netfmt_put(out, pack.records.items, pack.records.count);
-    amno_end_packing(&pack);
+    netfmt_put(out, pack->records.items, pack->records.count);
+    amno_end_packing(pack);
     return summary.nets;
+}
+
+static size_t pack_small(amno_machine *machine, amno_net_list nets, size_t most_bytes, netfmt_buffer *out) {
+    amno_packer pack;
+    amno_begin_packing(&pack, machine, most_bytes);
+    return amno_finish_small_bundle(&pack, nets, out);
 }
 
 static void append(void *out, netfmt_bytes piece, bool is_last) {
@@ -378,7 +385,7 @@ static void append(void *out, netfmt_bytes piece, bool is_last) {
 }
 
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out) {
-    const amno_net_list list = {nets, nets[count - 1], count, NULL};
+    const amno_net_list list = {.older = nets, .last = nets[count - 1], .count = count};
     if (most_bytes != SIZE_MAX || !amno_is_large(machine)) return pack_small(machine, list, most_bytes, out);
     amno_pack_large(machine, list, (amno_sink){append, out});
     return count;
@@ -412,15 +419,18 @@ static void stream(amno_machine *machine, amno_net_list nets, amno_sink sink) {
 }
 
 void amno_stream_all(amno_machine *machine, amno_sink sink) {
-    const amno_net_list outer = all_nets(machine);
-    if (!machine->searches.evaluation || (outer.count == 0 && machine->searches.stack.count == 0)) {
-        if (outer.count) stream(machine, outer, sink);
-        return;
-    }
-    amno_memo_save save = amno_begin_memo_save(machine);
-    stream(machine, (amno_net_list){save.nets.items, save.nets.items[save.nets.count - 1], save.nets.count, &save.memo},
-           sink);
-    amno_end_memo_save(&save);
+    const bool has_current = machine->next == AMNO_PROCEED;
+    amno_net_list nets = {.older = machine->choices + 1,
+                          .last = has_current ? (amno_choice){machine->top, machine->trail.count, machine->frame}
+                                              : *machine->choice,
+                          .count = amno_choice_count(machine) + has_current,
+                          .searches = machine->searches.stack.items};
+    if (nets.count == 0) return;
+    amno_settle_visited_sets(machine);
+    netfmt_buffer memo = machine->searches.evaluation ? amno_pack_memo(machine) : (netfmt_buffer){0};
+    if (memo.count) nets.memo = &memo;
+    stream(machine, nets, sink);
+    free(memo.items);
 }
 
 // These two frame a bundle of one element, whose first group has been written.
@@ -453,6 +463,18 @@ amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most
     end_lone_element(out);
     amno_clear_encoder(&encoder);
     return outcome;
+}
+
+void amno_pack_goal_apart(amno_machine *machine, amno_value goal, netfmt_buffer *out) {
+    amno_packer pack;
+    amno_begin_packing(&pack, machine, SIZE_MAX);
+    const uint64_t root = amno_pack_root(&pack);
+    NETFMT_PUSH(pack.goals, goal);
+    put_group(&pack, root, NULL, 0);
+    amno_put_summary(out, (amno_bundle_summary){.nets = 1, .size = 1});
+    netfmt_put(out, pack.records.items, pack.records.count);
+    end_lone_element(out);
+    amno_end_packing(&pack);
 }
 
 void amno_pack_query(const amno_program *program, netfmt_buffer *out) {

@@ -36,11 +36,15 @@ typedef enum {
     // As AMNO_RECORD_GROUP, and then 0; or 1 plus a place in the last of these, whose elements from there on it has
     // too.
     AMNO_RECORD_LONG_GROUP,
-    AMNO_RECORD_SCAN,      // a group: the one that follows it, a width, targets, and the rows that remain
-    AMNO_RECORD_MEMO,      // as bytes: tables and the calls under way; see pack_memo.c
-    AMNO_RECORD_KEEP,      // a group, in place of the query's: the place of the open call that gets the answer
-    AMNO_RECORD_GENERATOR, // a group: 0, or 1 and the one that follows it. Its net is the next generator's barrier
-    AMNO_RECORD_CONSUMER,  // an open call, a group, targets, and waiting elements, each after a 1, up to a 0
+    AMNO_RECORD_SCAN,         // a group: the one that follows it, a width, targets, and the rows that remain
+    AMNO_RECORD_MEMO,         // as bytes: tables and the calls under way; see pack_memo.c
+    AMNO_RECORD_KEEP,         // a group, in place of the query's: the place of the open call that gets the answer
+    AMNO_RECORD_GENERATOR,    // a group: the one that follows it. Its net is the next generator's barrier
+    AMNO_RECORD_CONSUMER,     // an open call, a group, targets, and waiting elements, each after a 1, up to a 0
+    AMNO_RECORD_ROOT,         // a group, in place of the query's, under the barrier of a share or the goal of a part
+    AMNO_RECORD_INNER_END,    // a group: the one that would begin the search. Its net is that search's barrier
+    AMNO_RECORD_INNER_ANSWER, // a group: the same one, and the element that is searched
+    AMNO_RECORD_SEARCH,       // see pack_search.c
     AMNO_RECORD_COUNT,
 } amno_record;
 
@@ -48,12 +52,17 @@ typedef enum {
 // An inner search counts as the net that would begin it again.
 size_t amno_outer_nets(const amno_machine *machine, amno_choice *newest);
 
+// Whether the machine may give an inner search to others, and park until that is done.
+bool amno_may_wait_for_others(const amno_machine *machine);
+
 // Oldest first. The last is apart, since the current net is no choice.
 typedef struct {
     const amno_choice *older;
     amno_choice last;
     size_t count;
-    const netfmt_buffer *memo; // for an AMNO_RECORD_MEMO, whose generators are among the nets; or NULL
+    const netfmt_buffer *memo;         // for an AMNO_RECORD_MEMO, whose generators are among the nets; or NULL
+    const amno_search_state *searches; // one for each barrier among the nets; or NULL, if those are to begin again
+    uint32_t first_call;               // the open call that is the first of the bundle
 } amno_net_list;
 
 static inline amno_choice amno_net_at(amno_net_list nets, size_t place) {
@@ -63,9 +72,17 @@ static inline amno_choice amno_net_at(amno_net_list nets, size_t place) {
 // Appends a bundle of as many of the nets, oldest first, as fit in about `most_bytes`, and returns their number.
 size_t amno_pack(amno_machine *machine, const amno_choice *nets, size_t count, size_t most_bytes, netfmt_buffer *out);
 
-// The same for all the machine's nets, or else for none. False if they do not fit.
+// The same for nets of one inner search, of which the first is its barrier. They leave behind what is under that.
+size_t amno_pack_apart(amno_machine *machine, amno_net_list nets, size_t most_bytes, netfmt_buffer *out);
+// The AMNO_RECORD_MEMO for that, if the search is a generator: its call, as a partial one; or for a part, all from its
+// own on with their consumers. None has answers. It is empty if it does not fit.
+netfmt_buffer amno_pack_calls_apart(amno_machine *machine, size_t generator, size_t most_bytes, bool is_part);
+// Appends a bundle of one net, which has this goal alone.
+void amno_pack_goal_apart(amno_machine *machine, amno_value goal, netfmt_buffer *out);
+
+// As amno_pack for all the machine's outer nets, or else for none. False if they do not fit.
 bool amno_pack_all(amno_machine *machine, size_t most_bytes, netfmt_buffer *out);
-// The same whatever their size, in little memory.
+// Writes all nets and inner searches, whatever their size, in little memory.
 void amno_stream_all(amno_machine *machine, amno_sink sink);
 // Appends the bundle that begins a fork of the goal, unless the result says otherwise.
 amno_encoding amno_pack_fork(amno_machine *machine, amno_value goal, size_t most_bytes, netfmt_buffer *out);

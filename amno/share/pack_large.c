@@ -184,7 +184,7 @@ void amno_pack_large(amno_machine *machine, amno_net_list nets, amno_sink sink) 
     begin_pass(&pack, machine, &block, (amno_sink){0});
     amno_rewind(machine, time);
     const amno_bundle_summary summary = amno_pack_nets(&pack, nets);
-    const uint64_t cells = pack.cells, other_bytes = pack.visited_set_bytes + pack.waiters.count * sizeof(amno_value);
+    const uint64_t cells = pack.cells, other_bytes = pack.other_bytes + pack.waiters.count * sizeof(amno_value);
     end_pass(&pack);
 
     amno_rewind(machine, time);

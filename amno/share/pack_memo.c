@@ -1,23 +1,24 @@
-// Remembered calls in a bundle. Scans of rows go in any bundle, and AMNO_RECORD_MEMO only in one that is saved:
+// Remembered calls in a bundle. Scans of rows go in any bundle, and AMNO_RECORD_MEMO in a save, a share or a part:
 //
 //   memo:       terms, complete tables, open calls, consumers, each open call's state, queue, candidates, generators
 //
 //   terms:      a count and the interned compounds, children first, so that all that follows names them by number
 //
-//   table:      relation; 1 for a pattern plus 2 if it lacks defaults; a flag for each point that may be in a key
-//
-//   complete:   a count of tables; for each, the table, then 1, a key, rows and a cause for each call, and 0
+//   complete:   a count of tables; for each, the table, then for each call 1, a key, rows and a cause, or 2, a key and
+//               where the rows lie; and 0
 //
 //   consumers:  records of groups and AMNO_RECORD_CONSUMER, up to an AMNO_RECORD_MEMO with no bytes
 //
 //   rows:       their count, whether some are open, and each row: that flag if so, and its values or its bytes
-//
-//   cause:      0; or 1, plus 1 for a type error, and a position
+#include "amno/errors/type_error.h"
 #include "amno/memo/consumer.h"
 #include "amno/memo/fixpoint.h"
 #include "amno/memo/keep.h"
 #include "amno/memo/lifetime.h"
+#include "amno/memo/remote.h"
+#include "amno/memo/row_codec.h"
 #include "amno/memo/scan.h"
+#include "amno/search/rounds.h"
 #include "amno/share/packer.h"
 #include "amno/term/box.h"
 
@@ -75,31 +76,19 @@ static void put_scan(amno_packer *pack, amno_value frame, uint64_t parent) {
 
 uint64_t amno_pack_memo_frame(amno_packer *pack, amno_value frame, uint64_t parent) {
     const amno_frame_kind kind = amno_kind_of_frame(frame);
-    if (kind == AMNO_FRAME_BLOCKED || (kind == AMNO_FRAME_FIXPOINT && !pack->holds_generators)) return parent;
+    if (kind == AMNO_FRAME_BLOCKED || (kind == AMNO_FRAME_FIXPOINT && !pack->searches)) return parent;
     if (kind == AMNO_FRAME_SCAN) {
         put_scan(pack, frame, parent);
     } else if (kind == AMNO_FRAME_KEEP) {
         put(pack, AMNO_RECORD_KEEP);
-        put(pack, (uint64_t)amno_number(amno_frame_slots(frame)[AMNO_KEEP_CALL]));
+        put(pack, (uint64_t)amno_number(amno_frame_slots(frame)[AMNO_KEEP_CALL]) - pack->first_call);
     } else {
         put(pack, AMNO_RECORD_GENERATOR);
-        put(pack, amno_frame_parent(frame) != 0);
-        if (amno_frame_parent(frame)) amno_pack_parent(pack, parent);
+        amno_pack_parent(pack, parent);
     }
     const uint64_t size = kind == AMNO_FRAME_SCAN ? pack->groups.items[parent - 1].size + 1 : 0;
     NETFMT_PUSH(pack->groups, (amno_group){.size = size, .is_frame = kind == AMNO_FRAME_KEEP});
     return pack->groups.count;
-}
-
-static void put_cause(amno_packer *pack, amno_value cause) {
-    put(pack, cause == AMNO_ABSENT ? 0 : 1U + amno_is_type_error(cause));
-    if (cause != AMNO_ABSENT) amno_put_packed_position(&pack->records, cause);
-}
-
-static void put_table(amno_packer *pack, const amno_memo_table *table) {
-    put(pack, table->operation - AMNO_FIRST_RELATION);
-    put(pack, table->has_pattern + 2U * table->lacks_defaults);
-    for (uint32_t i = 0; i < table->span; i++) put(pack, table->is_key[i]);
 }
 
 static void put_key(amno_packer *pack, const amno_memo_table *table, const amno_call *call) {
@@ -120,16 +109,22 @@ static void put_terms(amno_packer *pack, const amno_values *terms) {
 }
 
 static void put_complete_calls(amno_packer *pack, const amno_memo_table *table) {
-    put_table(pack, table);
+    amno_put_table(table, &pack->records);
     for (uint32_t number = 0; number < table->call_count; number++) {
         const amno_call *call = amno_call_at(table, number);
         if (!amno_is_complete(amno_state_of(call))) continue;
         amno_lone_row room;
         const amno_row_list *list = amno_answers_in(table, amno_state_of(call), &room);
-        put(pack, 1);
+        put(pack, 1U + amno_is_remote(list));
         put_key(pack, table, call);
-        put_rows(pack, list);
-        put_cause(pack, amno_undecided_in(list));
+        if (amno_is_remote(list)) {
+            amno_put_layout(amno_rows_of(list)->remote->layout, &pack->records);
+            put(pack, amno_rows_of(list)->remote->call);
+            put(pack, amno_rows_of(list)->remote->count);
+        } else {
+            put_rows(pack, list);
+            amno_put_cause(pack->machine, amno_undecided_in(list), &pack->records);
+        }
     }
     put(pack, 0);
 }
@@ -152,7 +147,7 @@ static void put_consumer(amno_packer *pack, const amno_consumer *consumer, uint3
     const amno_value *roots = amno_thaw(consumer, &top);
     const uint64_t parent = amno_pack_chain(pack, roots[AMNO_IMAGE_FRAME]);
     put(pack, AMNO_RECORD_CONSUMER);
-    put(pack, consumer->call);
+    put(pack, consumer->call - pack->first_call);
     put(pack, parent);
     put_targets(pack, parent, roots[AMNO_IMAGE_TARGETS], width);
     for (amno_value goals = roots[AMNO_IMAGE_GOALS]; goals != AMNO_NIL; goals = amno_tail(goals)) {
@@ -197,77 +192,84 @@ static void put_candidates(amno_packer *pack, const amno_candidates *candidates)
     }
 }
 
-static void put_generators(amno_packer *pack, const amno_evaluation *evaluation, const amno_values *names) {
-    const amno_search_state *search = pack->machine->searches.stack.items;
-    put(pack, evaluation->generators.count);
-    for (size_t i = 0; i < evaluation->generators.count; i++, search++) {
-        const amno_generator *generator = &evaluation->generators.items[i];
-        const uint64_t numbers[] = {generator->call,  generator->floor,      generator->low,
-                                    generator->flags, generator->queue_base, generator->candidate_base};
-        for (size_t at = 0; at < sizeof numbers / sizeof *numbers; at++) put(pack, numbers[at]);
-        put_name(pack, names, generator->image_base);
-        put_candidates(pack, &generator->best);
-        while (search->kind != &amno_generator_search) search++;
-        put_cause(pack, search->undecided);
-    }
+static void put_generator(amno_packer *pack, const amno_generator *generator, const amno_values *names) {
+    const uint64_t numbers[] = {generator->call,  generator->floor,      generator->low,
+                                generator->flags, generator->queue_base, generator->candidate_base};
+    for (size_t at = 0; at < sizeof numbers / sizeof *numbers; at++) put(pack, numbers[at]);
+    put_name(pack, names, generator->image_base);
+    put_candidates(pack, &generator->best);
+    put(pack, generator->rounds != NULL);
+    if (generator->rounds) amno_put_rounds(generator->rounds, &pack->records);
 }
 
-static void put_evaluation(amno_packer *pack, const amno_evaluation *evaluation) {
-    const amno_open_call *calls = evaluation->calls.items;
-    put(pack, evaluation->calls.count);
-    for (size_t place = 0; place < evaluation->calls.count; place++) {
-        put_table(pack, calls[place].table);
-        put_key(pack, calls[place].table, calls[place].call);
-    }
+static void put_open_call(amno_packer *pack, const amno_open_call *open, bool is_partial) {
+    amno_put_table(open->table, &pack->records);
+    put_key(pack, open->table, open->call);
+    put(pack, is_partial);
+}
+
+// Those from `name` on. Returns their names.
+static amno_values put_consumers(amno_packer *pack, const amno_evaluation *evaluation, size_t name) {
     amno_values names = {0};
-    for (size_t name = 1; name < evaluation->images.count; name = amno_consumer_after(evaluation, name)) {
+    for (; name < evaluation->images.count; name = amno_consumer_after(evaluation, name)) {
         const amno_consumer *consumer = amno_consumer_at(evaluation, name);
-        put_consumer(pack, consumer, calls[consumer->call].table->width);
+        put_consumer(pack, consumer, evaluation->calls.items[consumer->call].table->width);
         NETFMT_PUSH(names, name);
     }
     put(pack, AMNO_RECORD_MEMO);
-    for (size_t place = 0; place < evaluation->calls.count; place++) put_state(pack, &calls[place], &names);
-    put(pack, evaluation->queue.count);
-    for (size_t i = 0; i < evaluation->queue.count; i++) put(pack, evaluation->queue.items[i]);
-    put_candidates(pack, &evaluation->candidates);
-    put_generators(pack, evaluation, &names);
-    free(names.items);
+    return names;
 }
 
-// A Not or a Set starts again. Generators inside one lose the net that called them, and go on for their tables alone.
-static void list_nets(const amno_machine *machine, amno_memo_save *save) {
-    const amno_search_state *next = machine->searches.stack.items, *end = next + machine->searches.stack.count;
-    const size_t choices = amno_choice_count(machine);
-    bool is_kept = true;
-    for (size_t place = 1; place <= choices + (machine->next == AMNO_PROCEED); place++) {
-        const amno_choice net = place <= choices ? machine->choices[place]
-                                                 : (amno_choice){machine->top, machine->trail.count, machine->frame};
-        const bool was_kept = is_kept;
-        if (next != end && next->barrier == place) is_kept = next++->kind == &amno_generator_search;
-        if (was_kept || is_kept) NETFMT_PUSH(save->nets, net);
-        if (was_kept || !is_kept) continue;
-        NETFMT_PUSH(save->detached, net.frame);
-        NETFMT_PUSH(save->detached, amno_frame_parent(net.frame));
-        amno_frame_cells(net.frame)[AMNO_FRAME_PARENT] = 0;
-    }
+static netfmt_buffer take_records(amno_packer *pack) {
+    if (pack->too_long) pack->records.count = 0;
+    const netfmt_buffer records = pack->records;
+    pack->records = (netfmt_buffer){0};
+    amno_end_packing(pack);
+    return records;
 }
 
-amno_memo_save amno_begin_memo_save(amno_machine *machine) {
+netfmt_buffer amno_pack_memo(amno_machine *machine) {
+    const amno_evaluation *evaluation = machine->searches.evaluation;
+    const amno_open_call *calls = evaluation->calls.items;
     amno_packer pack;
     amno_begin_packing(&pack, machine, SIZE_MAX);
     put_complete_tables(&pack);
-    put_evaluation(&pack, machine->searches.evaluation);
-    amno_memo_save save = {.memo = pack.records};
-    pack.records = (netfmt_buffer){0};
-    amno_end_packing(&pack);
-    list_nets(machine, &save);
-    return save;
+    put(&pack, evaluation->calls.count);
+    for (size_t place = 0; place < evaluation->calls.count; place++)
+        put_open_call(&pack, &calls[place], calls[place].is_partial);
+    const amno_values names = put_consumers(&pack, evaluation, 1);
+    for (size_t place = 0; place < evaluation->calls.count; place++) put_state(&pack, &calls[place], &names);
+    put(&pack, evaluation->queue.count);
+    for (size_t i = 0; i < evaluation->queue.count; i++) put(&pack, evaluation->queue.items[i]);
+    put_candidates(&pack, &evaluation->candidates);
+    put(&pack, evaluation->generators.count);
+    for (size_t i = 0; i < evaluation->generators.count; i++)
+        put_generator(&pack, &evaluation->generators.items[i], &names);
+    free(names.items);
+    return take_records(&pack);
 }
 
-void amno_end_memo_save(amno_memo_save *save) {
-    for (size_t i = 0; i < save->detached.count; i += 2)
-        amno_frame_cells(save->detached.items[i])[AMNO_FRAME_PARENT] = save->detached.items[i + 1];
-    free(save->memo.items);
-    free(save->nets.items);
-    free(save->detached.items);
+netfmt_buffer amno_pack_calls_apart(amno_machine *machine, size_t generator, size_t most_bytes, bool is_part) {
+    const amno_evaluation *evaluation = machine->searches.evaluation;
+    const amno_generator *own = &evaluation->generators.items[generator];
+    const amno_open_call *calls = evaluation->calls.items + own->call;
+    const size_t count = is_part ? evaluation->calls.count - own->call : 1;
+    amno_packer pack;
+    amno_begin_packing(&pack, machine, most_bytes);
+    pack.first_call = own->call;
+    put_terms(&pack, &(amno_values){0});
+    put(&pack, 0); // complete tables
+    put(&pack, count);
+    for (size_t i = 0; i < count; i++) put_open_call(&pack, &calls[i], !is_part);
+    free(put_consumers(&pack, evaluation, is_part ? own->image_base : evaluation->images.count).items);
+    for (size_t i = 0; i < count; i++)
+        put_state(&pack,
+                  &(amno_open_call){.answers = &(amno_rows){.list.count = 0}, .is_generating = calls[i].is_generating},
+                  NULL);
+    put(&pack, 0); // the queue
+    put_candidates(&pack, &(amno_candidates){0});
+    put(&pack, 1);
+    put_generator(&pack, &(amno_generator){.floor = own->floor > own->call, .flags = own->flags & AMNO_IS_EXACT},
+                  &(amno_values){0});
+    return take_records(&pack);
 }

@@ -30,12 +30,13 @@ typedef struct {
     NETFMT_VECTOR(uint16_t) waiters;
     NETFMT_VECTOR(size_t) waiter_pages;
     amno_value last_waiter;
-    uint64_t waiting; // how many of them still wait
-    uint64_t cells;   // about what unpacking the elements will take
-    uint64_t visited_set_bytes;
-    amno_value long_agenda; // the last that was written as a long group
-    uint64_t long_size;     // of its elements
-    bool holds_generators;  // or else they start again
+    uint64_t waiting;                  // how many of them still wait
+    uint64_t cells;                    // about what unpacking the elements will take
+    uint64_t other_bytes;              // the same, off the heap
+    amno_value long_agenda;            // the last that was written as a long group
+    uint64_t long_size;                // of its elements
+    const amno_search_state *searches; // the next to write; NULL if they begin again
+    uint32_t first_call;
     bool too_long;
 } amno_packer;
 
@@ -60,15 +61,15 @@ static inline void amno_pack_parent(amno_packer *pack, uint64_t parent) {
     netfmt_put_unsigned(&pack->records, pack->large ? 0 : parent);
 }
 
-// What a machine that has an evaluation saves. Its frames are changed until the end.
-typedef struct {
-    netfmt_buffer memo;
-    NETFMT_VECTOR(amno_choice) nets;
-    amno_values detached; // frames, each followed by its parent
-} amno_memo_save;
+uint64_t amno_pack_root(amno_packer *pack);
+uint64_t amno_pack_search_frame(amno_packer *pack, amno_value frame, uint64_t parent);
+void amno_pack_search(amno_packer *pack, const amno_search_state *search);
 
-amno_memo_save amno_begin_memo_save(amno_machine *machine);
-void amno_end_memo_save(amno_memo_save *save);
+// The AMNO_RECORD_MEMO that a machine with an evaluation saves.
+netfmt_buffer amno_pack_memo(amno_machine *machine);
+
+// Writes as many nets as fit, appends the bundle, and ends the packing. Returns their number.
+size_t amno_finish_small_bundle(amno_packer *pack, amno_net_list nets, netfmt_buffer *out);
 
 // Takes the heap back to the time of a net. amno_pack_nets brings it to the present again.
 void amno_rewind(amno_machine *machine, size_t trail);

@@ -3,7 +3,7 @@
 #include "amno/core/prices.h"
 #include "amno/operations/find_net.h"
 #include "amno/search/closure.h"
-#include "amno/search/inner.h"
+#include "amno/search/verdict.h"
 #include "amno/share/fork.h"
 #include "amno/share/pack.h"
 
@@ -99,10 +99,15 @@ bool amno_take_next_net(amno_machine *machine) {
         if (machine->out_of_memory) return true;
         machine->pool.patience = machine->pool.bundles.items[0].patience;
         const netfmt_buffer bundle = amno_take_pooled(machine, 0);
+        if (machine->station && amno_post_if_envelope(machine->station, bundle)) return true;
         amno_consume(machine, bundle);
         note_bytes(machine, bundle.count);
         if (machine->next == AMNO_STOPPED) return true;
         begin_turn(machine);
+        if (machine->has_mail) {
+            amno_heed_verdicts(machine);
+            return true;
+        }
     }
     amno_find_net(machine);
     return true;
@@ -169,7 +174,8 @@ void amno_end_turn(amno_machine *machine) {
     if (machine->next == AMNO_STOPPED || machine->out_of_memory) return;
     if (machine->searches.open_visited_sets) amno_interrupt_visited_sets(machine);
     amno_choice newest;
-    const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->fork_task.is_on;
+    const bool is_fair = machine->program->options.search != AMNO_DEPTH && !machine->fork_task.is_on &&
+                         !machine->part && !amno_does_share(machine);
     if (is_fair && amno_outer_nets(machine, &newest) + machine->pool.bundles.count > 1) pool_everything(machine);
     begin_turn(machine);
 }

@@ -70,10 +70,11 @@ static amno_value get_any_group(amno_unpacker *unpack) {
     return unpack->current;
 }
 
-// Only a choice may hold a scan or a generator.
+// Only a choice may hold a scan or a barrier.
 amno_value amno_unpack_parent(amno_unpacker *unpack) {
     const amno_value frame = get_any_group(unpack);
-    if (frame && amno_kind_of_frame(frame) >= AMNO_FRAME_SCAN) netfmt_reader_fail(&unpack->decoder.reader);
+    if (frame && (amno_kind_of_frame(frame) == AMNO_FRAME_SCAN || amno_is_barrier(frame)))
+        netfmt_reader_fail(&unpack->decoder.reader);
     return frame;
 }
 
@@ -245,7 +246,7 @@ static void get_waiter(amno_unpacker *unpack) {
     for (uint32_t i = 0; i < count; i++) terms[i] = amno_decode(unpack->machine, &unpack->decoder);
     if (unpack->decoder.reader.failed) return;
     const bool is_edge = amno_goal_operation(goal) == AMNO_DIFFERENCE;
-    if (amno_goal_operation(goal) == AMNO_RESUME_VISITED_SET || amno_goal_operation(goal) == AMNO_LABEL ||
+    if ((amno_relation_of(unpack->machine, goal)->kind == AMNO_BEGUN && amno_goal_operation(goal) != AMNO_EACH) ||
         (count ? count != (is_edge ? 2 : 1) : amno_goal_count(goal) > MOST_OWN_POINTS)) {
         netfmt_reader_fail(&unpack->decoder.reader);
         return;
@@ -266,12 +267,10 @@ static void get_retirement(amno_unpacker *unpack, bool wakes) {
 static void get_net(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     amno_value frame = expect_to_receive(unpack, get_any_group(unpack), 0);
-    if (frame && amno_kind_of_frame(frame) == AMNO_FRAME_FIXPOINT) {
-        if (unpack->joined || unpack->barriers == machine->searches.stack.count || unpack->woken != AMNO_NIL)
-            netfmt_reader_fail(&unpack->decoder.reader);
-        else
-            machine->searches.stack.items[unpack->barriers++].barrier = amno_choice_count(machine) + 1;
-    }
+    if (unpack->owes_search) netfmt_reader_fail(&unpack->decoder.reader);
+    unpack->owes_search = frame && amno_is_barrier(frame);
+    if (unpack->owes_search && (unpack->joined || unpack->woken != AMNO_NIL))
+        netfmt_reader_fail(&unpack->decoder.reader);
     if (unpack->woken != AMNO_NIL) frame = amno_new_agenda(&machine->top, frame, unpack->woken, AMNO_NOT_NORMALIZED);
     unpack->woken = AMNO_NIL;
     amno_push_choice(machine, machine->top, frame);
@@ -305,6 +304,10 @@ void amno_unpack_record(amno_unpacker *unpack, amno_record record) {
     case AMNO_RECORD_KEEP: add_group(unpack, amno_unpack_keep(unpack)); break;
     case AMNO_RECORD_GENERATOR: add_group(unpack, amno_unpack_generator(unpack)); break;
     case AMNO_RECORD_MEMO: amno_unpack_memo(unpack); break;
+    case AMNO_RECORD_ROOT:
+    case AMNO_RECORD_INNER_END:
+    case AMNO_RECORD_INNER_ANSWER: add_group(unpack, amno_unpack_search_frame(unpack, record)); break;
+    case AMNO_RECORD_SEARCH: amno_unpack_search(unpack); break;
     case AMNO_RECORD_CONSUMER: // only inside that
     case AMNO_RECORD_BLOCK:    // only ever the first
     case AMNO_RECORD_COUNT: netfmt_reader_fail(&unpack->decoder.reader);
@@ -374,13 +377,15 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
         amno_unpack_record(&unpack, get_below(&unpack, AMNO_RECORD_COUNT));
         if (unpack.released) release_read_bytes(&unpack);
     }
-    if (!reader->failed && (has_cycle(&unpack) || (unpack.has_memo && unpack.barriers < machine->searches.stack.count)))
+    if (!reader->failed && (has_cycle(&unpack) || unpack.owes_search ||
+                            (unpack.has_memo && unpack.generators < machine->searches.evaluation->generators.count)))
         netfmt_reader_fail(reader);
     amno_free_unpacker(&unpack);
     if (!reader->failed && summary.nets && summary.nets == amno_choice_count(machine) - before) return;
     machine->choice = machine->choices + before;
-    if (unpack.has_memo) amno_abandon_searches(machine, 0);
-    netfmt_put_text(amno_notify(machine, AMNO_ERROR, 0), "a packed net is damaged, or is of another program");
+    if (!joined) amno_abandon_searches(machine, 0);
+    if (unpack.has_memo) amno_forget_unpacked_calls(&unpack);
+    amno_report_damage(machine);
 }
 
 static void unpack_alone(amno_machine *machine, netfmt_bytes bundle, bool consumes) {

@@ -1,11 +1,15 @@
 // Reading what pack_memo.c writes.
 #include "amno/codec/cycle.h"
+#include "amno/errors/type_error.h"
 #include "amno/memo/best.h"
 #include "amno/memo/consumer.h"
 #include "amno/memo/fixpoint.h"
 #include "amno/memo/intern.h"
 #include "amno/memo/keep.h"
+#include "amno/memo/remote.h"
+#include "amno/memo/row_codec.h"
 #include "amno/memo/scan.h"
+#include "amno/search/rounds.h"
 #include "amno/share/unpacker.h"
 #include "amno/term/number.h"
 
@@ -94,31 +98,9 @@ amno_value amno_unpack_keep(amno_unpacker *unpack) {
 }
 
 amno_value amno_unpack_generator(amno_unpacker *unpack) {
-    const amno_value parent = get_below(unpack, 2) ? amno_unpack_parent(unpack) : 0;
+    const amno_value parent = amno_unpack_parent(unpack);
     require(unpack, amno_received_by(parent) == 0);
     return amno_new_fixpoint_frame(unpack->machine, parent);
-}
-
-static amno_value get_cause(amno_unpacker *unpack) {
-    const uint32_t kind = get_below(unpack, 3);
-    if (kind == 0) return AMNO_ABSENT;
-    return amno_get_packed_position(unpack->machine->program, &unpack->decoder.reader) |
-           (kind == 2 ? AMNO_TYPE_ERROR : 0);
-}
-
-// NULL if it is malformed.
-static amno_memo_table *get_table(amno_unpacker *unpack) {
-    amno_program *program = unpack->machine->program;
-    const uint32_t operation = AMNO_FIRST_RELATION + get_below(unpack, program->grammar->relations.count);
-    const netfmt_relation_kind kind = program->relations[operation].source->kind;
-    if (!require(unpack, kind == NETFMT_MEMO || netfmt_has_groups(kind))) return NULL;
-    const uint32_t flags = get_below(unpack, 4);
-    bool *is_key = unpack->machine->searches.evaluation->is_key;
-    for (uint32_t i = 0; i < amno_span_of_keys(&program->relations[operation]); i++) is_key[i] = get_below(unpack, 2);
-    if (!is_sound(unpack)) return NULL;
-    amno_memo_table *table = amno_table_for(program, operation, is_key, flags & 1);
-    if (flags & 2) table->lacks_defaults = true;
-    return table;
 }
 
 static amno_call *get_call(amno_unpacker *unpack, amno_memo_table *table) {
@@ -128,14 +110,26 @@ static amno_call *get_call(amno_unpacker *unpack, amno_memo_table *table) {
     return is_sound(unpack) ? amno_add_call(unpack->machine, table, key) : NULL;
 }
 
+static void get_remote_call(amno_unpacker *unpack, amno_memo_table *table, amno_call *call) {
+    const amno_layout layout = amno_get_layout(&unpack->decoder.reader);
+    const uint32_t number = get_below(unpack, AMNO_MOST_PARTITIONED_CALLS);
+    const uint64_t count = netfmt_get_below(&unpack->decoder.reader, AMNO_NAMES_END);
+    if (require(unpack, netfmt_keeps_answers(table->kind)))
+        amno_complete_remotely(unpack->machine, table, call, layout, number, count);
+}
+
 static void get_complete_calls(amno_unpacker *unpack, amno_memo_table *table) {
     amno_machine *machine = unpack->machine;
     amno_rows *answers = netfmt_allocate(1, sizeof *answers);
-    while (get_below(unpack, 2)) {
+    for (uint32_t kind; (kind = get_below(unpack, 3));) {
         amno_call *call = get_call(unpack, table);
+        if (kind == 2) {
+            get_remote_call(unpack, table, call);
+            continue;
+        }
         amno_reset_rows(machine, answers, table->width, table->groups);
         get_rows(unpack, answers, false);
-        answers->undecided = get_cause(unpack);
+        answers->undecided = amno_get_cause(machine, &unpack->decoder.reader);
         if (!require(unpack, !answers->list.has_open_answer || table->kind == NETFMT_MEMO)) break;
         if (amno_complete_call(machine, table, call, answers)) answers = netfmt_allocate(1, sizeof *answers);
     }
@@ -212,7 +206,7 @@ static void get_candidates(amno_unpacker *unpack) {
     }
 }
 
-// Its barrier is set when its choice comes.
+// Its search comes with its barrier.
 static void get_generator(amno_unpacker *unpack, const amno_values *names) {
     amno_machine *machine = unpack->machine;
     amno_evaluation *evaluation = machine->searches.evaluation;
@@ -230,18 +224,18 @@ static void get_generator(amno_unpacker *unpack, const amno_values *names) {
     get_candidates(unpack);
     amno_admit_candidates(machine, &generator);
     generator.candidate_base = candidate_base;
+    if (get_below(unpack, 2)) generator.rounds = amno_get_rounds(machine, &unpack->decoder.reader);
+    generator.is_attended = generator.rounds != NULL;
     NETFMT_PUSH(evaluation->generators, generator);
-    NETFMT_PUSH(machine->searches.stack,
-                (amno_search_state){.kind = &amno_generator_search, .undecided = get_cause(unpack)});
 }
 
 static void get_evaluation(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     amno_evaluation *evaluation = machine->searches.evaluation;
     for (uint32_t count = get_count(unpack); count && is_sound(unpack); count--) {
-        amno_memo_table *table = get_table(unpack);
+        amno_memo_table *table = amno_get_table(machine, &unpack->decoder.reader);
         amno_call *call = table ? get_call(unpack, table) : NULL;
-        if (call) amno_open_call_of(machine, table, call);
+        if (call) amno_open_call_of(machine, table, call, get_below(unpack, 2));
     }
     amno_values names = {0};
     get_consumers(unpack, &names);
@@ -254,8 +248,13 @@ static void get_evaluation(amno_unpacker *unpack) {
     get_candidates(unpack);
     for (uint32_t count = get_count(unpack); count && is_sound(unpack); count--) get_generator(unpack, &names);
     free(names.items);
-    if (require(unpack, (evaluation->generators.count > 0) == (evaluation->calls.count > 0))) return;
-    amno_abandon_searches(machine, 0);
+    require(unpack, (evaluation->generators.count > 0) == (evaluation->calls.count > 0));
+}
+
+void amno_forget_unpacked_calls(amno_unpacker *unpack) {
+    amno_machine *machine = unpack->machine;
+    amno_evaluation *evaluation = machine->searches.evaluation;
+    while (evaluation->generators.count) amno_drop_generator(machine);
     while (evaluation->calls.count) amno_close_call(machine, false);
     evaluation->queue.count = evaluation->candidates.count = 0;
     evaluation->images.count = 1;
@@ -265,7 +264,9 @@ static void get_evaluation(amno_unpacker *unpack) {
 void amno_unpack_memo(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     const netfmt_bytes bytes = netfmt_get_bytes(&unpack->decoder.reader);
-    if (!require(unpack, !unpack->has_memo && !unpack->joined && !machine->fork_task.is_on)) return;
+    if (!require(unpack, !unpack->has_memo && machine->searches.stack.count == 0 && !unpack->joined &&
+                             !machine->fork_task.is_on))
+        return;
     amno_value *top = machine->top;
     amno_unpacker memo = amno_new_unpacker(machine, bytes, 0);
     amno_evaluation_of(machine);
@@ -276,7 +277,7 @@ void amno_unpack_memo(amno_unpacker *unpack) {
         if (amno_is_compound(get_known(&memo)) && memo.decoder.compounds.count == before + 1) machine->top = free_cell;
     }
     for (uint32_t count = get_count(&memo); count && is_sound(&memo); count--) {
-        amno_memo_table *table = get_table(&memo);
+        amno_memo_table *table = amno_get_table(machine, &memo.decoder.reader);
         if (table) get_complete_calls(&memo, table);
     }
     get_evaluation(&memo);

@@ -21,7 +21,12 @@ typedef struct {
     const uint8_t *released;        // its memory has been given back up to here; NULL if that is not allowed
 
     bool has_memo;
-    size_t barriers; // the generators whose choices have come
+    size_t generators; // whose barriers have come
+    bool owes_search;  // the last net is a barrier
+    // Of the innermost search, unless that is a generator: the operation that it searches, the frame under its barrier,
+    // and the newest waiting element then.
+    uint32_t searched;
+    amno_value again, newest_blocked;
 } amno_unpacker;
 
 amno_unpacker amno_new_unpacker(amno_machine *machine, netfmt_bytes bundle, amno_value joined);
@@ -38,5 +43,9 @@ uint32_t amno_received_by(amno_value frame);
 amno_value amno_unpack_scan(amno_unpacker *unpack);
 amno_value amno_unpack_keep(amno_unpacker *unpack);
 amno_value amno_unpack_generator(amno_unpacker *unpack);
+amno_value amno_unpack_search_frame(amno_unpacker *unpack, amno_record record);
 
+void amno_unpack_search(amno_unpacker *unpack);
 void amno_unpack_memo(amno_unpacker *unpack);
+// For a malformed bundle that had that record, once its searches have been abandoned.
+void amno_forget_unpacked_calls(amno_unpacker *unpack);

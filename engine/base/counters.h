@@ -24,6 +24,11 @@ typedef enum {
     X(fuel, "fuel", SUMMED) \
     X(splits, "splits", SUMMED) \
     X(forks, "forks", SUMMED) \
+    X(shares, "shares", SUMMED) \
+    X(partitions, "partitions", SUMMED) \
+    X(rounds, "rounds", SUMMED) \
+    X(letters, "letters", SUMMED) \
+    X(letter_bytes, "letter_bytes", SUMMED) \
     X(bytes_packed, "bytes_packed", SUMMED) \
     X(bytes_unpacked, "bytes_unpacked", SUMMED) \
     X(look_bytes, "look_bytes", SUMMED) \

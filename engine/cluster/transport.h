@@ -7,7 +7,7 @@ typedef enum {
     ENGINE_CONTROL, // the scheduler's; termination detection counts the messages of all other channels
     ENGINE_NETS,
     ENGINE_NOTES,
-    ENGINE_FORKS, // letters between workers
+    ENGINE_LETTERS, // between workers
     // A message on these stays pending until its receiver takes it, which is how a slow reader slows the search.
     ENGINE_CANDIDATES, // answers, to the rank that knows whether they are new
     ENGINE_RESULTS,    // new answers, up the tree of roots

@@ -99,6 +99,7 @@ static void start_rank(run_state *run) {
     machine.workers = (uint32_t)run->placement.job_workers;
     machine.collect_always = number_in("AMNO_TEST_COLLECT");
     machine.interpret = options->interpret;
+    machine.partitions_at_once = number_in("AMNO_TEST_PARTITION");
     machine.hot_after = (uint32_t)number_in("AMNO_TEST_HOT_AFTER");
     if (options->perf_map) engine_begin_perf_map(&machine);
     run->program = amno_program_new(job->grammar, &machine);

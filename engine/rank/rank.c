@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MOST_LETTERS_IN_A_STEP = 256,
@@ -128,8 +129,11 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     rank->pool.has_backlog = engine_backlog_count(rank->backlog) > 0;
     if (job->before.has_best) engine_worker_pool_offer_best(&rank->pool, netfmt_bytes_of(&job->before.best));
 
-    const engine_worker_setup hiring = {
-        &rank->pool, job, setup->world, setup->program, rank->set, setup->forcing, rank->takes_turns, &rank->guard};
+    uint64_t nonce = 0;
+    if (getentropy(&nonce, sizeof nonce) != 0) nonce = job->before.substitutions;
+    const engine_worker_setup hiring = {&rank->pool,       job,          setup->world,
+                                        setup->program,    rank->set,    setup->forcing,
+                                        rank->takes_turns, &rank->guard, nonce};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 

@@ -2,6 +2,7 @@
 
 #include "engine/base/clock.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 // In bytes, but for the last.
@@ -29,7 +30,7 @@ void engine_relay_free(engine_relay *relay) {
 
 // Whether candidates are taken depends on the results alone, so ranks cannot wait for each other in a ring.
 uint32_t engine_relay_open_channels(const engine_relay *relay) {
-    uint32_t open = 1U << ENGINE_CONTROL | 1U << ENGINE_NETS | 1U << ENGINE_NOTES | 1U << ENGINE_FORKS;
+    uint32_t open = 1U << ENGINE_CONTROL | 1U << ENGINE_NETS | 1U << ENGINE_NOTES | 1U << ENGINE_LETTERS;
     if (relay->intake >= ROOM) return open;
     if (relay->results.count < ROOM) open |= 1U << ENGINE_CANDIDATES | 1U << ENGINE_RESULTS;
     if (relay->saved.count < ROOM) open |= 1U << ENGINE_SAVED;
@@ -54,10 +55,14 @@ void engine_relay_receive(engine_relay *relay, engine_letter *letter) {
     relay->intake += letter->content.count;
     if (letter->channel == ENGINE_NOTES) {
         hear_notes(relay, letter);
-    } else if (letter->channel == ENGINE_FORKS) {
-        netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&letter->content));
-        const engine_address to = {relay->pool->rank, (uint32_t)netfmt_get_unsigned(&reader)};
-        engine_worker_pool_post(relay->pool, to, netfmt_get_bytes(&reader));
+    } else if (letter->channel == ENGINE_LETTERS) {
+        uint32_t label = 0;
+        letter->content.count -= sizeof label;
+        memcpy(&label, letter->content.items + letter->content.count, sizeof label);
+        label = le32toh(label);
+        engine_worker_pool_post(relay->pool,
+                                (engine_mail_item){{relay->pool->rank, label >> 1}, label & 1, letter->content});
+        letter->content = (netfmt_buffer){0};
     } else if (letter->channel == ENGINE_CANDIDATES) {
         engine_answer_filter_pass(&relay->filter, netfmt_bytes_of(&letter->content));
         engine_worker_pool_deliver(relay->pool, &relay->filter);
@@ -92,13 +97,17 @@ static void send_notes(engine_relay *relay) {
     if (upward.count > 0) engine_transport_send(relay->transport, relay->position->parent, ENGINE_NOTES, &upward);
 }
 
+// A letter may be large, so its label goes at the end.
 static void send_letters(engine_relay *relay) {
-    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&relay->outbox)); netfmt_remaining(&reader);) {
-        const uint32_t rank = (uint32_t)netfmt_get_unsigned(&reader);
-        netfmt_buffer message = {0};
-        netfmt_put_unsigned(&message, netfmt_get_unsigned(&reader));
-        netfmt_put_bytes(&message, netfmt_get_bytes(&reader));
-        engine_transport_send(relay->transport, rank, ENGINE_FORKS, &message);
+    for (size_t i = 0; i < relay->outbox.count; i++) {
+        engine_mail_item *item = &relay->outbox.items[i];
+        const uint32_t label = htole32(item->to.worker << 1 | item->is_about_fork);
+        if (item->bytes.capacity < item->bytes.count + sizeof label) {
+            item->bytes.capacity = item->bytes.count + sizeof label;
+            item->bytes.items = netfmt_reallocate(item->bytes.items, item->bytes.capacity, 1);
+        }
+        netfmt_put(&item->bytes, &label, sizeof label);
+        engine_transport_send(relay->transport, item->to.rank, ENGINE_LETTERS, &item->bytes);
     }
     relay->outbox.count = 0;
 }

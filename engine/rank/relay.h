@@ -14,7 +14,8 @@ typedef struct {
 
     size_t intake;                       // bytes received in this step
     netfmt_buffer results, saved, notes; // to go on
-    netfmt_buffer candidates, outbox;    // as the pool gave them
+    netfmt_buffer candidates;            // as the pool gave them
+    engine_mail outbox;
     netfmt_buffer *by_owner;
     size_t candidate_bytes;
     double candidates_due;

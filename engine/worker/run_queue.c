@@ -35,8 +35,16 @@ static void post(engine_worker_pool *pool, engine_address to, const letter *mess
     netfmt_buffer bytes = {0};
     put_heading(&bytes, message->kind, message->from, message->id);
     netfmt_put(&bytes, message->fork_message.data, message->fork_message.length);
-    engine_worker_pool_post(pool, to, netfmt_bytes_of(&bytes));
-    free(bytes.items);
+    engine_worker_pool_post(pool, (engine_mail_item){to, true, bytes});
+}
+
+static void send_letters(engine_run_queue *queue) {
+    for (amno_letter next; amno_next_letter(queue->station, &next);) {
+        const engine_address to = {(uint32_t)(next.to % queue->ranks), (uint32_t)(next.to / queue->ranks) & INT32_MAX};
+        queue->counters->letters++;
+        queue->counters->letter_bytes += next.bytes.count;
+        engine_worker_pool_post(queue->pool, (engine_mail_item){to, false, next.bytes});
+    }
 }
 
 static void tell(engine_run_queue *queue, engine_address to, letter_kind kind, uint64_t id) {
@@ -57,6 +65,7 @@ void engine_run_queue_free(engine_run_queue *queue) {
     for (size_t i = 0; i < queue->ready.count; i++) amno_machine_free(queue->ready.items[i].machine);
     for (size_t i = 0; i < queue->parked.count; i++) amno_machine_free(queue->parked.items[i].machine);
     for (size_t i = 0; i < queue->idle.count; i++) amno_machine_free(queue->idle.items[i]);
+    amno_station_free(queue->station);
     void *const blocks[] = {queue->ready.items, queue->parked.items, queue->idle.items, queue->absent.items,
                             queue->mail.items};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
@@ -83,7 +92,7 @@ void engine_run_queue_take(engine_run_queue *queue, netfmt_buffer buffer, bool j
     }
     // Made here, so that its memory is near this thread's core, and a worker that is never needed costs none.
     engine_task task = {.machine = queue->idle.count ? queue->idle.items[--queue->idle.count]
-                                                     : amno_machine_new(queue->program, queue->pool->budget)};
+                                                     : amno_machine_at(queue->station)};
     if (engine_is_fork(work)) {
         const letter request = task_in(work);
         task.fork = request.id;
@@ -149,7 +158,31 @@ void engine_run_queue_rotate(engine_run_queue *queue) {
     make_ready(queue, remove_task(queue->ready.items, &queue->ready.count, 0));
 }
 
-// The machine runs next, since others may be waiting for what it does with the result.
+// The machine runs next, since others may be waiting for what it does now. False if it was not parked.
+static bool wake(engine_run_queue *queue, const amno_machine *machine) {
+    for (size_t i = queue->parked.count; i-- > 0;) {
+        if (queue->parked.items[i].machine != machine) continue;
+        make_ready(queue, remove_task(queue->parked.items, &queue->parked.count, i));
+        return true;
+    }
+    return false;
+}
+
+static bool is_ready(const engine_run_queue *queue, const amno_machine *machine) {
+    for (size_t i = 0; i < queue->ready.count; i++)
+        if (queue->ready.items[i].machine == machine) return true;
+    return false;
+}
+
+static void pass_to_station(engine_run_queue *queue, netfmt_buffer bytes) {
+    if (!amno_receive(queue->station, bytes)) {
+        const engine_note note = engine_plain_note(ENGINE_ERROR, "a saved search is damaged, or is of another program");
+        engine_worker_pool_tell(queue->pool, &note);
+    }
+    for (amno_machine *machine; (machine = amno_next_woken(queue->station));)
+        if (!wake(queue, machine) && !is_ready(queue, machine)) make_ready(queue, (engine_task){.machine = machine});
+}
+
 static void take_fork_message(engine_run_queue *queue, const letter *message) {
     engine_absent_fork *fork = find_absent(queue, message->id);
     if (!fork) return;
@@ -157,9 +190,7 @@ static void take_fork_message(engine_run_queue *queue, const letter *message) {
     forget(queue, fork);
     queue->counters->bytes_unpacked += message->fork_message.length;
     amno_join(owner, message->id, message->fork_message);
-    for (size_t i = 0; i < queue->parked.count; i++)
-        if (queue->parked.items[i].machine == owner)
-            make_ready(queue, remove_task(queue->parked.items, &queue->parked.count, i));
+    wake(queue, owner);
 }
 
 static void drop_among(engine_run_queue *queue, engine_task *tasks, size_t *count, const letter *message) {
@@ -185,16 +216,22 @@ static void note_holder(engine_run_queue *queue, const letter *message) {
     fork->holder = message->from;
 }
 
+static void read_about_fork(engine_run_queue *queue, netfmt_buffer bytes) {
+    const letter message = read_letter(netfmt_bytes_of(&bytes));
+    if (message.kind == LETTER_TAKEN) note_holder(queue, &message);
+    if (message.kind == LETTER_FORK_MESSAGE) take_fork_message(queue, &message);
+    if (message.kind == LETTER_DROP) {
+        drop_among(queue, queue->ready.items, &queue->ready.count, &message);
+        drop_among(queue, queue->parked.items, &queue->parked.count, &message);
+    }
+    free(bytes.items);
+}
+
 void engine_run_queue_read_mail(engine_run_queue *queue) {
-    while (engine_worker_pool_fetch_mail(queue->pool, queue->address.worker, &queue->mail)) {
-        for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&queue->mail)); netfmt_remaining(&reader);) {
-            const letter message = read_letter(netfmt_get_bytes(&reader));
-            if (message.kind == LETTER_TAKEN) note_holder(queue, &message);
-            if (message.kind == LETTER_FORK_MESSAGE) take_fork_message(queue, &message);
-            if (message.kind != LETTER_DROP) continue;
-            drop_among(queue, queue->ready.items, &queue->ready.count, &message);
-            drop_among(queue, queue->parked.items, &queue->parked.count, &message);
-        }
+    for (send_letters(queue); engine_worker_pool_fetch_mail(queue->pool, queue->address.worker, &queue->mail);
+         send_letters(queue)) {
+        for (size_t i = 0; i < queue->mail.count; i++)
+            (queue->mail.items[i].is_about_fork ? read_about_fork : pass_to_station)(queue, queue->mail.items[i].bytes);
         queue->mail.count = 0;
     }
 }
@@ -234,11 +271,14 @@ uint64_t engine_run_queue_spare(engine_run_queue *queue) {
 bool engine_run_queue_split(engine_run_queue *queue, bool at_any_cost, netfmt_buffer *work) {
     amno_machine *machine;
     for (size_t i = 0; (machine = machine_at(queue, i)); i++) {
+        const uint64_t shares = amno_statistics_of(machine)->shares;
         if (!amno_split(machine, at_any_cost, work)) {
             work->count = 0;
             continue;
         }
+        send_letters(queue);
         queue->counters->splits++;
+        queue->counters->shares += amno_statistics_of(machine)->shares - shares;
         queue->counters->bytes_packed += work->count;
         return true;
     }
@@ -271,6 +311,7 @@ void engine_run_queue_recall(engine_run_queue *queue) {
         const amno_event event = amno_run(engine_run_queue_current(queue), &(int64_t){0});
         engine_run_queue_end_slice(queue, &event);
     }
+    send_letters(queue);
 }
 
 bool engine_recall_pooled(engine_worker_pool *pool) {
@@ -284,9 +325,9 @@ bool engine_recall_pooled(engine_worker_pool *pool) {
 }
 
 void engine_run_queue_save(engine_run_queue *queue, amno_sink sink) {
-    assert(queue->parked.count == 0);
-    for (size_t i = 0; i < queue->ready.count; i++) {
-        assert(!queue->ready.items[i].fork);
-        amno_stream(queue->ready.items[i].machine, sink);
+    for (size_t i = 0; i < queue->parked.count + queue->ready.count; i++) {
+        assert(!(i < queue->parked.count ? queue->parked.items[i] : queue->ready.items[i - queue->parked.count]).fork);
+        amno_stream(machine_at(queue, i), sink);
     }
+    amno_stream_station(queue->station, sink);
 }

@@ -1,4 +1,5 @@
-// One worker's machines: which are ready, which are parked until a fork returns, and which do forks for others.
+// One worker's machines: which are ready, which are parked until a fork or a letter comes, and which do forks for
+// others.
 //
 // A fork goes out as a bundle does, to whoever is idle, and then letters pass between the two workers: "I have it",
 // "here is its result" and "drop it". For the worker's own thread, or for the communication step while that is
@@ -22,19 +23,20 @@ typedef struct {
     engine_address holder;
 } engine_absent_fork;
 
-// Zeroed but for its first four fields, a run queue is empty.
+// Zeroed but for its first five fields, a run queue is empty.
 typedef struct {
     engine_worker_pool *pool;
-    amno_program *program;
+    amno_station *station; // its number is the worker's times `ranks`, plus the rank
     engine_counters *counters;
     engine_address address;
+    uint32_t ranks;
 
     NETFMT_VECTOR(engine_task) ready, parked; // the last that is ready runs
     NETFMT_VECTOR(amno_machine *) idle;
     NETFMT_VECTOR(engine_absent_fork) absent;
     uint64_t last_id;
     uint64_t changes; // of the machine that runs
-    netfmt_buffer mail;
+    engine_mail mail;
 } engine_run_queue;
 
 // The fuel that moving each of a bundle's nets costs. Zero for a fork, whose owner keeps its own accounts.
@@ -52,6 +54,7 @@ void engine_run_queue_take(engine_run_queue *queue, netfmt_buffer buffer, bool j
 bool engine_run_queue_end_slice(engine_run_queue *queue, const amno_event *event);
 // Lets the next machine that is ready run.
 void engine_run_queue_rotate(engine_run_queue *queue);
+// Also sends what its station has to send.
 void engine_run_queue_read_mail(engine_run_queue *queue);
 
 // How many alternatives and forks its machines might give away.
@@ -64,5 +67,5 @@ bool engine_run_queue_fork(engine_run_queue *queue, bool at_any_cost, netfmt_buf
 void engine_run_queue_recall(engine_run_queue *queue);
 // Sends home the forks that wait in the pool. True if there were any.
 bool engine_recall_pooled(engine_worker_pool *pool);
-// Once all forks of the job are home.
+// Once all forks of the job are home, and all letters have been read.
 void engine_run_queue_save(engine_run_queue *queue, amno_sink sink);

@@ -55,8 +55,11 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     const amno_options options = engine_machine_options(&setup->job->settings);
     engine_worker *worker = netfmt_allocate(1, sizeof *worker);
     worker->setup = *setup;
-    worker->queue =
-        (engine_run_queue){.pool = setup->pool, setup->program, &worker->counters, {setup->pool->rank, index}};
+    const uint32_t ranks = setup->world->size, rank = setup->pool->rank;
+    amno_station *station =
+        amno_station_new(setup->program, setup->pool->budget,
+                         (amno_station_setup){(uint64_t)index * ranks + rank, setup->nonce, ranks == 1});
+    worker->queue = (engine_run_queue){.pool = setup->pool, station, &worker->counters, {rank, index}, ranks};
     const engine_forcing *forcing = &setup->forcing;
     worker->is_shared = setup->pool->size > 1 || setup->world->size > 1 || forcing->pause_every;
     worker->slice = worker->is_shared ? SHARED_SLICE : LONE_SLICE;
@@ -257,6 +260,8 @@ static amno_event run_slice(engine_worker *worker) {
     counters->substitutions += after->substitutions - before.substitutions;
     counters->general_substitutions += after->general_substitutions - before.general_substitutions;
     counters->collections += after->collections - before.collections;
+    counters->partitions += after->partitions - before.partitions;
+    counters->rounds += after->rounds - before.rounds;
     counters->nodes += after->nodes - before.nodes;
     counters->failures += after->failures - before.failures;
     counters->propagations += after->propagations - before.propagations;
@@ -265,7 +270,8 @@ static amno_event run_slice(engine_worker *worker) {
     atomic_store_explicit(&worker->substitutions, counters->substitutions, memory_order_relaxed);
     if (worker->counts_only) engine_worker_pool_count(worker->setup.pool, after->answers - before.answers);
     // The machine that it waits for may need this core.
-    if (after->waits != before.waits && worker->queue.ready.count == 1 && !worker->setup.takes_turns)
+    if (after->waits != before.waits && state.last.kind != AMNO_PARKED && worker->queue.ready.count == 1 &&
+        !worker->setup.takes_turns)
         engine_nap(WAIT_SECONDS);
     if (counters->fuel >= worker->next_audit)
         worker->next_audit = counters->fuel + engine_guard_audit(worker->setup.guard);
@@ -410,6 +416,7 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum) 
 void engine_worker_recall(engine_worker *worker) {
     if (worker->has_given_up) {
         engine_worker_pool_fetch_mail(worker->setup.pool, worker->queue.address.worker, &worker->queue.mail);
+        engine_discard_mail(&worker->queue.mail);
         return;
     }
     engine_run_queue_read_mail(&worker->queue);

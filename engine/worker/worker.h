@@ -21,6 +21,7 @@ typedef struct {
     engine_forcing forcing;
     bool takes_turns; // with the communication step, in one thread
     engine_guard *guard;
+    uint64_t nonce; // see amno_station_setup
 } engine_worker_setup;
 
 engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);

@@ -16,6 +16,16 @@ void engine_move(netfmt_buffer *to, netfmt_buffer *from) {
     from->count = 0;
 }
 
+void engine_discard_mail(engine_mail *mail) {
+    while (mail->count) free(mail->items[--mail->count].bytes.items);
+}
+
+static void exchange_mail(engine_mail *one, engine_mail *other) {
+    const engine_mail kept = *one;
+    *one = *other;
+    *other = kept;
+}
+
 void engine_worker_pool_init(engine_worker_pool *pool, uint32_t rank, uint32_t size, const amno_program *program,
                              amno_budget *budget, uint64_t answers_wanted) {
     *pool = (engine_worker_pool){.rank = rank,
@@ -36,8 +46,12 @@ void engine_worker_pool_init(engine_worker_pool *pool, uint32_t rank, uint32_t s
 void engine_worker_pool_free(engine_worker_pool *pool) {
     for (size_t i = pool->oldest; i < pool->bundles.count; i++) free(pool->bundles.items[i].items);
     free(pool->bundles.items);
-    for (uint32_t i = 0; i < pool->size; i++) free(pool->mailboxes[i].mail.items);
+    for (uint32_t i = 0; i < pool->size; i++) {
+        engine_discard_mail(&pool->mailboxes[i].mail);
+        free(pool->mailboxes[i].mail.items);
+    }
     free(pool->mailboxes);
+    engine_discard_mail(&pool->outbox);
     free(pool->outbox.items);
     free(pool->results.items);
     free(pool->candidates.items);
@@ -121,29 +135,27 @@ void engine_worker_pool_put(engine_worker_pool *pool, netfmt_bytes bundle) {
         pool, (netfmt_buffer){netfmt_duplicate(bundle.data, bundle.length, 1), bundle.length, bundle.length});
 }
 
-void engine_worker_pool_post(engine_worker_pool *pool, engine_address to, netfmt_bytes letter) {
+void engine_worker_pool_post(engine_worker_pool *pool, engine_mail_item item) {
     lock(pool);
-    if (to.rank != pool->rank) {
-        netfmt_put_unsigned(&pool->outbox, to.rank);
-        netfmt_put_unsigned(&pool->outbox, to.worker);
-        netfmt_put_bytes(&pool->outbox, letter);
+    if (item.to.rank != pool->rank) {
+        NETFMT_PUSH(pool->outbox, item);
         unlock_and_ring(pool, true);
         return;
     }
-    engine_mailbox *mailbox = &pool->mailboxes[to.worker];
+    engine_mailbox *mailbox = &pool->mailboxes[item.to.worker % pool->size];
     const bool wakes = !mailbox->holds_work && mailbox->mail.count == 0;
     pool->unread += mailbox->mail.count == 0;
-    netfmt_put_bytes(&mailbox->mail, letter);
+    NETFMT_PUSH(mailbox->mail, item);
     atomic_store_explicit(&mailbox->has_mail, true, memory_order_relaxed);
     unlock(pool);
     if (wakes) pthread_cond_broadcast(&pool->chance);
 }
 
-bool engine_worker_pool_fetch_mail(engine_worker_pool *pool, uint32_t worker, netfmt_buffer *mail) {
+bool engine_worker_pool_fetch_mail(engine_worker_pool *pool, uint32_t worker, engine_mail *mail) {
     engine_mailbox *mailbox = &pool->mailboxes[worker];
     if (!atomic_load_explicit(&mailbox->has_mail, memory_order_relaxed)) return false;
     lock(pool);
-    engine_move(mail, &mailbox->mail);
+    exchange_mail(mail, &mailbox->mail);
     atomic_store_explicit(&mailbox->has_mail, false, memory_order_relaxed);
     pool->unread--;
     unlock(pool);
@@ -301,13 +313,12 @@ engine_worker_pool_state engine_worker_pool_look(engine_worker_pool *pool) {
     return state;
 }
 
-engine_worker_pool_state engine_worker_pool_collect(engine_worker_pool *pool, netfmt_buffer *notes,
-                                                    netfmt_buffer *outbox, netfmt_buffer *results,
-                                                    netfmt_buffer *candidates) {
+engine_worker_pool_state engine_worker_pool_collect(engine_worker_pool *pool, netfmt_buffer *notes, engine_mail *outbox,
+                                                    netfmt_buffer *results, netfmt_buffer *candidates) {
     lock(pool);
     pool->has_rung = false;
     engine_move(notes, &pool->notes);
-    engine_move(outbox, &pool->outbox);
+    exchange_mail(outbox, &pool->outbox);
     if (results) engine_move(results, &pool->results);
     if (candidates) engine_move(candidates, &pool->candidates);
     const engine_worker_pool_state state = state_of(pool);

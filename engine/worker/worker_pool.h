@@ -25,9 +25,17 @@ typedef struct {
 } engine_address;
 
 typedef struct {
+    engine_address to;  // any number of a worker leads to one
+    bool is_about_fork; // or else it is for the worker's station
+    netfmt_buffer bytes;
+} engine_mail_item;
+
+typedef NETFMT_VECTOR(engine_mail_item) engine_mail;
+
+typedef struct {
     bool holds_work;
     _Atomic bool has_mail;
-    netfmt_buffer mail;
+    engine_mail mail;
 } engine_mailbox;
 
 typedef struct {
@@ -53,7 +61,7 @@ typedef struct {
     NETFMT_VECTOR(netfmt_buffer) bundles;         // from `oldest` on
     size_t oldest;
     netfmt_buffer results, candidates, notes, best;
-    netfmt_buffer outbox; // letters for other ranks: each a rank, a worker and bytes
+    engine_mail outbox; // for other ranks
 } engine_worker_pool;
 
 void engine_worker_pool_init(engine_worker_pool *pool, uint32_t rank, uint32_t size, const amno_program *program,
@@ -65,7 +73,7 @@ void engine_worker_pool_free(engine_worker_pool *pool);
 void engine_worker_pool_put(engine_worker_pool *pool, netfmt_bytes bundle);
 void engine_worker_pool_put_buffer(engine_worker_pool *pool, netfmt_buffer bundle);
 // Letters from one worker to another arrive in order.
-void engine_worker_pool_post(engine_worker_pool *pool, engine_address to, netfmt_bytes letter);
+void engine_worker_pool_post(engine_worker_pool *pool, engine_mail_item item);
 // Empties the filter, and stops the pool if the limit is reached or the filter lacks memory.
 void engine_worker_pool_deliver(engine_worker_pool *pool, engine_answer_filter *filter);
 void engine_worker_pool_count(engine_worker_pool *pool, uint64_t answers);
@@ -84,8 +92,8 @@ bool engine_worker_pool_enter(engine_worker_pool *pool, uint32_t worker, netfmt_
 void engine_worker_pool_leave(engine_worker_pool *pool, uint32_t worker, bool holds_work);
 // Blocks until it may enter. False if the job has ended.
 bool engine_worker_pool_wait(engine_worker_pool *pool, uint32_t worker);
-// Appends its letters, each through netfmt_put_bytes. False if it has none.
-bool engine_worker_pool_fetch_mail(engine_worker_pool *pool, uint32_t worker, netfmt_buffer *mail);
+// Exchanges its letters for the empty `mail`. False if it has none.
+bool engine_worker_pool_fetch_mail(engine_worker_pool *pool, uint32_t worker, engine_mail *mail);
 // The newest bundle, for a worker that has run out; the oldest that nobody waits for, for one that has not.
 bool engine_worker_pool_take(engine_worker_pool *pool, netfmt_buffer *bundle);
 bool engine_worker_pool_take_surplus(engine_worker_pool *pool, netfmt_buffer *bundle);
@@ -103,10 +111,10 @@ typedef struct {
     uint64_t best_version;
 } engine_worker_pool_state;
 
-// Moves the notes and the outbox to the ends of the first two buffers, and the answers likewise unless theirs are NULL.
-engine_worker_pool_state engine_worker_pool_collect(engine_worker_pool *pool, netfmt_buffer *notes,
-                                                    netfmt_buffer *outbox, netfmt_buffer *results,
-                                                    netfmt_buffer *candidates);
+// Moves the outbox to an empty one, the notes to the end of their buffer, and the answers likewise unless theirs is
+// NULL.
+engine_worker_pool_state engine_worker_pool_collect(engine_worker_pool *pool, netfmt_buffer *notes, engine_mail *outbox,
+                                                    netfmt_buffer *results, netfmt_buffer *candidates);
 engine_worker_pool_state engine_worker_pool_look(engine_worker_pool *pool);
 void engine_worker_pool_hold(engine_worker_pool *pool, bool is_held);
 // Whether it is held and no worker runs. Only then may the next two be used.
@@ -122,5 +130,7 @@ void engine_worker_pool_end(engine_worker_pool *pool);
 // Blocks until a worker has news, or the time of CLOCK_MONOTONIC.
 void engine_worker_pool_await_bell(engine_worker_pool *pool, struct timespec deadline);
 
+// Frees the letters, and keeps the room for more.
+void engine_discard_mail(engine_mail *mail);
 // Appends `from` to `to`, and empties it.
 void engine_move(netfmt_buffer *to, netfmt_buffer *from);

@@ -98,5 +98,5 @@ many=(timeout -k 5 200 "$amno" endless.flg -q '{: 1..1000000000000}' --memory-li
 expect_status 3 "${many[@]}" --count
 expect_contains stderr '--all needs none'
 expect_status 3 "${many[@]}" --all --sort
-expect_contains stderr 'that --sort keeps'
+expect_contains stderr 'the answers that are to be sorted'
 LC_ALL=C sort -c stdout

@@ -20,7 +20,8 @@
     X(MIXED, "mixed")               /* a random strategy, with collections, splits, forks and saves at random times */ \
     X(FORK, "fork")                 /* a fork at every chance */ \
     X(NATIVE, "native")             /* all is made native at its first call */ \
-    X(NATIVE_MIXED, "native-mixed") /* at one of its first calls, and with collections, splits, forks and saves */
+    X(NATIVE_MIXED, "native-mixed") /* at one of its first calls, and with collections, splits, forks and saves */ \
+    X(TEAM, "team")                 /* inner searches are shared and fixpoints partitioned; see team.c */
 
 typedef enum {
 #define X(name, spelling) MODE_##name,
@@ -42,7 +43,7 @@ typedef struct {
 typedef struct {
     reference_lines lines; // sorted
     uint64_t answers;      // as the statistics have it
-    uint64_t forks, substitutions, nodes;
+    uint64_t forks, shares, partitions, substitutions, nodes;
     bool finished, undecided, raised_type_error, maximizes;
     bool keeps_flow_order; // so it must end if the reference machine does
     char complaint[256];   // an error event, or a broken promise of the machine's interface
@@ -70,7 +71,7 @@ typedef struct {
     mode failed_mode;
     uint32_t endless_modes; // a bit for each strategy with an order of its own that did not end, as it may not
     uint64_t answers, substitutions;
-    bool undecided, has_open_answer, has_edge, has_fraction, has_forked;
+    bool undecided, has_open_answer, has_edge, has_fraction, has_forked, has_shared, has_partitioned;
     bool has_type_error, has_rejected_type_error; // the latter: wrong kinds were met, but only in nets that fail
     char detail[2048];
 } verdict;

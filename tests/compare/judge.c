@@ -186,6 +186,8 @@ static void compare_mode(expectation *expected, mode chosen, const settings *opt
     out->failed_mode = chosen;
     product_result found = run_product(expected->grammar, chosen, options, expected->in_order.substitutions);
     out->has_forked |= found.forks > 0;
+    out->has_shared |= found.shares > 0;
+    out->has_partitioned |= found.partitions > 0;
     if (*found.complaint)
         report(out, COMPLAINS, "%s\n", found.complaint);
     else if (found.finished)

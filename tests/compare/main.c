@@ -29,8 +29,8 @@ typedef struct {
 } command;
 
 typedef struct {
-    uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, forked,
-        substitutions;
+    uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, forked, shared,
+        partitioned, substitutions;
     uint64_t with_fractions, with_type_errors, with_rejected_type_errors;
     uint64_t endless[MODE_TOTAL];
 } tally;
@@ -113,6 +113,8 @@ static void add_verdict(tally *total, const verdict *judged) {
     total->with_rejected_type_errors += judged->has_rejected_type_error;
     total->undecided += judged->undecided;
     total->forked += judged->has_forked;
+    total->shared += judged->has_shared;
+    total->partitioned += judged->has_partitioned;
     total->substitutions += judged->substitutions;
     for (mode m = 0; m < MODE_TOTAL; m++) total->endless[m] += judged->endless_modes >> m & 1;
 }
@@ -197,6 +199,7 @@ int main(int count, char **arguments) {
     printf("// undecided: %" PRIu64 "\n// also composed: %" PRIu64 "\n// substitutions: %" PRIu64 "\n", total.undecided,
            total.twins, total.substitutions);
     printf("// with forks: %" PRIu64 "\n", total.forked);
+    printf("// with shares: %" PRIu64 "\n// with partitions: %" PRIu64 "\n", total.shared, total.partitioned);
     printf("// with fractions: %" PRIu64 "\n// with type errors: %" PRIu64 "\n", total.with_fractions,
            total.with_type_errors);
     printf("// with wrong kinds only in nets that fail: %" PRIu64 "\n", total.with_rejected_type_errors);

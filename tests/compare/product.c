@@ -1,8 +1,5 @@
 // Driving the product's machine through its public interface, in each mode.
-#include "amno/amno.h"
-#include "netfmt/answer/answer_text.h"
-#include "tests/compare/compare.h"
-#include "tests/compare/fork_tasks.h"
+#include "tests/compare/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,32 +11,6 @@ const char *const mode_names[MODE_TOTAL] = {
     MODES(X)
 #undef X
 };
-
-typedef struct {
-    amno_options options;
-    uint32_t most_fuel;                   // for one call of amno_run
-    uint32_t split_percent, fork_percent; // of the pauses
-    uint32_t pauses_between_saves;        // at most; 0 for no saves
-} schedule;
-
-typedef struct {
-    char *line;
-    netfmt_buffer bytes;
-} answer;
-
-// The two sides have a grammar and a program each, as two ranks do.
-typedef struct {
-    amno_program *programs[2];
-    amno_machine *machines[2];
-    amno_budget *budget;
-    fork_tasks forks;
-    netfmt_printer *printer;
-    NETFMT_VECTOR(answer) answers;
-    netfmt_buffer bundle;
-    uint64_t random;
-    fault planted;
-    product_result result;
-} session;
 
 static schedule schedule_of(mode chosen, uint64_t *random) {
     schedule plan = {.most_fuel = 1000};
@@ -82,6 +53,15 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
         plan.pauses_between_saves = random_below(random, 30);
         plan.fork_percent = random_below(random, 101);
         break;
+    case MODE_TEAM:
+        plan.options.workers = 2 + random_below(random, 3);
+        plan.options.partitions_at_once = random_below(random, 4) > 0;
+        plan.options.collect_always = random_below(random, 4) == 0;
+        plan.options.hot_after = random_below(random, 3);
+        plan.most_fuel = 1 + random_below(random, 6);
+        plan.split_percent = random_below(random, 101);
+        plan.pauses_between_saves = random_below(random, 2) ? random_below(random, 60) : 0;
+        break;
     default: break;
     }
     plan.options.compile_at_once = random_below(random, 3) > 0;
@@ -114,7 +94,7 @@ static netfmt_grammar *copy_grammar(const netfmt_grammar *grammar, fault planted
     return copy;
 }
 
-static void complain(session *run, const char *what, netfmt_bytes more) {
+void complain(session *run, const char *what, netfmt_bytes more) {
     snprintf(run->result.complaint, sizeof run->result.complaint, "%s%.*s", what, (int)more.length,
              more.length ? (const char *)more.data : "");
 }
@@ -160,11 +140,14 @@ static bool split(session *run, uint32_t side) {
     return true;
 }
 
-static void retire(session *run, uint32_t side) {
-    run->result.answers += amno_statistics_of(run->machines[side])->answers;
-    run->result.nodes += amno_statistics_of(run->machines[side])->nodes;
-    run->result.substitutions += amno_statistics_of(run->machines[side])->substitutions;
-    amno_machine_free(run->machines[side]);
+void retire_machine(session *run, amno_machine *machine) {
+    const amno_statistics *statistics = amno_statistics_of(machine);
+    run->result.answers += statistics->answers;
+    run->result.nodes += statistics->nodes;
+    run->result.substitutions += statistics->substitutions;
+    run->result.shares += statistics->shares;
+    run->result.partitions += statistics->partitions;
+    amno_machine_free(machine);
 }
 
 // A saved machine keeps its work, so now and then it goes on in place of the fresh one.
@@ -173,7 +156,7 @@ static void save_and_restore(session *run, uint32_t side) {
     fork_tasks_recall(&run->forks);
     amno_save(run->machines[side], &run->bundle);
     if (random_below(&run->random, 4) == 0) return;
-    retire(run, side);
+    retire_machine(run, run->machines[side]);
     run->machines[side] = amno_machine_new(run->programs[random_below(&run->random, 2)], run->budget);
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&run->bundle));
     while (netfmt_remaining(&reader)) amno_give(run->machines[side], netfmt_get_bytes(&reader));
@@ -194,31 +177,36 @@ static void tend_forks(session *run, const schedule *plan, amno_machine *owner) 
     }
 }
 
+amno_event_kind run_a_while(session *run, const schedule *plan, amno_machine *machine, uint64_t *steps) {
+    const int64_t given = 1 + random_below(&run->random, plan->most_fuel);
+    int64_t fuel = given;
+    const amno_event event = amno_run(machine, &fuel);
+    // After a type error, the search for something that rejects the net may take far more than was given.
+    if (run->result.keeps_flow_order && fuel < -MOST_OVERDRAFT) fuel = -MOST_OVERDRAFT;
+    *steps += fuel < given ? (uint64_t)(given - fuel) : 1;
+    if (event.kind == AMNO_ANSWER) (plan->options.goal ? keep_best : keep_answer)(run, event.bytes);
+    if (event.kind == AMNO_UNDECIDED) note_undecided(run, event.bytes);
+    if (event.kind == AMNO_ERROR) complain(run, "the machine stopped: ", event.bytes);
+    return event.kind;
+}
+
 static void drive(session *run, const schedule *plan, uint64_t most_steps) {
+    for (uint32_t side = 0; side < 2; side++) run->machines[side] = amno_machine_new(run->programs[side], run->budget);
+    amno_give(run->machines[0], netfmt_bytes_of(&run->bundle));
     bool busy[2] = {true, false};
     uint64_t steps = 0, saves = 0, pauses_left = 1;
     for (uint32_t side = 0; (busy[0] || busy[1]) && steps < most_steps && !*run->result.complaint; side = 1 - side) {
         if (!busy[side]) continue;
-        const int64_t given = 1 + random_below(&run->random, plan->most_fuel);
-        int64_t fuel = given;
-        const amno_event event = amno_run(run->machines[side], &fuel);
-        // After a type error, the search for something that rejects the net may take far more than was given.
-        if (run->result.keeps_flow_order && fuel < -MOST_OVERDRAFT) fuel = -MOST_OVERDRAFT;
-        steps += fuel < given ? (uint64_t)(given - fuel) : 1;
+        const amno_event_kind kind = run_a_while(run, plan, run->machines[side], &steps);
         fork_tasks_drop_abandoned(&run->forks, run->machines[side]);
-        switch (event.kind) {
-        case AMNO_IDLE: busy[side] = false; continue;
-        case AMNO_ANSWER: (plan->options.goal ? keep_best : keep_answer)(run, event.bytes); break;
-        case AMNO_UNDECIDED: note_undecided(run, event.bytes); break;
-        case AMNO_NO_MEMORY: return;
-        case AMNO_ERROR: complain(run, "the machine stopped: ", event.bytes); continue;
-        default: break;
-        }
+        if (kind == AMNO_NO_MEMORY) break;
+        busy[side] = kind != AMNO_IDLE;
+        if (kind == AMNO_IDLE || kind == AMNO_ERROR) continue;
         if (random_below(&run->random, 100) < plan->split_percent && split(run, side)) busy[1 - side] = true;
         if (plan->fork_percent) tend_forks(run, plan, run->machines[side]);
         if (plan->pauses_between_saves && --pauses_left == 0) {
             save_and_restore(run, side);
-            // A restored inner search may begin again, so the gaps must grow until it can end.
+            // A fair search begins a restored inner search again, so the gaps must grow until it can end.
             pauses_left = 1 + random_below(&run->random, plan->pauses_between_saves) + saves * saves / 4000;
             saves++;
         }
@@ -226,6 +214,8 @@ static void drive(session *run, const schedule *plan, uint64_t most_steps) {
     run->result.finished = !busy[0] && !busy[1];
     run->result.forks = run->forks.made;
     if (run->result.finished && run->forks.away.count) complain(run, "a fork outlives its net", (netfmt_bytes){0});
+    fork_tasks_free(&run->forks);
+    for (uint32_t side = 0; side < 2; side++) retire_machine(run, run->machines[side]);
 }
 
 static int compare_answers(const void *left, const void *right) {
@@ -259,24 +249,20 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
     amno_budget budget = {4 << 20};
     if (!run.result.keeps_flow_order) run.budget = &budget;
     run.printer = netfmt_printer_new(netfmt_signature_of(grammar), NETFMT_FORMAT_FLG);
-    netfmt_grammar *grammars[2];
     for (uint32_t side = 0; side < 2; side++) {
-        grammars[side] = copy_grammar(grammar, options->planted);
-        run.programs[side] = amno_program_new(grammars[side], &plan.options);
-        run.machines[side] = amno_machine_new(run.programs[side], run.budget);
+        run.grammars[side] = copy_grammar(grammar, options->planted);
+        run.programs[side] = amno_program_new(run.grammars[side], &plan.options);
     }
     amno_pack_query(run.programs[0], &run.bundle);
-    amno_give(run.machines[0], netfmt_bytes_of(&run.bundle));
 
     // A strategy with its own order may rightly never end, on a net that grows and makes each step slower.
-    drive(&run, &plan, run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work);
+    const uint64_t most_steps = run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work;
+    (chosen == MODE_TEAM ? drive_team : drive)(&run, &plan, most_steps);
 
     hand_over_lines(&run);
-    fork_tasks_free(&run.forks);
-    for (uint32_t side = 0; side < 2; side++) retire(&run, side);
     for (uint32_t side = 0; side < 2; side++) {
         amno_program_free(run.programs[side]);
-        netfmt_grammar_free(grammars[side]);
+        netfmt_grammar_free(run.grammars[side]);
     }
     netfmt_printer_free(run.printer);
     free(run.bundle.items);

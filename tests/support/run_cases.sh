@@ -40,10 +40,10 @@ check_strategies() {
     done
 }
 
-# It has no option but --all, and these two cases are there to be too big for a plain machine.
+# It has no option but --all, and these cases are there to be too big for a plain machine.
 check_reference() {
     if field args "$1" | grep -qvx -- --all; then return; fi
-    [[ $1 != */core/deep.flg && $1 != */core/shared.flg ]] || return 0
+    [[ ! $1 =~ /(core/(deep|shared)|domains/(money|wide)|memo/knapsack)\.flg$ ]] || return 0
     check "$1" alone
 }
 
