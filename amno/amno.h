@@ -36,11 +36,23 @@ typedef struct {
     // If set, it is told the place and name of each piece of native code, by one thread at a time.
     void (*name_code)(void *context, const void *start, size_t size, netfmt_bytes name);
     void *name_context;
+    void *image;        // or NULL; the grammar must use it
+    size_t image_bytes; // with any room after it
 } amno_options;
 
 // The grammar must outlive the program, and the program its machines.
 amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options);
 void amno_program_free(amno_program *program);
+
+// An image is a grammar's cells and constants in one block without addresses, which processes may share. Its room is
+// for the indexes that they build.
+typedef struct {
+    size_t used, room;
+} amno_image_size;
+amno_image_size amno_measure_image(const netfmt_grammar *grammar);
+void amno_write_image(const netfmt_grammar *grammar, void *image);
+// Makes the image's cells the grammar's, which need have had none.
+void amno_use_image(netfmt_grammar *grammar, const void *image);
 
 // Whether hot code is being made native, or else why not.
 typedef enum {

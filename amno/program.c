@@ -2,11 +2,11 @@
 
 #include "amno/builtin/date_check.h"
 #include "amno/builtin/key_check.h"
-#include "amno/builtin/row_index.h"
+#include "amno/builtin/ordered_index.h"
+#include "amno/builtin/table_image.h"
 #include "amno/compile/analyse.h"
 #include "amno/memo/lifetime.h"
 #include "amno/native/native.h"
-#include "amno/term/box.h"
 #include "amno/term/map.h"
 
 #include <stdlib.h>
@@ -15,13 +15,6 @@ static void rank_constructors(amno_program *program) {
     const size_t count = program->grammar->constructors.count;
     program->constructor_ranks = netfmt_arena_allocate(&program->arena, count, sizeof(uint32_t));
     netfmt_rank_constructors(program->grammar->constructors.items, count, program->constructor_ranks);
-}
-
-static void box_constants(amno_program *program) {
-    const netfmt_grammar *grammar = program->grammar;
-    program->constants = netfmt_arena_allocate(&program->arena, grammar->constants.count, sizeof(amno_value));
-    for (size_t i = 0; i < grammar->constants.count; i++)
-        program->constants[i] = amno_keep_constant(&program->arena, grammar->constants.items[i]);
 }
 
 static const netfmt_system_relation *shortcut_of(const netfmt_grammar *grammar, const netfmt_relation *relation) {
@@ -77,7 +70,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     amno_choose_back_end(program);
     atomic_flag_clear(&program->lock);
     rank_constructors(program);
-    box_constants(program);
+    amno_open_constants(program);
     amno_describe_maps(program);
     program->operation_count = AMNO_FIRST_RELATION + (uint32_t)grammar->relations.count;
     program->relations = netfmt_arena_allocate(&program->arena, program->operation_count + AMNO_MOST_COMPILED_TEMPLATES,
@@ -96,9 +89,11 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
 
 void amno_program_free(amno_program *program) {
     if (!program) return;
-    for (uint32_t i = 0; i < program->operation_count; i++) amno_free_indexes(&program->relations[i]);
+    for (uint32_t i = 0; i < program->operation_count; i++) amno_free_ordered_indexes(&program->relations[i]);
     for (size_t i = 0; i < program->directions.count; i++) free(program->directions.items[i]->callers.items);
     for (size_t i = 0; i < program->switches.count; i++) amno_hash_clear(&program->switches.items[i]->cases);
+    for (size_t i = 0; i < program->own_indexes.count; i++) free(program->own_indexes.items[i]);
+    free((void *)program->own_indexes.items);
     amno_hash_clear(&program->codes);
     amno_hash_clear(&program->stray_dates);
     free(program->directions.items);

@@ -26,8 +26,9 @@ else()
   # MPI's include folder may hold the headers of other libraries, such as an iconv.h that is not the C library's. So
   # only the files that call MPI see it.
   list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
-  set_property(SOURCE cluster/transport.c cluster/world.c APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes} ${MPI_C_COMPILE_OPTIONS})
-  set_property(SOURCE cluster/transport.c cluster/world.c APPEND PROPERTY COMPILE_DEFINITIONS ${MPI_C_COMPILE_DEFINITIONS})
+  set(mpi_callers cluster/host_memory.c cluster/transport.c cluster/world.c)
+  set_property(SOURCE ${mpi_callers} APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes} ${MPI_C_COMPILE_OPTIONS})
+  set_property(SOURCE ${mpi_callers} APPEND PROPERTY COMPILE_DEFINITIONS ${MPI_C_COMPILE_DEFINITIONS})
   target_link_libraries(engine PUBLIC ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
   add_executable(amno main.c)
 endif()

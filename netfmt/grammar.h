@@ -205,6 +205,9 @@ enum { NETFMT_HAS_ORIGIN = 64, NETFMT_HAS_CAPTURES = 128 }; // in a stored relat
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);
 // NULL unless the bytes are a well-formed grammar. The result does not point into them.
 netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);
+// The same without the cells of tables, which are NULL, and with only the count of the constants.
+void netfmt_grammar_encode_rules(const netfmt_grammar *grammar, netfmt_buffer *out);
+netfmt_grammar *netfmt_grammar_decode_rules(netfmt_reader *reader);
 
 // Appends `file:line:column: severity: message`, the source line and a caret.
 void netfmt_put_diagnostic(netfmt_buffer *out, const netfmt_grammar *grammar, netfmt_position position,

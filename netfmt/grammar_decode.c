@@ -7,6 +7,7 @@ typedef struct {
     netfmt_reader *reader;
     netfmt_grammar *grammar;
     uint32_t relation_count;
+    bool has_data;
 } decoder;
 
 static void require(decoder *from, bool condition) {
@@ -91,6 +92,10 @@ static void get_constructors(decoder *from) {
 }
 
 static void get_constants(decoder *from) {
+    if (!from->has_data) {
+        from->grammar->constants.count = get_below(from, NETFMT_NONE);
+        return;
+    }
     netfmt_pool seen = {0};
     const uint32_t count = get_count(from, 2);
     for (uint32_t i = 0; i < count && !from->reader->failed; i++) {
@@ -156,6 +161,8 @@ static void get_body(decoder *from, netfmt_relation *relation) {
         netfmt_rule *rules = allocate(from, relation->rule_count, sizeof *rules);
         for (uint32_t i = 0; i < relation->rule_count && !from->reader->failed; i++) rules[i] = get_rule(from, width);
         relation->rules = rules;
+    } else if (relation->kind == NETFMT_TABLE && !from->has_data) {
+        relation->rule_count = get_below(from, NETFMT_NONE);
     } else if (relation->kind == NETFMT_TABLE) {
         require(from, width > 0);
         relation->rule_count = get_count(from, width);
@@ -275,9 +282,9 @@ static bool relation_fits(const netfmt_grammar *grammar, const netfmt_relation *
     }
 }
 
-netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader) {
+static netfmt_grammar *decode(netfmt_reader *reader, bool has_data) {
     netfmt_grammar *grammar = netfmt_allocate(1, sizeof *grammar);
-    decoder from = {.reader = reader, .grammar = grammar};
+    decoder from = {.reader = reader, .grammar = grammar, .has_data = has_data};
     get_sources(&from);
     get_constructors(&from);
     get_constants(&from);
@@ -288,4 +295,12 @@ netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader) {
     if (!reader->failed) return grammar;
     netfmt_grammar_free(grammar);
     return NULL;
+}
+
+netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader) {
+    return decode(reader, true);
+}
+
+netfmt_grammar *netfmt_grammar_decode_rules(netfmt_reader *reader) {
+    return decode(reader, false);
 }

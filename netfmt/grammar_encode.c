@@ -57,7 +57,7 @@ static void put_origin(netfmt_buffer *out, const netfmt_table_origin *origin, ui
     }
 }
 
-static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
+static void put_relation(netfmt_buffer *out, const netfmt_relation *relation, bool with_data) {
     const uint32_t width = relation->inputs + relation->outputs;
     put_name(out, relation->name);
     netfmt_put_unsigned(out, relation->kind | (relation->origin ? NETFMT_HAS_ORIGIN : 0) |
@@ -74,7 +74,7 @@ static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
         for (uint32_t i = 0; i < relation->rule_count; i++) put_rule(out, &relation->rules[i], width);
     } else if (relation->kind == NETFMT_TABLE) {
         netfmt_put_unsigned(out, relation->rule_count);
-        const size_t cells = (size_t)relation->rule_count * width;
+        const size_t cells = with_data ? (size_t)relation->rule_count * width : 0;
         for (size_t i = 0; i < cells; i++) netfmt_put_unsigned(out, netfmt_zigzag(relation->cells[i]));
         if (relation->origin) put_origin(out, relation->origin, width);
     } else {
@@ -85,7 +85,7 @@ static void put_relation(netfmt_buffer *out, const netfmt_relation *relation) {
     netfmt_put_unsigned(out, relation->known_places);
 }
 
-void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out) {
+static void encode(const netfmt_grammar *grammar, bool with_data, netfmt_buffer *out) {
     netfmt_put_unsigned(out, grammar->sources.count);
     for (size_t i = 0; i < grammar->sources.count; i++) {
         put_name(out, grammar->sources.items[i].name);
@@ -97,11 +97,19 @@ void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out) {
         netfmt_put_unsigned(out, grammar->constructors.items[i].inputs);
     }
     netfmt_put_unsigned(out, grammar->constants.count);
-    for (size_t i = 0; i < grammar->constants.count; i++) {
+    for (size_t i = 0; with_data && i < grammar->constants.count; i++) {
         netfmt_put_unsigned(out, grammar->constants.items[i].kind);
         netfmt_put_bytes(out, grammar->constants.items[i].bytes);
     }
     netfmt_put_unsigned(out, grammar->relations.count);
-    for (size_t i = 0; i < grammar->relations.count; i++) put_relation(out, &grammar->relations.items[i]);
+    for (size_t i = 0; i < grammar->relations.count; i++) put_relation(out, &grammar->relations.items[i], with_data);
     netfmt_put_unsigned(out, grammar->query);
+}
+
+void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out) {
+    encode(grammar, true, out);
+}
+
+void netfmt_grammar_encode_rules(const netfmt_grammar *grammar, netfmt_buffer *out) {
+    encode(grammar, false, out);
 }

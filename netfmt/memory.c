@@ -118,3 +118,9 @@ void netfmt_arena_free(netfmt_arena *arena) {
     }
     *arena = (netfmt_arena){0};
 }
+
+void netfmt_give_back(const void *start, size_t bytes) {
+    const uintptr_t page = (uintptr_t)getpagesize();
+    const uintptr_t from = ((uintptr_t)start + page - 1) & -page, to = ((uintptr_t)start + bytes) & -page;
+    if (from < to) madvise((void *)from, to - from, MADV_DONTNEED);
+}

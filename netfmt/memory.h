@@ -33,6 +33,9 @@ void *netfmt_grow(void *items, size_t *capacity, size_t needed, size_t size);
          : (void)0)
 #define NETFMT_PUSH(vector, ...) (NETFMT_RESERVE(vector, 1), (void)((vector).items[(vector).count++] = __VA_ARGS__))
 
+// Returns the whole pages among these bytes to the system. The block stays allocated, and they then read as zeros.
+void netfmt_give_back(const void *start, size_t bytes);
+
 // Many small blocks that are freed together. All zeros is the empty arena.
 typedef struct {
     struct netfmt_arena_chunk *chunks;

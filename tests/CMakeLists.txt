@@ -68,7 +68,7 @@ add_executable(pieces long/pieces.c)
 target_link_libraries(pieces PRIVATE strict engine)
 amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)
 
-foreach(mode one_worker four_workers three_ranks strategies)
+foreach(mode one_worker four_workers three_ranks partitioned strategies)
   amno_add_test(cases ${mode} bash tests/support/run_cases.sh $<TARGET_FILE:amno> ${mode} tests/cases)
   amno_add_test(jobs ${mode} bash tests/support/run_cases.sh $<TARGET_FILE:amno> ${mode} jobs)
 endforeach()

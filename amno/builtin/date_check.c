@@ -24,7 +24,7 @@ static bool starts_with_year(netfmt_bytes text) {
 static bool mark_respelt_dates(amno_program *program) {
     bool has_one = false;
     for (size_t i = 0; i < program->grammar->constants.count; i++) {
-        const amno_value constant = program->constants[i];
+        const amno_value constant = amno_constant(program, i);
         netfmt_written_date date;
         if (!amno_is_string(constant) || starts_with_date(amno_text_of(constant)) ||
             !netfmt_scan_date(amno_text_of(constant), &date) || date.is_iso)

@@ -1,6 +1,7 @@
 #include "amno/builtin/row_index.h"
 
 #include "amno/builtin/ordered_index.h"
+#include "amno/builtin/table_image.h"
 #include "amno/term/unify.h"
 
 #include <stdlib.h>
@@ -17,8 +18,9 @@ enum { SPARSEST_WALK = 4, FEW_ROWS = 32 };
 struct amno_index {
     uint64_t columns;
     size_t mask;
-    uint32_t *buckets; // where each one's entries begin; or its only entry; or, if it has none, one past every row
-    uint32_t *entries;
+    const uint32_t
+        *buckets; // where each one's entries begin; or its only entry; or, if it has none, one past every row
+    const uint32_t *entries;
     amno_index *other;
 };
 
@@ -41,40 +43,53 @@ static inline amno_value as_sought(amno_machine *machine, amno_value value) {
     return amno_is_compound(value) && amno_is_known(machine, value) ? value | AMNO_KNOWN : value;
 }
 
-// From each bucket's size, to where it ends or to an entry with no row yet. Returns the entries.
-static uint32_t *lay_out_buckets(amno_index *index, size_t *count) {
-    for (size_t i = 0; i <= index->mask; i++) *count += index->buckets[i] > 1 ? index->buckets[i] : 0;
-    uint32_t *entries = netfmt_allocate(*count + 1, sizeof *entries), end = 0;
-    for (uint32_t *bucket = index->buckets; bucket <= index->buckets + index->mask; bucket++) {
-        const bool is_shared = *bucket > 1;
-        end += is_shared ? *bucket : 0;
-        entries[is_shared ? end - 1 : *count] = LAST_ENTRY;
-        *bucket = is_shared ? end : *bucket ? LAST_ENTRY : UINT32_MAX;
-    }
-    return entries;
+static size_t buckets_for(const amno_relation *relation) {
+    size_t buckets = 1;
+    while (buckets < relation->source->rule_count) buckets *= 2;
+    return buckets;
 }
 
-static amno_index *build_index(amno_machine *machine, const amno_relation *relation, uint64_t columns) {
+// From each bucket's size, to where it ends or to an entry with no row yet. The entries are put after the buckets.
+static void lay_out_buckets(amno_numbers *index) {
+    const size_t buckets = index->count;
+    size_t count = 0;
+    for (size_t i = 0; i < buckets; i++) count += index->items[i] > 1 ? index->items[i] : 0;
+    index->count = index->capacity = buckets + count + 1;
+    index->items = netfmt_reallocate(index->items, index->count, sizeof(uint32_t));
+    uint32_t *entries = memset(index->items + buckets, 0, (count + 1) * sizeof(uint32_t)), end = 0;
+    for (uint32_t *bucket = index->items; bucket < entries; bucket++) {
+        const bool is_shared = *bucket > 1;
+        end += is_shared ? *bucket : 0;
+        entries[is_shared ? end - 1 : count] = LAST_ENTRY;
+        *bucket = is_shared ? end : *bucket ? LAST_ENTRY : UINT32_MAX;
+    }
+}
+
+static amno_numbers fill_index(const amno_program *program, uint32_t operation, uint64_t columns) {
+    const amno_relation *relation = &program->relations[operation];
     const uint32_t rows = relation->source->rule_count;
-    size_t buckets = 1, entries = 0;
-    while (buckets < rows) buckets *= 2;
-    amno_index *index = netfmt_allocate(1, sizeof *index);
-    *index =
-        (amno_index){.columns = columns, .mask = buckets - 1, .buckets = netfmt_allocate(buckets, sizeof(uint32_t))};
+    const size_t buckets = buckets_for(relation);
+    amno_numbers index = {netfmt_allocate(buckets, sizeof(uint32_t)), buckets, buckets};
     // Hashing first lets the later loops' cache misses overlap.
     uint32_t *homes = netfmt_allocate((size_t)rows + ROWS_PREFETCHED, sizeof *homes), *home = homes + ROWS_PREFETCHED;
     for (uint32_t row = 0; row < rows; row++)
-        home[row] = (uint32_t)(amno_hash_of_row(machine->program, relation, row, columns) & index->mask);
-    for (uint32_t row = 0; row < rows; row++) index->buckets[home[row]]++;
-    index->entries = lay_out_buckets(index, &entries);
+        home[row] = (uint32_t)(amno_hash_of_row(program, relation, row, columns) & (buckets - 1));
+    for (uint32_t row = 0; row < rows; row++) index.items[home[row]]++;
+    lay_out_buckets(&index);
     for (uint32_t row = rows; row-- > 0;) {
-        __builtin_prefetch(&index->buckets[homes[row]]);
-        uint32_t *bucket = &index->buckets[home[row]];
-        *(*bucket & LAST_ENTRY ? bucket : &index->entries[--*bucket]) |= row;
+        __builtin_prefetch(&index.items[homes[row]]);
+        uint32_t *bucket = &index.items[home[row]];
+        *(*bucket & LAST_ENTRY ? bucket : &index.items[buckets + --*bucket]) |= row;
     }
     free(homes);
-    amno_charge(machine, (int64_t)((buckets + entries) * sizeof(uint32_t)));
     return index;
+}
+
+static amno_index *build_index(amno_machine *machine, const amno_relation *relation, uint64_t columns) {
+    const uint32_t *buckets =
+        amno_lasting_index(machine, (uint32_t)(relation - machine->program->relations), columns, fill_index);
+    const amno_index index = {columns, buckets_for(relation) - 1, buckets, buckets + buckets_for(relation), NULL};
+    return netfmt_arena_duplicate(&machine->program->arena, &index, 1, sizeof index);
 }
 
 static inline const uint32_t *first_entry(const amno_index *index, uint64_t hash) {
@@ -156,16 +171,6 @@ void amno_look_ahead(amno_program *program, amno_lookahead *ahead, const amno_va
     __builtin_prefetch(&index->buckets[hash & index->mask]);
     __builtin_prefetch(first_entry(index, ahead->hashes[AMNO_STEPS_AHEAD / 3]));
     prefetch_rows(relation, first_entry(index, ahead->hashes[2 * AMNO_STEPS_AHEAD / 3]));
-}
-
-void amno_free_indexes(amno_relation *relation) {
-    amno_free_ordered_indexes(relation);
-    for (amno_index *index = relation->indexes, *other = NULL; index; index = other) {
-        other = index->other;
-        free(index->buckets);
-        free(index->entries);
-        free(index);
-    }
 }
 
 static inline amno_value cell_value(const row_search *search, uint32_t row, uint32_t column) {

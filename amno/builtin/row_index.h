@@ -27,5 +27,3 @@ typedef struct {
 amno_lookahead amno_lookahead_for(const amno_program *program, uint32_t operation);
 // Before each call, with the inputs of the call AMNO_STEPS_AHEAD later.
 void amno_look_ahead(amno_program *program, amno_lookahead *ahead, const amno_value *key);
-
-void amno_free_indexes(amno_relation *relation);

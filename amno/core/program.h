@@ -134,7 +134,10 @@ struct amno_program {
     struct amno_native *native;
     amno_memo *memo;
     amno_routine *call_remembered;
-    amno_value *constants;
+    const amno_value *constants; // each less `constants_base`
+    amno_value constants_base;
+    const uint32_t *_Atomic constant_slots; // see builtin/table_image.h
+    NETFMT_VECTOR(uint32_t *) own_indexes;
     amno_hash_map codes;       // from the key of a code in its tables, to the kind of column that has it
     amno_hash_map stray_dates; // from the key of a string, to its amno_stray_date
     amno_map_constructors maps;
@@ -151,9 +154,13 @@ struct amno_program {
     NETFMT_VECTOR(amno_site *) switches;
 };
 
+static inline amno_value amno_constant(const amno_program *program, size_t number) {
+    return program->constants_base + program->constants[number];
+}
+
 static inline amno_value amno_literal_value(const amno_program *program, netfmt_literal literal) {
     if (netfmt_literal_is_small(literal)) return (amno_value)literal << 2;
-    return literal > 0 ? program->constants[literal >> 1] : amno_decimal(netfmt_code_in(literal));
+    return literal > 0 ? amno_constant(program, (size_t)literal >> 1) : amno_decimal(netfmt_code_in(literal));
 }
 
 static inline amno_value amno_constructor_header(const amno_program *program, uint32_t constructor) {

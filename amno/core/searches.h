@@ -37,7 +37,7 @@ typedef struct {
     size_t open_visited_sets;               // how many of them belong to a Closure or Distance
     uint64_t shares_from, partitions_from;  // substitutions before which it does neither
     bool may_partition, should_partition;   // it has a large fixpoint; and someone is idle
-    bool is_blocked;                        // it waits for what all its other nets may need too
+    bool is_blocked;                        // it is parked, and gives no work away meanwhile
     struct amno_listener *waiting;          // for a call of another machine, or for rows; made when first needed
     netfmt_buffer request;                  // the last for rows, until its reply has been used
 } amno_searches;

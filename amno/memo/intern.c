@@ -1,5 +1,6 @@
 #include "amno/memo/intern.h"
 
+#include "amno/builtin/table_image.h"
 #include "amno/term/box.h"
 
 // Two cells lie before an interned compound: its hash and its size.
@@ -48,12 +49,9 @@ static void add(amno_machine *machine, amno_memo *memo, amno_value value) {
 }
 
 static amno_memo *lock_terms(amno_machine *machine) {
-    const amno_program *program = machine->program;
-    amno_memo *memo = program->memo;
+    amno_memo *memo = machine->program->memo;
     amno_acquire(&memo->lock);
-    if (memo->term_slots) return memo;
-    grow_slots(machine, memo);
-    for (size_t i = 0; i < program->grammar->constants.count; i++) add(machine, memo, program->constants[i]);
+    if (!memo->term_slots) grow_slots(machine, memo);
     return memo;
 }
 
@@ -86,6 +84,8 @@ static uint32_t serial_of_box(amno_machine *machine, amno_value value) {
 
 static amno_value intern_box(amno_machine *machine, amno_value value) {
     if (amno_box_of(value)->interned) return value;
+    const amno_value constant = amno_find_constant(machine, value);
+    if (constant != AMNO_ABSENT) return constant;
     amno_memo *memo = machine->program->memo;
     const uint32_t serial = serial_of_box(machine, value);
     value = memo->terms.items[serial - 1];

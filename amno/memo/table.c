@@ -1,8 +1,5 @@
 #include "amno/memo/table.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 enum { FIRST_SLOTS = 16, CALLS_CHARGED_AT_ONCE = 256, CALLS_AHEAD = 16 };
 #define MOST_CALLS (UINT32_C(3) << 30)
 
@@ -87,17 +84,11 @@ static void place(amno_call_slots *slots, uint64_t hash, uint32_t number) {
     atomic_store_explicit(&slots->slots[at], amno_slot_tag(hash, slots->mask) | (number + 1), memory_order_release);
 }
 
-// A reader may still be in the old slots. It then sees them or zeros, and after zeros it asks again under the lock.
-static void give_back_pages(amno_call_slots *slots) {
-    const uintptr_t page = (uintptr_t)getpagesize(), from = ((uintptr_t)slots->slots + page - 1) & -page;
-    const uintptr_t to = ((uintptr_t)slots + bytes_of_slots(slots->mask)) & -page;
-    if (from < to) madvise(amno_address(from, 0), to - from, MADV_DONTNEED);
-}
-
 static amno_call_slots *grow_slots(amno_machine *machine, amno_memo_table *table, amno_call_slots *old,
                                    uint32_t count) {
     if (count >= MOST_CALLS) netfmt_out_of_memory();
-    give_back_pages(old);
+    // A reader may still be in the old slots. It then sees them or zeros, and after zeros it asks again under the lock.
+    netfmt_give_back(old + 1, (size_t)old->mask * sizeof(uint32_t));
     amno_call_slots *slots = new_slots(2 * old->mask + 1, old);
     uint64_t hashes[CALLS_AHEAD];
     for (uint32_t number = 0; number < count + CALLS_AHEAD; number++) {

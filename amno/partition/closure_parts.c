@@ -114,7 +114,7 @@ static void lead(amno_machine *machine, amno_visited_set *visited) {
         visited->undecided = AMNO_ABSENT;
     } else if (rounds->orders.recalls) {
         go_on_alone(machine, visited, reports);
-    } else if (outcome.is_idle && !outcome.has_sent) {
+    } else if (outcome.is_idle && !outcome.has_sent && rounds->orders.steps == rounds->orders.tier) {
         visited->finished = true;
     } else {
         order_next_round(machine, visited, outcome);

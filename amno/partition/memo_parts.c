@@ -15,7 +15,6 @@
 enum {
     LARGE_WORK = 1 << 17,
     LARGE_COUNT = 1 << 13,
-    WORK_FOR_A_CONSUMER_CELL = 4, // each part unpacks them all
     WIDE_FRONTIER = 1 << 10,
     WIDE_TIE = 1 << 8,
     TRIAL_DELIVERIES = 1 << 12,
@@ -79,10 +78,9 @@ size_t amno_size_of_large_generator(const amno_machine *machine) {
     const amno_evaluation *evaluation = machine->searches.evaluation;
     const bool is_tested = machine->program->options.partitions_at_once;
     if (!amno_is_in_generator(machine) || amno_newest_generator(evaluation)->is_attended) return 0;
+    // Each part has to unpack all the consumers.
     const size_t cells = evaluation->images.count - amno_newest_generator(evaluation)->image_base;
-    if ((!is_tested && work_of_leader(machine) < LARGE_WORK + WORK_FOR_A_CONSUMER_CELL * cells) ||
-        !can_be_partitioned(machine))
-        return 0;
+    if ((!is_tested && work_of_leader(machine) < LARGE_WORK + cells) || !can_be_partitioned(machine)) return 0;
     uint64_t count = 0;
     const size_t bytes = bytes_of_answers(evaluation, &count);
     return is_tested || count >= LARGE_COUNT ? bytes : 0;

@@ -47,8 +47,10 @@ static void send_orders(amno_rounds *rounds) {
 
 bool amno_has_all_reports(amno_rounds *rounds) {
     if (!rounds->has_ordered) send_orders(rounds);
-    rounds->listener.machine->is_parked = rounds->listener.mail.count < rounds->layout.part_count;
-    return !rounds->listener.machine->is_parked;
+    // Its other nets stay with it, or each might begin a fixpoint of its own before this one has ended.
+    amno_machine *machine = rounds->listener.machine;
+    machine->is_parked = machine->searches.is_blocked = rounds->listener.mail.count < rounds->layout.part_count;
+    return !machine->is_parked;
 }
 
 void amno_begin_round(amno_rounds *rounds) {

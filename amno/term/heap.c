@@ -6,8 +6,6 @@
 #include "amno/term/gc.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 // In cells. The smallest nursery stays in a core's second-level cache.
 enum {
@@ -171,10 +169,8 @@ static void give_back_beyond(amno_machine *machine, size_t cells) {
     if (heap->charged <= bytes_for(heap, cells)) return;
     amno_charge(machine, -(int64_t)(heap->charged - bytes_for(heap, cells)));
     heap->charged = bytes_for(heap, cells);
-    const uintptr_t page = (uintptr_t)getpagesize();
-    const uintptr_t from = ((uintptr_t)(heap->base + cells) + page - 1) & -page;
-    const uintptr_t to = (uintptr_t)heap->end & -page;
-    if (from < to) madvise(amno_address(from, 0), to - from, MADV_DONTNEED);
+    if (heap->base + cells < heap->end)
+        netfmt_give_back(heap->base + cells, (size_t)(heap->end - heap->base - (ptrdiff_t)cells) * sizeof(amno_value));
 }
 
 static void collect_everything(amno_machine *machine, size_t cells) {

@@ -22,7 +22,7 @@ typedef struct {
     engine_core_share share;
     uint32_t *hosts; // for each rank, the lowest rank on its host
     uint32_t local_ranks;
-    uint64_t job_workers;      // at rank 0
+    uint64_t job_workers;
     hwloc_topology_t topology; // NULL if it was not needed, or cannot be read
     hwloc_cpuset_t set;
 } engine_placement;

@@ -139,7 +139,7 @@ engine_status engine_agree(const engine_world *world, engine_status status) {
 
 uint64_t engine_add_up(const engine_world *world, uint64_t number) {
     uint64_t sum = number;
-    if (world->size > 1) MPI_Reduce(&number, &sum, 1, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
+    if (world->size > 1) MPI_Allreduce(&number, &sum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     return sum;
 }
 

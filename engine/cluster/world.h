@@ -34,7 +34,6 @@ engine_status engine_refuse_tasks(netfmt_buffer *message);
 void engine_broadcast(const engine_world *world, netfmt_buffer *buffer);
 // Returns rank 0's status.
 engine_status engine_agree(const engine_world *world, engine_status status);
-// Returns the sum at rank 0.
 uint64_t engine_add_up(const engine_world *world, uint64_t number);
 // Replaces rank 0's buffer by those of all ranks, end to end. For short ones.
 void engine_gather(const engine_world *world, netfmt_buffer *buffer);

@@ -96,6 +96,8 @@ static void start_rank(run_state *run) {
     engine_place(&run->placement, run->world, options->trace ? 1 : (uint32_t)options->threads);
     amno_options machine = engine_machine_options(&job->settings);
     machine.trace = options->trace;
+    machine.image = job->image.bytes;
+    machine.image_bytes = job->image.size;
     machine.workers = (uint32_t)run->placement.job_workers;
     machine.collect_always = number_in("AMNO_TEST_COLLECT");
     machine.interpret = options->interpret;

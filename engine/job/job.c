@@ -126,14 +126,21 @@ void engine_put_objectives(const engine_job *job, netfmt_bytes answer, netfmt_bu
     netfmt_printer_free(printer);
 }
 
+static void write_image(void *grammar, void *image) {
+    amno_write_image(grammar, image);
+}
+
 void engine_job_share(engine_job *job, const engine_world *world) {
     if (world->size == 1) return;
+    amno_image_size size = world->rank == 0 ? amno_measure_image(job->grammar) : (amno_image_size){0};
     netfmt_buffer encoded = {0};
     if (world->rank == 0) {
         engine_put_settings(&encoded, &job->settings);
         netfmt_put_unsigned(&encoded, job->settings.shows_improvements);
         engine_put_run_totals(&encoded, &job->before);
-        netfmt_grammar_encode(job->grammar, &encoded);
+        netfmt_put_unsigned(&encoded, size.used);
+        netfmt_put_unsigned(&encoded, size.room);
+        netfmt_grammar_encode_rules(job->grammar, &encoded);
     }
     engine_broadcast(world, &encoded);
     if (world->rank != 0) {
@@ -141,14 +148,19 @@ void engine_job_share(engine_job *job, const engine_world *world) {
         engine_get_settings(&reader, ENGINE_CHECKPOINT_VERSION, &job->settings);
         job->settings.shows_improvements = netfmt_get_unsigned(&reader);
         engine_get_run_totals(&reader, &job->before);
-        job->grammar = netfmt_grammar_decode(&reader);
+        size.used = netfmt_get_unsigned(&reader);
+        size.room = netfmt_get_unsigned(&reader);
+        job->grammar = netfmt_grammar_decode_rules(&reader);
         assert(job->grammar);
     }
     free(encoded.items);
+    job->image = engine_spread_bytes(world, size.used, size.room, write_image, job->grammar);
+    amno_use_image(job->grammar, job->image.bytes);
 }
 
 void engine_job_free(engine_job *job) {
     if (job->grammar) netfmt_grammar_free(job->grammar);
+    engine_free_host_memory(&job->image);
     free(job->before.best.items);
     free(job->table_paths.items);
     free(job->ties.items);

@@ -3,7 +3,7 @@
 
 #include "amno/amno.h"
 #include "engine/base/options.h"
-#include "engine/cluster/world.h"
+#include "engine/cluster/host_memory.h"
 #include "netfmt/dump/dump.h"
 
 // The options that shape the answers, and so must stay the same for every leg of a run.
@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     engine_settings settings;
     netfmt_grammar *grammar;
+    engine_host_memory image; // of its tables, if there are several ranks
     engine_run_totals before; // this leg
 
     // At rank 0 alone.
@@ -47,7 +48,7 @@ typedef struct {
     uint64_t saved_sum;             // of engine_hash_of_saved, over both
 } engine_job;
 
-// All ranks together.
+// All ranks together, and then the second too.
 void engine_job_share(engine_job *job, const engine_world *world);
 void engine_job_free(engine_job *job);
 

@@ -98,7 +98,10 @@ static void join_scheduler(engine_rank *rank, const engine_rank_setup *setup) {
 
 static int64_t memory_limit(const engine_rank_setup *setup) {
     const uint64_t given = setup->options->memory_limit;
-    return (int64_t)(given ? given : engine_default_memory(setup->placement->local_ranks));
+    const uint32_t ranks = setup->placement->local_ranks;
+    // Each rank counts all of what it shares, and the host has that only once.
+    const uint64_t shared = setup->job->image.is_shared ? setup->job->image.size : 0;
+    return (int64_t)(given ? given : engine_default_memory(ranks) + shared - shared / ranks);
 }
 
 // The limit is for the whole process, so what the grammar and its code already take is spent. The bundles of a

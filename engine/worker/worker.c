@@ -315,7 +315,7 @@ static bool share_work(engine_worker *worker, uint32_t flags) {
 
 static void force_events(engine_worker *worker) {
     const engine_forcing *forcing = &worker->setup.forcing;
-    if (forcing->stop_after && worker->counters.fuel >= (uint64_t)forcing->stop_after)
+    if (forcing->stop_after && worker->counters.substitutions >= (uint64_t)forcing->stop_after)
         engine_worker_pool_stop(worker->setup.pool, SCHED_TIME);
     netfmt_buffer work = {0};
     if (forcing->split_every && engine_run_queue_split(&worker->queue, true, &work))

@@ -12,6 +12,7 @@ from loading import loading
 from measure import Command, Cost, measure, print_row, ratio
 from parallel import forks, on_ranks, second_worker, two_workers
 from recursion import memo, memo_growth
+from sharing import fixpoint_memory, fixpoints, host_tables, inner
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
 
 MILLION = 1_000_000
@@ -227,6 +228,10 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "dumps": dumps,
     "loading": loading,
     "forks": forks,
+    "inner": inner,
+    "fixpoints": fixpoints,
+    "fixpoint-memory": fixpoint_memory,
+    "host-tables": host_tables,
     "second-worker": second_worker,
     "two-workers": two_workers,
 }

@@ -25,4 +25,6 @@ at_least "with type errors" 2
 at_least "with wrong kinds only in nets that fail" 2
 at_least undecided 2
 at_least "with forks" 10
+at_least "with shares" 10
+at_least "with partitions" 4
 at_least "also composed" 15

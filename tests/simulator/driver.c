@@ -47,7 +47,8 @@ static double rate_in(const char *variable) {
 static double cost_of_work(const engine_worker *worker, const rates *rate) {
     const engine_counters *counters = engine_worker_counters(worker);
     return (double)counters->substitutions * rate->substitution +
-           (double)(counters->bytes_packed + counters->bytes_unpacked + counters->look_bytes) * rate->packed_byte / 2;
+           (double)(counters->bytes_packed + counters->bytes_unpacked + counters->look_bytes + counters->letter_bytes) *
+               rate->packed_byte / 2;
 }
 
 static double cost_of_messages(const engine_transport *transport, const rates *rate) {

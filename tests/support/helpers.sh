@@ -15,7 +15,7 @@ export amno root scratch
 # Ranks stay on this host, and start quickly. The product sets none of this: a real cluster has its own transports.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-export HWLOC_PLUGINS_BLACKLIST=hwloc_gl
+export HWLOC_PLUGINS_BLACKLIST=hwloc_gl OMPI_MCA_odls_base_sigkill_timeout=0
 
 fail() {
     printf 'FAILED: %s\n' "$*" >&2

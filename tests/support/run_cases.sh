@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: tests/support/run_cases.sh AMNO MODE FILE_OR_FOLDER...
 # Checks programs against the results in their own comments; docs/testing.md has the format.
-# MODE is one_worker, four_workers, three_ranks or strategies; or reference, with the reference machine for AMNO.
+# MODE is one_worker, four_workers, three_ranks, partitioned or strategies; or reference, with the reference machine for AMNO.
 source "$(dirname "$0")/helpers.sh"
 mode=$2
 seconds=60
@@ -48,12 +48,13 @@ check_reference() {
 }
 
 check_case() {
-    # MPI or a sanitizer takes more than this by itself.
-    if [[ $mode == three_ranks || ${AMNO_SANITIZE-} ]] && field args "$1" | grep -q -- '--memory-limit 24M'; then return; fi
+    # MPI, a sanitizer, or a machine for each tiny part, takes more than this by itself.
+    if [[ $mode == three_ranks || $mode == partitioned || ${AMNO_SANITIZE-} ]] && field args "$1" | grep -q -- '--memory-limit 24M'; then return; fi
     case $mode in
     one_worker) check "$1" alone -j 1 ;;
     four_workers) check "$1" alone -j 4 ;;
     three_ranks) check "$1" on_ranks 3 -j 1 ;;
+    partitioned) AMNO_TEST_PARTITION=1 AMNO_TEST_SPLIT_EVERY=40 check "$1" alone -j 3 ;;
     strategies) check_strategies "$1" ;;
     reference) check_reference "$1" ;;
     *) fail "unknown mode $mode" ;;
