@@ -30,6 +30,7 @@ typedef struct {
     uint64_t name;
     uint32_t part_count;
     uint32_t column; // that decides on a row's part; NETFMT_NONE if all that tell rows apart do
+    uint64_t heavy;  // a bit for each 64th of that column's hashes, whose rows go by all columns after all
 } amno_layout;
 
 // Checkpoints store these.

@@ -1,7 +1,6 @@
 #include "amno/memo/remote.h"
 
 #include "amno/memo/best.h"
-#include "amno/memo/intern.h"
 #include "amno/memo/keep.h"
 #include "amno/memo/row_codec.h"
 #include "amno/memo/scan.h"
@@ -13,18 +12,24 @@
 enum { ROWS_FOR_A_FETCH = 1 << 12, ROOM_FOR_A_COPY = 4 };
 enum { CELLS_FOR_A_FETCH = 2 * AMNO_FETCH_NUMBERS + AMNO_GOAL_POINTS + AMNO_FRAME_SLOTS + 6 };
 
-uint32_t amno_part_of_row(amno_layout layout, const amno_value *row, uint32_t key_width) {
-    if (layout.column < key_width)
-        return amno_part_for(layout.part_count, amno_mix(1, amno_lasting_hash(row[layout.column])));
+// NETFMT_NONE if the value is a heavy one.
+static inline uint32_t part_by_column(const amno_layout *layout, amno_value value) {
+    const uint64_t hash = amno_hash_for_layout(value);
+    return layout->heavy >> hash % AMNO_HEAVY_CLASSES & 1 ? NETFMT_NONE : amno_part_for(layout->part_count, hash);
+}
+
+uint32_t amno_part_of_row(const amno_layout *layout, const amno_value *row, uint32_t key_width) {
+    const uint32_t part = layout->column < key_width ? part_by_column(layout, row[layout->column]) : NETFMT_NONE;
+    if (part != NETFMT_NONE) return part;
     uint64_t hash = 1;
     for (uint32_t column = 0; column < key_width; column++) hash = amno_mix(hash, amno_lasting_hash(row[column]));
-    return amno_part_for(layout.part_count, hash);
+    return amno_part_for(layout->part_count, hash);
 }
 
 bool amno_route_row(amno_machine *machine, uint32_t place, const amno_value *row) {
     amno_part *part = machine->part;
     const amno_memo_table *table = machine->searches.evaluation->calls.items[place].table;
-    const uint32_t home = amno_part_of_row(part->layout, row, table->groups);
+    const uint32_t home = amno_part_of_row(&part->layout, row, table->groups);
     if (home == part->number) return false;
     netfmt_buffer *out = &part->outboxes[home];
     const size_t before = out->count;
@@ -134,8 +139,10 @@ const amno_instruction *amno_give_remote_rows(amno_machine *machine, const amno_
     amno_numbers *sought = &machine->searches.evaluation->columns;
     amno_find_sought_columns(targets, rows->key_width, sought);
     bool has_home = sought->count > 0 && sought->count == rows->key_width;
-    for (size_t i = 0; i < sought->count; i++) has_home |= sought->items[i] == remote->layout.column;
-    const uint32_t first = has_home ? amno_part_of_row(remote->layout, amno_children(targets), rows->key_width) : 0;
+    for (size_t i = 0; i < sought->count; i++)
+        has_home |= sought->items[i] == remote->layout.column &&
+                    part_by_column(&remote->layout, amno_children(targets)[sought->items[i]]) != NETFMT_NONE;
+    const uint32_t first = has_home ? amno_part_of_row(&remote->layout, amno_children(targets), rows->key_width) : 0;
     const uint32_t count = has_home ? 1 : remote->layout.part_count;
     note_fetches(machine, rows, (uint64_t)ROWS_FOR_A_FETCH * count + (sought->count || folder ? 0 : remote->count));
     machine->roots[AMNO_ROOT_KEPT] = targets;

@@ -6,6 +6,7 @@
 
 #include "amno/core/part.h"
 #include "amno/memo/evaluation.h"
+#include "amno/memo/intern.h"
 
 enum {
     AMNO_FETCH_NAME,
@@ -25,7 +26,13 @@ typedef struct amno_remote {
     amno_rows *_Atomic gathered; // a copy of them all, once that has become cheaper
 } amno_remote;
 
-uint32_t amno_part_of_row(amno_layout layout, const amno_value *row, uint32_t key_width);
+enum { AMNO_HEAVY_CLASSES = 64 };
+
+static inline uint64_t amno_hash_for_layout(amno_value interned) {
+    return amno_mix(1, amno_lasting_hash(interned));
+}
+
+uint32_t amno_part_of_row(const amno_layout *layout, const amno_value *row, uint32_t key_width);
 
 // For an open call of the machine's part. True if the row belongs elsewhere, and has gone into a batch. Its key is
 // interned, and the rest is known.

@@ -17,8 +17,11 @@ enum {
     LARGE_COUNT = 1 << 13,
     WIDE_FRONTIER = 1 << 10,
     WIDE_TIE = 1 << 8,
+    HEAVY = 4, // times the mean, and one in so many of a part's rows
+    VALUES_FOR_A_PART = 16,
+    SEEN_BITS = 1 << 16,
     TRIAL_DELIVERIES = 1 << 12,
-    TRIAL_WORK = 1 << 14,
+    TRIAL_WORK = 1 << 16,
     LEAST_SAMPLES = 64,
     WATCHED_COLUMNS = 64,
     FLAGS_THAT_SPOIL = AMNO_HAS_BEATEN | AMNO_IS_CHECKING | AMNO_USED_GROUPS,
@@ -108,28 +111,40 @@ static void watch_delivery(amno_machine *machine, trial_run *trial) {
                 trial->kept_columns &= ~(UINT64_C(1) << column);
 }
 
-// A few heavy values would leave most of the work to one part.
-static bool is_even(amno_layout layout, const amno_rows *answers) {
-    uint32_t counts[AMNO_MOST_PARTS] = {0}, most = 0;
+// The column must have many values for each part. A class of them that would be much of a part's work is heavy.
+static bool try_column(const amno_machine *machine, const amno_open_call *open, uint32_t column, amno_layout *layout) {
+    const amno_rows *answers = open->answers;
+    uint64_t counts[AMNO_HEAVY_CLASSES] = {0}, seen[SEEN_BITS / 64] = {0}, values = 0;
     for (uint32_t row = 0; row < answers->list.count; row++) {
-        const uint32_t count = ++counts[amno_part_of_row(layout, amno_row_at(answers, row), answers->key_width)];
-        if (count > most) most = count;
+        const uint64_t hash = amno_hash_for_layout(amno_row_at(answers, row)[column]), bit = hash % SEEN_BITS;
+        counts[hash % AMNO_HEAVY_CLASSES]++;
+        values += !(seen[bit / 64] >> bit % 64 & 1);
+        seen[bit / 64] |= UINT64_C(1) << bit % 64;
     }
-    return most <= (1.25 + log2(layout.part_count) / 8) * answers->list.count / layout.part_count;
+    *layout = (amno_layout){layout->name, layout->part_count, column, 0};
+    for (uint32_t i = 0; i < AMNO_HEAVY_CLASSES; i++)
+        if (counts[i] * AMNO_HEAVY_CLASSES > (uint64_t)HEAVY * answers->list.count &&
+            counts[i] * HEAVY * layout->part_count > answers->list.count)
+            layout->heavy |= UINT64_C(1) << i;
+    const bool is_tested = machine->program->options.partitions_at_once;
+    if (is_tested) layout->heavy = amno_is_best(open->table) ? 0 : layout->heavy & layout->name;
+    return is_tested ? layout->name % 3
+                     : values >= (uint64_t)VALUES_FOR_A_PART * layout->part_count &&
+                           !(layout->heavy && amno_is_best(open->table));
 }
 
+// The next best column is one that consumers are indexed by, as each part then resumes only its own share of them.
 static amno_layout choose_layout(amno_machine *machine, const trial_run *trial) {
     const amno_evaluation *evaluation = machine->searches.evaluation;
     const amno_open_call *open = first_call(evaluation);
-    amno_layout layout = amno_new_layout(machine, 0);
-    const bool is_tested = machine->program->options.partitions_at_once;
-    const bool has_samples = is_tested ? layout.name % 2 : trial->samples >= LEAST_SAMPLES;
-    for (; has_samples && open + 1 == end_of_calls(evaluation) && layout.column < open->answers->key_width &&
-           layout.column < WATCHED_COLUMNS;
-         layout.column++)
-        if (trial->kept_columns >> layout.column & 1 && (is_tested || is_even(layout, open->answers))) return layout;
-    layout.column = NETFMT_NONE;
-    return layout;
+    amno_layout layout = amno_new_layout(machine, NETFMT_NONE);
+    if (open + 1 != end_of_calls(evaluation)) return layout;
+    const bool has_samples = trial->samples >= LEAST_SAMPLES || machine->program->options.partitions_at_once;
+    for (uint32_t column = 0; has_samples && column < open->answers->key_width && column < WATCHED_COLUMNS; column++)
+        if (trial->kept_columns >> column & 1 && try_column(machine, open, column, &layout)) return layout;
+    if (open->indexes && !amno_is_best(open->table) && try_column(machine, open, open->indexes->columns[0], &layout))
+        return layout;
+    return (amno_layout){layout.name, layout.part_count, NETFMT_NONE, 0};
 }
 
 // Whether one round would have enough to do. Parts that trade answers of a Least may pass on only the very best.
@@ -159,7 +174,7 @@ static void fill_hands(amno_machine *machine, amno_layout layout, bool with_old,
         for (uint32_t number = 0; number < open->answers->list.count; number++) {
             if (is_old(open, number) != with_old) continue;
             const amno_value *row = amno_row_at(open->answers, number);
-            amno_hand *hand = &hands[amno_part_of_row(layout, row, open->table->groups)];
+            amno_hand *hand = &hands[amno_part_of_row(&layout, row, open->table->groups)];
             netfmt_put_unsigned(&hand->rows, (uint64_t)(open - first_call(evaluation)));
             amno_put_cells_of_row(machine, row, open->table->width, &hand->rows);
             if (with_old) hand->old_bytes = hand->rows.count;
@@ -216,8 +231,9 @@ static bool go_on_with_trial(amno_machine *machine) {
     watch_delivery(machine, trial);
     const bool is_tested = machine->program->options.partitions_at_once;
     const bool is_linear = trial->images == evaluation->images.count && can_be_partitioned(machine);
-    const bool has_lasted = trial->deliveries > (is_tested ? 1 : TRIAL_DELIVERIES) ||
-                            machine->statistics.substitutions - trial->began > TRIAL_WORK;
+    const bool has_lasted =
+        (is_tested ? trial->deliveries > 1 : trial->deliveries > TRIAL_DELIVERIES && trial->samples >= LEAST_SAMPLES) ||
+        machine->statistics.substitutions - trial->began > TRIAL_WORK;
     leader->has_leave = is_linear && (!has_lasted || is_delivering(evaluation));
     if (leader->has_leave) return false;
     uint64_t count = 0;

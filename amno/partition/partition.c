@@ -12,8 +12,8 @@ bool amno_is_too_large(const amno_machine *machine, size_t bytes) {
 
 amno_layout amno_new_layout(amno_machine *machine, uint32_t column) {
     const uint32_t workers = machine->program->options.workers;
-    return (amno_layout){amno_new_name(machine->station), workers < AMNO_MOST_PARTS ? workers : AMNO_MOST_PARTS,
-                         column};
+    return (amno_layout){amno_new_name(machine->station), workers < AMNO_MOST_PARTS ? workers : AMNO_MOST_PARTS, column,
+                         0};
 }
 
 void amno_put_off_partitioning(amno_machine *machine, uint64_t lasted) {

@@ -48,7 +48,7 @@ static void sift_results(const amno_program *program, amno_search_state *search)
         const netfmt_bytes result = next_result(program, &reader);
         uint64_t *start = amno_hash_slot(&starts, XXH3_64bits(result.data, result.length));
         if (*start && memcmp(bytes + *start - 1, result.data, result.length) == 0) {
-            search->result_count--;
+            search->result_count -= search->result_count > 0;
             continue;
         }
         memmove(bytes + kept, result.data, result.length);
@@ -164,17 +164,13 @@ static void put(amno_machine *machine, amno_search_state *search, netfmt_buffer 
     if (search->kind == &amno_set_search && search->results.count &&
         is_mostly_repeats(machine->program, &search->results))
         sift_results(machine->program, search);
+    netfmt_put_unsigned(out, search->result_count);
     netfmt_put_bytes(out, netfmt_bytes_of(&search->results));
 }
 
 static void merge(amno_machine *machine, amno_search_state *search, netfmt_reader *reader) {
+    search->result_count += netfmt_get_below(reader, netfmt_remaining(reader));
     const netfmt_bytes results = netfmt_get_bytes(reader);
-    netfmt_reader each = netfmt_reader_of(results);
-    for (; netfmt_remaining(&each); search->result_count++) amno_skip_value(machine->program, &each);
-    if (each.failed) {
-        netfmt_reader_fail(reader);
-        return;
-    }
     netfmt_put(&search->results, results.data, results.length);
     amno_note_steps(machine, results.length);
     tend_results(machine, search);

@@ -64,12 +64,14 @@ void amno_put_layout(amno_layout layout, netfmt_buffer *out) {
     netfmt_put_unsigned(out, layout.name);
     netfmt_put_unsigned(out, layout.part_count - 1);
     netfmt_put_unsigned(out, layout.column);
+    netfmt_put_unsigned(out, layout.heavy);
 }
 
 amno_layout amno_get_layout(netfmt_reader *reader) {
     amno_layout layout = {.name = netfmt_get_below(reader, AMNO_NAMES_END)};
     layout.part_count = 1 + (uint32_t)netfmt_get_below(reader, AMNO_MOST_PARTS);
     layout.column = (uint32_t)netfmt_get_unsigned(reader);
+    layout.heavy = netfmt_get_unsigned(reader);
     return layout;
 }
 

@@ -63,6 +63,7 @@ void amno_pack_search(amno_packer *pack, const amno_search_state *search) {
     }
     amno_put_cause(pack->machine, search->undecided, &pack->records);
     if (search->kind != &amno_set_search && search->kind != &amno_bag_search) return;
+    netfmt_put_unsigned(&pack->records, search->result_count);
     netfmt_put_unsigned(&pack->records, search->results.count);
     put_in_pieces(pack, netfmt_bytes_of(&search->results));
 }

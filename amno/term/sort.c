@@ -1,7 +1,9 @@
 // A merge sort of our own: with the comparison of small integers inline, a Set of them takes 13% fewer instructions
 // than with qsort_r.
+#define _GNU_SOURCE
 #include "amno/term/sort.h"
 
+#include "amno/term/map.h"
 #include "amno/term/number.h"
 
 #include <stdlib.h>
@@ -66,9 +68,86 @@ static uint32_t common_scale(const amno_value *values, size_t count) {
     return scale;
 }
 
+// The first bytes of a term, in an encoding that has its order. Comparing large terms is mostly waiting for memory.
+enum { KEYED_FROM = 1 << 12, KEY_WORDS = 3, KEY_BYTES = 8 * KEY_WORDS };
+enum { NEGATIVE, FIRST_TINY, WIDE = 0xC0, STRING, FIRST_CONSTRUCTOR, WIDE_BYTES = 4 };
+
+typedef struct {
+    uint64_t key[KEY_WORDS];
+    amno_value value;
+} keyed_value;
+
+static void put_key_byte(keyed_value *keyed, uint32_t *length, uint64_t byte) {
+    if (*length < KEY_BYTES) keyed->key[*length / 8] |= (byte & UINT8_MAX) << (56 - 8 * (*length % 8));
+    ++*length;
+}
+
+// False if the key must end here, as it does not say all about the value.
+static bool put_key_of_small(keyed_value *keyed, uint32_t *length, int64_t number) {
+    put_key_byte(keyed, length,
+                 number < 0                   ? NEGATIVE
+                 : number < WIDE - FIRST_TINY ? FIRST_TINY + (uint64_t)number
+                                              : WIDE);
+    for (uint32_t i = WIDE_BYTES; number >= WIDE - FIRST_TINY && i-- > 0;)
+        put_key_byte(keyed, length, number < UINT32_MAX ? (uint64_t)number >> 8 * i : UINT8_MAX);
+    return number >= 0 && number < UINT32_MAX;
+}
+
+// False if the term begins with a number that is not a small integer.
+static bool make_key(const amno_program *program, keyed_value *keyed) {
+    amno_value owed[KEY_BYTES + 1] = {keyed->value};
+    for (uint32_t length = 0, count = 1; count && length < KEY_BYTES;) {
+        const amno_value value = amno_resolve(owed[--count]);
+        if (amno_is_small(value)) {
+            if (put_key_of_small(keyed, &length, amno_number(value))) continue;
+            return true;
+        }
+        if (amno_is_number(value)) return false;
+        if (amno_is_box(value)) {
+            put_key_byte(keyed, &length, STRING);
+            const netfmt_bytes text = amno_text_of(value);
+            for (size_t i = 0; i < text.length && length < KEY_BYTES; i++) put_key_byte(keyed, &length, text.data[i]);
+            return true;
+        }
+        const uint32_t rank = FIRST_CONSTRUCTOR + program->constructor_ranks[amno_header_id(amno_key_of(value))];
+        put_key_byte(keyed, &length, rank < UINT8_MAX ? rank : UINT8_MAX);
+        const uint32_t children = amno_is_compound(value) ? amno_child_count(value) : 0;
+        if (rank >= UINT8_MAX || amno_is_map(program, value) || count + children > KEY_BYTES) return true;
+        for (uint32_t i = children; i-- > 0;) owed[count++] = amno_children(value)[i];
+    }
+    return true;
+}
+
+static int compare_keyed(const void *left, const void *right, void *machine) {
+    const keyed_value *a = left, *b = right;
+    for (uint32_t i = 0; i < KEY_WORDS; i++)
+        if (a->key[i] != b->key[i]) return a->key[i] < b->key[i] ? -1 : 1;
+    return amno_order(machine, a->value, b->value);
+}
+
+// False, with the values as they were, if they do not suit.
+static bool sort_by_keys(amno_machine *machine, amno_value *values, size_t count) {
+    // The C library's sort takes as much room again.
+    if (count < KEYED_FROM || amno_is_immediate(values[0]) ||
+        !amno_can_afford(machine, 4 * count * sizeof(keyed_value)))
+        return false;
+    keyed_value *keyed = netfmt_allocate(count, sizeof *keyed);
+    bool suits = true;
+    for (size_t i = 0; suits && i < count; i++) {
+        keyed[i].value = values[i];
+        suits = make_key(machine->program, &keyed[i]);
+        if (i % CHECKED_VALUES == 0) netfmt_check_in(0);
+    }
+    if (suits) qsort_r(keyed, count, sizeof *keyed, compare_keyed, machine);
+    for (size_t i = 0; suits && i < count; i++) values[i] = keyed[i].value;
+    amno_note_steps(machine, count * KEY_BYTES);
+    free(keyed);
+    return suits;
+}
+
 // Prices are sorted as cents, since integers compare several times faster.
 void amno_sort(amno_machine *machine, amno_value *values, size_t count) {
-    if (count < 2) return;
+    if (count < 2 || sort_by_keys(machine, values, count)) return;
     const uint32_t scale = common_scale(values, count);
     for (size_t i = 0; scale && i < count; i++) (void)scale_up(values[i], scale, &values[i]);
     merge_sort(machine, values, count, false);
