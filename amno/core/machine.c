@@ -33,6 +33,12 @@ void amno_grow_trail(amno_machine *machine) {
     amno_charge(machine, (int64_t)((machine->trail.capacity - before) * sizeof(amno_undo)));
 }
 
+void amno_grow_searches(amno_machine *machine) {
+    const size_t before = machine->searches.stack.capacity;
+    NETFMT_RESERVE(machine->searches.stack, 1);
+    amno_charge(machine, (int64_t)((machine->searches.stack.capacity - before) * sizeof(amno_search_state)));
+}
+
 void amno_grow_choices(amno_machine *machine) {
     const size_t count = amno_choice_count(machine), old = (size_t)(machine->old_choice - machine->choices);
     const size_t capacity = (size_t)(machine->choices_end - machine->choices);

@@ -169,6 +169,12 @@ void amno_report_damage(amno_machine *machine);
 
 void amno_grow_trail(amno_machine *machine);
 void amno_grow_choices(amno_machine *machine);
+void amno_grow_searches(amno_machine *machine);
+
+static inline void amno_push_search(amno_machine *machine, amno_search_state search) {
+    if (AMNO_UNLIKELY(machine->searches.stack.count == machine->searches.stack.capacity)) amno_grow_searches(machine);
+    machine->searches.stack.items[machine->searches.stack.count++] = search;
+}
 
 static inline void amno_store(amno_machine *machine, amno_value *cell, amno_value value) {
     if (cell < machine->guard) {

@@ -272,10 +272,10 @@ const amno_instruction *amno_generate(amno_machine *machine, amno_memo_table *ta
     NETFMT_PUSH(evaluation->generators, generator);
     const amno_value barrier = amno_new_fixpoint_frame(machine, machine->frame);
     amno_push_choice(machine, machine->top, barrier);
-    NETFMT_PUSH(machine->searches.stack, (amno_search_state){.kind = &amno_generator_search,
-                                                             .barrier = amno_choice_count(machine),
-                                                             .generator = evaluation->generators.count - 1,
-                                                             .began = machine->statistics.substitutions,
-                                                             .undecided = AMNO_ABSENT});
+    amno_push_search(machine, (amno_search_state){.kind = &amno_generator_search,
+                                                  .barrier = amno_choice_count(machine),
+                                                  .generator = evaluation->generators.count - 1,
+                                                  .began = machine->statistics.substitutions,
+                                                  .undecided = AMNO_ABSENT});
     return run_relation(machine, place);
 }

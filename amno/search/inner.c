@@ -23,7 +23,7 @@ void amno_open_search(amno_machine *machine, amno_value goal, amno_value searche
     state.barrier = amno_choice_count(machine);
     state.began = machine->statistics.substitutions;
     state.undecided = AMNO_ABSENT;
-    NETFMT_PUSH(machine->searches.stack, state);
+    amno_push_search(machine, state);
     machine->frame = amno_new_frame(&machine->top, &amno_descriptors[AMNO_FRAME_INNER_ANSWER], again);
     amno_frame_slots(machine->frame)[0] = searched;
     amno_frame_slots(machine->frame)[1] = amno_newest_blocked(machine);

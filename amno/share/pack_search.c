@@ -15,10 +15,11 @@ enum { PIECE_BYTES = 1 << 16 };
 
 // A copy in which the points before `first_kept` are the empty list.
 static void put_without_inputs(amno_packer *pack, amno_value goal, uint32_t first_kept) {
-    amno_value *top = netfmt_arena_allocate(&pack->scratch, AMNO_GOAL_POINTS + amno_goal_count(goal), sizeof *top);
+    amno_value *const cells = netfmt_allocate(AMNO_GOAL_POINTS + amno_goal_count(goal), sizeof *cells), *top = cells;
     const amno_value copy = amno_with_span(&top, goal, 0);
     for (uint32_t i = 0; i < first_kept; i++) amno_goal_points(copy)[i] = AMNO_NIL;
     amno_pack_element(pack, copy);
+    free(cells);
 }
 
 static uint64_t add_group(amno_packer *pack, uint64_t parent) {
@@ -55,6 +56,7 @@ static void put_in_pieces(amno_packer *pack, netfmt_bytes bytes) {
 }
 
 void amno_pack_search(amno_packer *pack, const amno_search_state *search) {
+    pack->other_bytes += sizeof *search;
     netfmt_put_unsigned(&pack->records, AMNO_RECORD_SEARCH);
     netfmt_put_unsigned(&pack->records, search->scope != NULL);
     if (search->scope) {
@@ -140,8 +142,7 @@ void amno_unpack_search(amno_unpacker *unpack) {
         return;
     }
     unpack->owes_search = false;
-    const amno_search_state begun = search_under(unpack, machine->choice->frame);
-    NETFMT_PUSH(machine->searches.stack, begun);
+    amno_push_search(machine, search_under(unpack, machine->choice->frame));
     amno_search_state *search = amno_innermost(&machine->searches);
     if (netfmt_get_below(reader, search->visited ? 1 : 2)) search->scope = amno_get_scope(machine, reader);
     if (search->scope) amno_get_mail(reader, &search->scope->listener.mail);

@@ -11,6 +11,7 @@
 enum {
     MOST_LETTERS_IN_A_STEP = 256,
     SMALL_SHARE = 16,
+    SHARE_FOR_SAVING = 32,  // of the memory limit
     SPARE_IN_A_BUNDLE = 32, // a guess; a far larger one would spoil what the balancer learns of an alternative
 };
 
@@ -101,7 +102,8 @@ static int64_t memory_limit(const engine_rank_setup *setup) {
     const uint32_t ranks = setup->placement->local_ranks;
     // Each rank counts all of what it shares, and the host has that only once.
     const uint64_t shared = setup->job->image.is_shared ? setup->job->image.size : 0;
-    return (int64_t)(given ? given : engine_default_memory(ranks) + shared - shared / ranks);
+    const uint64_t limit = given ? given : engine_default_memory(ranks) + shared - shared / ranks;
+    return (int64_t)(setup->job->settings.has_checkpoint ? limit - limit / SHARE_FOR_SAVING : limit);
 }
 
 // The limit is for the whole process, so what the grammar and its code already take is spent. The bundles of a

@@ -13,6 +13,7 @@ enum {
     LONE_SLICE = 1 << 15,   // when nobody can ask
     TURN = 1 << 20,         // of one machine, when a worker has several
     NEGLECT = 1 << 24,      // how long a bundle may wait for a worker
+    LONG_NEGLECT = 1 << 29,
     BATCH_BYTES = 1 << 15,
     LENGTH_BYTES = 10,
 };
@@ -326,13 +327,19 @@ static void force_events(engine_worker *worker) {
     free(work.items);
 }
 
+// One more machine may take as much memory as the others have.
+static uint64_t patience(const engine_worker *worker) {
+    const int64_t remaining = atomic_load_explicit(&worker->setup.pool->budget->remaining, memory_order_relaxed);
+    return remaining > worker->setup.guard->limit / 4 * 3 ? NEGLECT : LONG_NEGLECT;
+}
+
 // No bundle may wait for ever: it could hold the answer that one worker would have reached first, while this worker
 // is in a branch that never ends. A fair search takes it in at once. Depth first, it gets a machine that takes turns.
 static void tend_surplus(engine_worker *worker, uint32_t flags) {
     const size_t count = worker->queue.ready.count;
     worker->neglected = flags & ENGINE_SURPLUS ? worker->neglected + (uint64_t)worker->slice : 0;
     netfmt_buffer bundle = {0};
-    if (worker->neglected > (worker->is_depth_first ? NEGLECT * count : 0) &&
+    if (worker->neglected > (worker->is_depth_first ? patience(worker) * count : 0) &&
         engine_worker_pool_take_surplus(worker->setup.pool, &bundle)) {
         worker->neglected = 0;
         give(worker, &bundle, !worker->is_depth_first);

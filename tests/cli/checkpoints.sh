@@ -57,9 +57,14 @@ expect_status 3 "${stuck[@]}" twice.flg -q Stuck --maximize 1 --checkpoint best
 expect_status 3 "${stuck[@]}" --resume best
 expect_equal 'the best answer so far' '{:7} 7 True' "$(cat stdout) $(statistic 's["bound"]') $(statistic 's["advanced"]')"
 
-# An inner search starts again in each leg, and one that outlasts a leg must not pass for progress.
+# An inner search goes on where it was. A long operation starts again in each leg, and must not pass for progress.
 expect_status 3 "${stuck[@]}" twice.flg -q '{: ? Not[Spin](0)}' --count --all --checkpoint inner -j 1 --time-limit 0.2
 expect_status 3 "${stuck[@]}" --resume inner -j 1 --time-limit 0.2
+expect_equal 'a leg of an inner search' True "$(statistic 's["advanced"]')"
+power=(-j 1 --time-limit 0.1 --memory-limit 2G)
+expect_status 3 "${stuck[@]}" twice.flg -q '{: Pow(3,900000000)%7}' --count --all --checkpoint power "${power[@]}"
+expect_status 3 "${stuck[@]}" --resume power "${power[@]}"
+expect_status 3 "${stuck[@]}" --resume power "${power[@]}"
 expect_equal 'a leg that only started again' False "$(statistic 's["advanced"]')"
 
 # A checkpoint from the first release of format 1. It has counted some of the program's answers.

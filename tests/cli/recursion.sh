@@ -50,7 +50,7 @@ expect_contains whole.json '"relation": "Cost"'
 
 # Each leg does a small part of the work, so the run ends only if none is lost.
 legs=1
-export AMNO_TEST_STOP_AFTER=300000
+export AMNO_TEST_STOP_AFTER=60000
 expect_status 3 "$amno" paths.flg -j 1 -o paths.dump --checkpoint saved
 while ! "$amno" --resume saved -j $((legs % 2 + 1)) 2>stderr; do
     ((++legs < 40)) || fail "the fixpoint does not advance: $(<stderr)"

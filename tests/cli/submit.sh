@@ -49,7 +49,7 @@ expect_equal "files in the folder" 3 "${#files[@]}"
 
 cd "$scratch"
 cp "$root/jobs/queens.flg" show
-echo 'Up = {n : n} | {n : @(n+1)}; Grow = {n : [n|@(n+1)]}; Never = {n : ? @(n+1)};' >endless.flg
+echo 'Up = {n : n} | {n : @(n+1)}; Grow = {n : [n|@(n+1)]};' >endless.flg
 
 # Mistakes show before anything is submitted.
 rm job
@@ -149,8 +149,8 @@ expect_equal "the answers of four legs" "$(seq 0 10000 "$(tail -n 1 stdout)")" "
 leg 3 ""
 expect_contains stderr "more time would not help"
 
-# An inner search starts again in each leg, so it could be requeued for ever.
-"$amno" submit endless.flg -q '{: ? Not[Never](0)}' -o never.dump --time-limit 0.3 -j 1
+# A long operation starts again in each leg, so it could be requeued for ever.
+"$amno" submit endless.flg -q '{: Pow(3,900000000)%7}' -o never.dump --time-limit 0.1 -j 1 --memory-limit 2G
 leg 3 "requeue 7"
 leg 3 ""
 expect_contains stderr "no progress"

@@ -12,9 +12,10 @@ from statistics import median
 from typing import Any, Mapping, Sequence
 
 QUEENS = Path(__file__).resolve().parents[2] / "jobs/queens.flg"
+LONG_QUEENS = [str(QUEENS), "-D", "N=13", "--count", "--all", "-j1"]
 RANKS_PER_HOST = 32
 WAKING_SECONDS = 20e-6  # by which an idle rank oversleeps; assumed, not measured
-SAMPLE_SECONDS = 2
+SAMPLE_SECONDS, SAMPLES_IN_THE_FIRST = 2, 10
 LEAST_SAMPLE_BYTES = 1 << 18
 WORK_SAMPLES, SAMPLE_FUEL = 21, 10_000_000
 MESSAGE_SAMPLES = 7
@@ -79,9 +80,9 @@ def searching_seconds(statistics: Mapping[str, Any]) -> float:
     return float(min(statistics["cpu_seconds"], statistics["busy_seconds"]))
 
 
-def measure_work(command: Sequence[str], forcing: str, folder: Path) -> tuple[float, float, float]:
-    """The seconds for a substitution; and in substitutions, the cost of a slice and of a byte."""
-    short = {"AMNO_TEST_STOP_AFTER": str(SAMPLE_FUEL)}
+def measure_work(command: Sequence[str], forcing: str, size: int, folder: Path) -> tuple[float, float, float]:
+    """The seconds for a substitution; and in substitutions, the cost of a slice and of a byte, or 0 if few move."""
+    short = {"AMNO_TEST_STOP_AFTER": str(size)}
     paused = run(command, folder, {**short, "AMNO_TEST_PAUSE_EVERY": str(PAUSE_EVERY)})
     plain = run(command, folder, short)
     split = run(command, folder, {**short, forcing: str(SPLIT_EVERY)})
@@ -92,13 +93,13 @@ def measure_work(command: Sequence[str], forcing: str, folder: Path) -> tuple[fl
 
     moved = split["bytes_packed"] + split["look_bytes"] / 2  # a look has only one end
     # In a very short search, noise is all there is.
-    slice_cost = extra(paused) * PAUSE_EVERY / paused["fuel"] if paused["fuel"] >= SAMPLE_FUEL / 10 else 1
-    return substitution, slice_cost, extra(split) / moved if moved >= LEAST_SAMPLE_BYTES else 1
+    slice_cost = extra(paused) * PAUSE_EVERY / paused["fuel"] if paused["fuel"] >= size / 10 else 1
+    return substitution, slice_cost, max(extra(split) / moved, 0.5) if moved >= LEAST_SAMPLE_BYTES else 0
 
 
 def measure_messages(amno: str, folder: Path) -> tuple[float, float]:
     """The seconds for a poll and for one end of a message, between two busy ranks that poll as they do in a burst."""
-    command = ["mpirun", "-q", "--oversubscribe", "-n", "2", amno, str(QUEENS), "-D", "N=13", "--count", "--all", "-j1"]
+    command = ["mpirun", "-q", "--oversubscribe", "-n", "2", amno, *LONG_QUEENS]
     variables = {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -109,22 +110,29 @@ def measure_messages(amno: str, folder: Path) -> tuple[float, float]:
     return poll, (talkative["polling_seconds"] - poll * talkative["polls"]) / (2 * talkative["control_messages"])
 
 
-def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
-    alone = [amno, *arguments, "-j", "1"]
-    sample = [*alone, "--time-limit", str(SAMPLE_SECONDS)]
-    plain = run(sample, folder, {})
-    split = run(sample, folder, {"AMNO_TEST_SPLIT_EVERY": str(SPLIT_EVERY), "AMNO_TEST_STOP_AFTER": str(SAMPLE_FUEL)})
+def measure_program(alone: Sequence[str], size: int, folder: Path) -> tuple[float, float, float]:
+    """The seconds for a substitution, a slice and a byte."""
+    split = run(alone, folder, {"AMNO_TEST_SPLIT_EVERY": str(SPLIT_EVERY), "AMNO_TEST_STOP_AFTER": str(size)})
     has_alternatives = split["splits"] >= split["substitutions"] / SPLIT_EVERY / 10  # or else forks will travel
     forcing = "AMNO_TEST_SPLIT_EVERY" if has_alternatives else "AMNO_TEST_FORK_EVERY"
     # A shared host changes speed from one second to the next, by more than packing costs.
-    samples = [measure_work(alone, forcing, folder) for _ in range(WORK_SAMPLES)]
+    samples = [measure_work(alone, forcing, size, folder) for _ in range(WORK_SAMPLES)]
     substitution, slice_cost, byte_cost = (median(column) for column in zip(*samples))
+    return substitution, max(slice_cost, 1) * substitution, byte_cost * substitution
+
+
+def measure(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
+    alone = [amno, *arguments, "-j", "1"]
+    plain = run([*alone, "--time-limit", str(SAMPLE_SECONDS)], folder, {})
+    size = min(SAMPLE_FUEL, max(plain["substitutions"] // SAMPLES_IN_THE_FIRST, 1))
+    substitution, slice_cost, byte_cost = measure_program(alone, size, folder)
+    if not byte_cost:  # as in a fixpoint, which sends letters but packs nothing on one worker
+        byte_cost = measure_program([amno, *LONG_QUEENS], SAMPLE_FUEL, folder)[2]
     polls, messages = zip(*(measure_messages(amno, folder) for _ in range(MESSAGE_SAMPLES)))
     whole_search = plain["substitutions"] if plain["status"] == "finished" else 0
     poll = median(polls)
-    # Less than these can only be noise.
-    slice_cost, byte_cost, message = max(slice_cost, 1), max(byte_cost, 0.5), max(median(messages), poll / 2)
-    return Rates(substitution, slice_cost * substitution, byte_cost * substitution, poll, message, whole_search)
+    # Less than this can only be noise.
+    return Rates(substitution, slice_cost, byte_cost, poll, max(median(messages), poll / 2), whole_search)
 
 
 def rates_for(amno: str, arguments: Sequence[str], folder: Path) -> Rates:
@@ -172,6 +180,7 @@ def main(amno: str, module: str, ranks: int, arguments: Sequence[str]) -> None:
     )
     print(f"seconds {result['search_seconds']:.6f} simulated, {alone:.3f} on one worker")
     print(f"traffic {result['nets_sent']} nets, {result['control_messages']} control messages, {result['polls']} polls")
+    print(f"fixpoints {result['rounds']} rounds, {result['letters']} letters of {result['letter_bytes']} bytes")
     print(f"peers {max(rank['control_peers'] for rank in result['ranks'])} at most")
     print(f"efficiency {alone / (ranks * result['search_seconds']):.2f}")
 
