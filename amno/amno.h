@@ -161,6 +161,7 @@ typedef struct {
 typedef struct {
     uint64_t to;
     netfmt_buffer bytes;
+    size_t copied; // of those, the bytes that an earlier letter had too
 } amno_letter;
 
 // It must outlive its machines.

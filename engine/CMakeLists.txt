@@ -11,7 +11,7 @@ add_library(engine STATIC ${sources})
 # GCC takes MPICH's MPI_STATUSES_IGNORE, which is the address 1, for an array with no room.
 set_source_files_properties(cluster/transport.c PROPERTIES COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 target_compile_definitions(engine PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(engine PRIVATE strict m PUBLIC netfmt Threads::Threads)
+target_link_libraries(engine PRIVATE strict m ${CMAKE_DL_LIBS} PUBLIC netfmt Threads::Threads)
 target_link_libraries(engine PUBLIC amno_machine scheduler PkgConfig::HWLOC PkgConfig::JANSSON)
 
 if(AMNO_SIMULATOR)
@@ -26,7 +26,7 @@ else()
   # MPI's include folder may hold the headers of other libraries, such as an iconv.h that is not the C library's. So
   # only the files that call MPI see it.
   list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
-  set(mpi_callers cluster/host_memory.c cluster/transport.c cluster/world.c)
+  set(mpi_callers cluster/collective.c cluster/host_memory.c cluster/transport.c cluster/world.c)
   set_property(SOURCE ${mpi_callers} APPEND PROPERTY COMPILE_OPTIONS ${mpi_includes} ${MPI_C_COMPILE_OPTIONS})
   set_property(SOURCE ${mpi_callers} APPEND PROPERTY COMPILE_DEFINITIONS ${MPI_C_COMPILE_DEFINITIONS})
   target_link_libraries(engine PUBLIC ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})

@@ -1,8 +1,11 @@
 #include "engine/base/clock.h"
 #include "engine/base/console.h"
 #include "engine/base/signals.h"
+#include "engine/cluster/heartbeat.h"
+#include "engine/cluster/launcher.h"
 #include "engine/commands/analyze.h"
 #include "engine/commands/check.h"
+#include "engine/commands/launch.h"
 #include "engine/commands/plan.h"
 #include "engine/commands/run.h"
 #include "engine/commands/show.h"
@@ -30,11 +33,12 @@ static engine_status print_help(const engine_options *options) {
 }
 
 // These are ordinary commands even under a launcher, so that a task's script may use them before and after its run.
-static engine_status act_alone(const engine_options *options) {
+static engine_status act_alone(const engine_options *options, double started) {
     if (options->help) return print_help(options);
     if (options->version) return print_version();
     if (options->command == ENGINE_ANALYZE) return engine_analyze(options);
     if (options->command == ENGINE_SHOW) return engine_show(options);
+    if (options->command == ENGINE_LAUNCH) return engine_launch(options, started);
     if (options->command == ENGINE_SUBMIT) return engine_submit(options);
     if (options->command == ENGINE_PLAN) return engine_plan(options);
     return engine_check(options);
@@ -50,10 +54,13 @@ static void fill_closed_streams(void) {
 static engine_status run(const engine_options *options, double started) {
     engine_catch_signals();
     engine_world world = ENGINE_WORLD_ALONE;
-    engine_status status = options->no_mpi ? ENGINE_SUCCESS : engine_world_open(&world);
+    engine_status status = options->leg ? engine_begin_heartbeat(options->leg, options->hang_timeout) : ENGINE_SUCCESS;
+    if (status == ENGINE_SUCCESS && !options->no_mpi) status = engine_world_open(&world);
     if (status == ENGINE_SUCCESS) status = engine_run(options, &world, started);
+    if (options->leg && engine_find_launcher().task == 0) engine_report_to_launch(ENGINE_ENDED, status, 0);
     engine_world_close(&world);
-    return status;
+    // A launcher would add its own words to a status that has been reported.
+    return options->leg && world.is_launched ? ENGINE_SUCCESS : status;
 }
 
 int main(int count, char **arguments) {
@@ -66,7 +73,7 @@ int main(int count, char **arguments) {
     const bool is_run = !options.help && !options.version && options.command & (ENGINE_RUN | ENGINE_RESUME);
     engine_status status = ENGINE_SUCCESS;
     if (is_right) {
-        status = is_run ? run(&options, started) : act_alone(&options);
+        status = is_run ? run(&options, started) : act_alone(&options, started);
     } else {
         netfmt_put_text(&error, "\nTry 'amno --help'.");
         status = is_run && !options.no_mpi ? engine_refuse_tasks(&error) : engine_fail_with(ENGINE_USAGE, &error);

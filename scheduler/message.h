@@ -21,7 +21,7 @@ typedef struct {
 typedef enum {
     SCHED_RUN,
     SCHED_HOLD, // pause the workers, send no nets, and pass on all answers
-    SCHED_SAVE, // stay so, and send all work to rank 0
+    SCHED_SAVE, // stay so, and put all work in the checkpoint
     SCHED_END,
 } sched_order;
 

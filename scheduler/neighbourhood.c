@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
 // A root has up to twice the radius of members at each level, so the largest keeps it under 100 for three levels.
 enum { LEAST_RADIUS = 8, LARGEST_RADIUS = 16 };
@@ -25,16 +24,10 @@ uint32_t sched_index_of(const uint32_t *ranks, uint32_t count, uint32_t rank) {
 
 // A counting sort, which keeps the ranks of a host in order.
 static uint32_t *list_by_host(const uint32_t *hosts, uint32_t count) {
-    uint32_t *list = calloc(count, sizeof *list);
-    uint32_t *starts = calloc((size_t)count + 1, sizeof *starts);
-    if (list && starts) {
-        for (uint32_t rank = 0; rank < count; rank++) starts[hosts[rank] + 1]++;
-        for (uint32_t host = 0; host < count; host++) starts[host + 1] += starts[host];
-        for (uint32_t rank = 0; rank < count; rank++) list[starts[hosts[rank]]++] = rank;
-    } else {
-        free(list);
-        list = NULL;
-    }
+    uint32_t *list = netfmt_allocate(count, sizeof *list), *starts = netfmt_allocate((size_t)count + 1, sizeof *starts);
+    for (uint32_t rank = 0; rank < count; rank++) starts[hosts[rank] + 1]++;
+    for (uint32_t host = 0; host < count; host++) starts[host + 1] += starts[host];
+    for (uint32_t rank = 0; rank < count; rank++) list[starts[hosts[rank]]++] = rank;
     free(starts);
     return list;
 }
@@ -66,24 +59,22 @@ static uint32_t size_from(const rank_list *list, uint32_t start, uint32_t radius
     return end - start;
 }
 
-static bool lead(sched_position *position, const uint32_t *members, uint32_t size) {
+// It takes the members.
+static void lead(sched_position *position, sched_neighbourhood led) {
     assert(position->led_count < SCHED_MOST_LEVELS);
-    uint32_t *copy = malloc(size * sizeof *copy);
-    if (!copy) return false;
-    position->led[position->led_count++] = (sched_neighbourhood){size, memcpy(copy, members, size * sizeof *copy)};
-    for (uint32_t i = 0; i < size; i++) {
-        if (members[i] != position->rank) position->children[position->child_count++] = members[i];
+    position->led = netfmt_reallocate(position->led, position->led_count + 1, sizeof led);
+    position->led[position->led_count++] = led;
+    position->children = netfmt_reallocate(position->children, position->child_count + led.size, sizeof(uint32_t));
+    for (uint32_t i = 0; i < led.size; i++) {
+        if (led.members[i] != position->rank) position->children[position->child_count++] = led.members[i];
     }
-    return true;
 }
 
 // Each is a fixed step round the neighbourhood or the job, so no rank is a helper for more ranks than another is.
-static void choose_helpers(sched_position *position, const rank_list *list, uint32_t radius) {
+static void choose_helpers(sched_position *position, const rank_list *list, uint32_t place, uint32_t start,
+                           uint32_t size) {
     // Irrational shares of the job, so that chains of these steps reach all of it evenly.
     static const double FAR_STEPS[SCHED_FAR_HELPERS] = {0.618, 0.414};
-    const uint32_t place = sched_index_of(list->ranks, list->count, position->rank);
-    uint32_t start = 0, size = size_from(list, 0, radius);
-    for (; place >= start + size; size = size_from(list, start, radius)) start += size;
     for (uint32_t i = 0, step = 1; i < SCHED_NEAR_HELPERS && step < size; i++, step *= 3)
         position->helpers[position->helper_count++] = list->ranks[start + (place - start + step) % size];
     for (uint32_t i = 0; i < SCHED_FAR_HELPERS; i++) {
@@ -92,43 +83,75 @@ static void choose_helpers(sched_position *position, const rank_list *list, uint
     }
 }
 
-// Notes the rank's own neighbourhood at this level, and leaves the level's roots in the list.
-static bool cut_level(sched_position *position, rank_list *list, uint32_t radius) {
-    const uint32_t place = sched_index_of(list->ranks, list->count, position->rank);
-    uint32_t root_count = 0;
+// Notes each rank's neighbourhood at this level, and returns the level's roots.
+static rank_list cut_level(sched_position *positions, const rank_list *list, uint32_t radius) {
+    rank_list roots = {.ranks = netfmt_allocate(list->count, sizeof(uint32_t))};
     for (uint32_t start = 0, size = 0; start < list->count; start += size) {
         size = size_from(list, start, radius);
         const uint32_t root = list->ranks[start == 0 ? 0 : start + size / 2];
-        if (place >= start && place - start < size) {
-            if (list->hosts) position->root = root;
-            if (root != position->rank) {
-                position->parent = root;
-            } else if (!lead(position, list->ranks + start, size)) {
-                return false;
-            }
+        lead(&positions[root], (sched_neighbourhood){size, netfmt_duplicate(list->ranks + start, size, sizeof root)});
+        for (uint32_t place = start; place < start + size; place++) {
+            sched_position *member = &positions[list->ranks[place]];
+            if (member->rank != root) member->parent = root;
+            if (!list->hosts) continue;
+            member->root = root;
+            choose_helpers(member, list, place, start, size);
         }
-        list->ranks[root_count++] = root;
+        roots.ranks[roots.count++] = root;
     }
-    *list = (rank_list){list->ranks, root_count, NULL};
-    return true;
+    return roots;
 }
 
-bool sched_locate(sched_position *position, uint32_t rank, const uint32_t *hosts, uint32_t rank_count,
-                  uint32_t radius) {
-    assert(rank < rank_count && radius > 0);
-    *position = (sched_position){.rank = rank, .parent = SCHED_NOBODY};
-    position->children = malloc(rank_count * sizeof *position->children);
+sched_position *sched_locate_all(const uint32_t *hosts, uint32_t rank_count, uint32_t radius) {
+    assert(rank_count > 0 && radius > 0);
+    sched_position *positions = netfmt_allocate(rank_count, sizeof *positions);
+    for (uint32_t rank = 0; rank < rank_count; rank++)
+        positions[rank] = (sched_position){.rank = rank, .parent = SCHED_NOBODY};
     rank_list list = {list_by_host(hosts, rank_count), rank_count, hosts};
-    if (list.ranks) choose_helpers(position, &list, radius);
-    bool has_memory = position->children && list.ranks && cut_level(position, &list, radius);
-    while (has_memory && list.count > 1 && position->parent == SCHED_NOBODY) {
-        has_memory = cut_level(position, &list, radius);
-    }
+    do {
+        const rank_list roots = cut_level(positions, &list, radius);
+        free(list.ranks);
+        list = roots;
+    } while (list.count > 1);
     free(list.ranks);
-    return has_memory;
+    return positions;
 }
 
 void sched_position_free(sched_position *position) {
     for (uint32_t level = 0; level < position->led_count; level++) free(position->led[level].members);
+    free(position->led);
     free(position->children);
+}
+
+static void put_ranks(netfmt_buffer *out, const uint32_t *ranks, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) netfmt_put_unsigned(out, ranks[i]);
+}
+
+static void get_ranks(netfmt_reader *reader, uint32_t *ranks, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) ranks[i] = (uint32_t)netfmt_get_unsigned(reader);
+}
+
+void sched_put_position(netfmt_buffer *out, const sched_position *position) {
+    const uint32_t head[] = {position->rank, position->root, position->parent, position->helper_count};
+    put_ranks(out, head, sizeof head / sizeof *head);
+    put_ranks(out, position->helpers, position->helper_count);
+    netfmt_put_unsigned(out, position->led_count);
+    for (uint32_t level = 0; level < position->led_count; level++) {
+        netfmt_put_unsigned(out, position->led[level].size);
+        put_ranks(out, position->led[level].members, position->led[level].size);
+    }
+}
+
+sched_position sched_get_position(netfmt_reader *reader) {
+    sched_position position = {0};
+    uint32_t *const head[] = {&position.rank, &position.root, &position.parent, &position.helper_count};
+    for (size_t i = 0; i < sizeof head / sizeof *head; i++) get_ranks(reader, head[i], 1);
+    get_ranks(reader, position.helpers, position.helper_count);
+    for (uint64_t levels = netfmt_get_unsigned(reader); levels > 0; levels--) {
+        sched_neighbourhood led = {.size = (uint32_t)netfmt_get_unsigned(reader)};
+        led.members = netfmt_allocate(led.size, sizeof *led.members);
+        get_ranks(reader, led.members, led.size);
+        lead(&position, led);
+    }
+    return position;
 }

@@ -2,8 +2,7 @@
 // radius of it. The roots are cut in the same way, level after level, until rank 0 is left.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "netfmt/bytes.h"
 
 #define SCHED_NOBODY UINT32_MAX
 
@@ -23,7 +22,7 @@ typedef struct {
     uint32_t root;      // of its neighbourhood at level 0; may be itself
     uint32_t parent;    // its root at the first level where it is not one; SCHED_NOBODY for rank 0
     uint32_t led_count; // it is the root at the levels below this
-    sched_neighbourhood led[SCHED_MOST_LEVELS];
+    sched_neighbourhood *led;
     uint32_t helper_count;
     uint32_t helpers[SCHED_MOST_HELPERS]; // see hints.h; those in its own neighbourhood come first
     uint32_t child_count;                 // the other members of all that it leads
@@ -32,9 +31,13 @@ typedef struct {
 
 // In both, `hosts` gives for each rank the lowest rank on the same host.
 uint32_t sched_default_radius(const uint32_t *hosts, uint32_t rank_count);
-// False if memory is refused. Free the position in either case.
-bool sched_locate(sched_position *position, uint32_t rank, const uint32_t *hosts, uint32_t rank_count, uint32_t radius);
+// The positions of all ranks, in time that follows their number. The caller frees each, and the list.
+sched_position *sched_locate_all(const uint32_t *hosts, uint32_t rank_count, uint32_t radius);
 void sched_position_free(sched_position *position);
+
+// So that one rank can work them out for all.
+void sched_put_position(netfmt_buffer *out, const sched_position *position);
+sched_position sched_get_position(netfmt_reader *reader);
 
 // The index of `rank` among `ranks`, which must hold it.
 uint32_t sched_index_of(const uint32_t *ranks, uint32_t count, uint32_t rank);

@@ -20,7 +20,8 @@ LAYERS = """
 
     scheduler/
 
-    engine/base/ engine/cluster/ engine/job/ engine/output/ engine/worker/ engine/rank/ engine/commands/ engine/
+    engine/base/ engine/cluster/ engine/job/ engine/output/ engine/worker/ engine/rank/ engine/launch/
+    engine/commands/ engine/
 """.split()
 LARGEST_CIRCLE = 3
 

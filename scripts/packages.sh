@@ -7,7 +7,7 @@ build_packages=(
     libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libpcre2-dev libglpk-dev
 )
 test_packages=(
-    libcmocka-dev python3 procps graphviz groff-base binutils-x86-64-linux-gnu
+    libcmocka-dev python3 procps graphviz groff-base binutils-x86-64-linux-gnu spin
 )
 cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux

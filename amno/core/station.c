@@ -23,7 +23,7 @@ netfmt_reader amno_open_letter(const netfmt_buffer *letter) {
 }
 
 void amno_post_letter(amno_station *station, uint64_t to, netfmt_buffer letter) {
-    NETFMT_PUSH(station->outbox, (amno_letter){to, letter});
+    NETFMT_PUSH(station->outbox, (amno_letter){to, letter, 0});
 }
 
 bool amno_next_letter(amno_station *station, amno_letter *letter) {

@@ -235,7 +235,7 @@ amno_rounds *amno_deal(amno_machine *machine, amno_layout layout, uint32_t calls
         netfmt_buffer letter = amno_begin_letter_to_part(AMNO_LETTER_PART, layout.name, to);
         put_state(&(amno_part){.layout = layout, .calls = calls}, &letter);
         netfmt_put(&letter, bundle.data, bundle.length);
-        amno_post_letter(machine->station, to, letter);
+        NETFMT_PUSH(machine->station->outbox, (amno_letter){to, letter, to ? bundle.length : 0});
         post_batch(machine->station, layout.name, to, 0, hands[to]);
         free(hands[to].rows.items);
     }

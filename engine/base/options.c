@@ -38,6 +38,7 @@ static const command_row commands[] = {
     {ENGINE_CHECK, "check", "check", "check [options] prog.flg", "compile and report, without running"},
     {ENGINE_ANALYZE, "analyze", "analyze", "analyze prog.flg [NAME]", "show the rules' dependences, tiers and forks"},
     {ENGINE_SHOW, "show", "show", "show [options] DUMP", "read, convert or draw a dump"},
+    {ENGINE_LAUNCH, "launch", "launch", "launch [options] prog.flg", "start ranks, and outlive those that die"},
     {ENGINE_SUBMIT, "submit", "submit", "submit [options] prog.flg", "submit a Slurm job; sbatch options follow --"},
     {ENGINE_PLAN, "plan", "plan", "plan TASKS.csv --nodes N", "share a batch of runs among nodes"},
 };
@@ -228,7 +229,7 @@ static bool read_words(engine_options *options, int count, char **arguments, net
         }
     }
     for (int i = optind; i < count; i++) {
-        if (options->command == ENGINE_SUBMIT) {
+        if (options->command & (ENGINE_SUBMIT | ENGINE_LAUNCH)) {
             NETFMT_PUSH(options->passed, arguments[i]);
         } else if (!take_operand(options, arguments[i], error)) {
             return false;
@@ -258,7 +259,8 @@ typedef struct {
 // A second of these reads as "both", and dropping the first would change the answers or leave a file unwritten.
 // Of any other option the last value holds, so that a script's defaults can be overridden.
 static bool takes_one_value(const char *option) {
-    static const char *const options[] = {"query", "encoding", "minimize", "maximize", "dump", "checkpoint", "resume"};
+    static const char *const options[] = {"query", "encoding",   "minimize", "maximize",
+                                          "dump",  "checkpoint", "resume",   "hostfile"};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
         if (strcmp(option, options[i]) == 0) return true;
     }
@@ -341,11 +343,17 @@ static const char *conflict_in(const engine_options *options) {
     if (options->improvements && !options->resume && !engine_has_goal(options))
         return "--improvements needs --minimize or --maximize";
     if (options->trace && options->threads > 1) return "--trace runs on one worker: leave out -j";
+    if (options->command == ENGINE_RESUME && !options->leg != !options->hang_timeout)
+        return "--hang-timeout is for launch and submit, which give it to their ranks with --leg";
     if (options->command != ENGINE_RUN) return NULL;
     if (options->checkpoint_every > 0 && !options->checkpoint) return "--checkpoint-every needs --checkpoint";
-    if (options->checkpoint && !options->dump && !(options->count && options->all) && !engine_has_goal(options))
+    if (options->checkpoint && !engine_needs_no_dump(options))
         return "--checkpoint needs -o, unless the run has --count --all or seeks a best answer";
     return NULL;
+}
+
+static bool starts_a_run(const engine_given_option *given) {
+    return (given->commands & (ENGINE_RUN | ENGINE_RESUME)) == ENGINE_RUN || strcmp(given->name, "checkpoint") == 0;
 }
 
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error) {
@@ -356,6 +364,11 @@ bool engine_options_parse(engine_options *options, int count, char **arguments, 
     if (options->command == ENGINE_RUN && options->resume) options->command = ENGINE_RESUME;
     for (size_t i = 0; i < options->given.count; i++) {
         const engine_given_option *given = &options->given.items[i];
+        if (options->resume && options->command & (ENGINE_SUBMIT | ENGINE_LAUNCH) && starts_a_run(given)) {
+            netfmt_put_format(error, "--%s does not go with %s --resume", given->name,
+                              row_of_command(options->command)->title);
+            return false;
+        }
         if (given->commands & options->command) continue;
         netfmt_put_format(error, "--%s does not go with %s", given->name, row_of_command(options->command)->title);
         return false;

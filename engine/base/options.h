@@ -13,9 +13,10 @@ typedef enum {
     ENGINE_SUBMIT = 1 << 4,
     ENGINE_PLAN = 1 << 5,
     ENGINE_ANALYZE = 1 << 6,
+    ENGINE_LAUNCH = 1 << 7,
 
-    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_SUBMIT,
-    ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT,
+    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_SUBMIT | ENGINE_LAUNCH,
+    ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT | ENGINE_LAUNCH,
     ENGINE_ANSWERING = ENGINE_SEARCHING | ENGINE_SHOW,
     ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_PLAN,
 } engine_command;
@@ -74,7 +75,7 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(no_mpi, 0, "no-mpi", FLAG, "", 0, 0, ENGINE_RUN | ENGINE_RESUME, "under a launcher, run as an independent copy") \
     X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING | ENGINE_PLAN, \
       "stop after T, such as 90, 10m or 2h") \
-    X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_SEARCHING, "for each rank, such as 512M or 4G") \
+    X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_ANSWERING, "for each rank, such as 512M or 4G") \
     X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_SEARCHING, "make no native code") \
     X(perf_map, 0, "perf-map", FLAG, "", 0, 0, ENGINE_SEARCHING, "name native code for perf, in /tmp/perf-PID.map") \
     X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, \
@@ -82,8 +83,9 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(force, 0, "force", FLAG, "", 0, 0, ENGINE_SEARCHING, "overwrite a file that is in the way") \
     X(checkpoint, 0, "checkpoint", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "save the search when it stops early") \
     X(checkpoint_every, 0, "checkpoint-every", DURATION, "T", 0, 0, ENGINE_SEARCHING, "also save it at intervals") \
-    X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME | ENGINE_SUBMIT, "go on from a checkpoint") \
-    X(run_id, 0, "run-id", NUMBER, "N", 0, UINT64_MAX, ENGINE_RUN | ENGINE_RESUME, \
+    X(resume, 0, "resume", TEXT, "FILE", 0, 0, ENGINE_RESUME | ENGINE_SUBMIT | ENGINE_LAUNCH, \
+      "go on from a checkpoint") \
+    X(run_id, 0, "run-id", NUMBER, "N", 0, UINT64_MAX, ENGINE_RUN | ENGINE_RESUME | ENGINE_LAUNCH, \
       "give a new run this id; resume only a run that has it") \
     X(progress, 0, "progress", FLAG, "", 0, 0, ENGINE_SEARCHING, "show time, answers, rate and busy workers") \
     X(trace, 0, "trace", FLAG, "", 0, 0, ENGINE_RUN, "show each step in source terms, on one worker") \
@@ -94,6 +96,11 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
     X(code, 0, "code", FLAG, "", 0, 0, ENGINE_CHECK, "list the compiled instructions") \
     X(info, 0, "info", FLAG, "", 0, 0, ENGINE_SHOW, "say what was run and how it ended") \
     X(crlf, 0, "crlf", FLAG, "", 0, 0, ENGINE_SHOW, "end lines as Windows does") \
+    X(ranks, 0, "ranks", NUMBER, "N", 1, INT32_MAX, ENGINE_LAUNCH, "ranks to start (one for each host)") \
+    X(hostfile, 0, "hostfile", TEXT, "FILE", 0, 0, ENGINE_LAUNCH, "the hosts to start them on, one on each line") \
+    X(hang_timeout, 0, "hang-timeout", DURATION, "T", 0, 0, ENGINE_LAUNCH | ENGINE_SUBMIT | ENGINE_RESUME, \
+      "give up a rank that is silent for T (20 s, more for many ranks)") \
+    X(leg, 0, "leg", TEXT, "FILE", 0, 0, ENGINE_RESUME, "given by launch to its ranks, which then report to it") \
     X(nodes, 0, "nodes", NUMBER, "N", 1, INT32_MAX, ENGINE_SUBMIT | ENGINE_PLAN, "nodes to ask for, or to plan for") \
     X(slots, 0, "slots", NUMBER, "K", 1, INT32_MAX, ENGINE_PLAN, "the most tasks that a node may be given") \
     X(exact, 0, "exact", FLAG, "", 0, 0, ENGINE_PLAN, "seek a plan that is proved best, with GLPK") \
@@ -117,7 +124,7 @@ typedef struct {
     const char *file;     // the program or dump; NULL with --resume, --help or --version
     const char *relation; // for analyze, or NULL
     engine_TEXTS words;   // all, without the name of the binary
-    engine_TEXTS passed;  // for submit: what follows `--`
+    engine_TEXTS passed;  // for launch and submit: what follows `--`
     NETFMT_VECTOR(engine_given_option) given;
 #define X(field, letter, name, kind, ...) engine_##kind field;
     ENGINE_OPTIONS(X)
@@ -126,6 +133,11 @@ typedef struct {
 
 static inline bool engine_has_goal(const engine_options *options) {
     return options->minimize.count || options->maximize.count;
+}
+
+// Whether a checkpoint can go with the options as they are: they name a file, or the result comes only at the end.
+static inline bool engine_needs_no_dump(const engine_options *options) {
+    return options->dump || (options->count && options->all) || engine_has_goal(options);
 }
 
 // False on wrong usage, with the reason in `error`. Free the options in either case.

@@ -12,3 +12,6 @@ uint64_t engine_default_memory(uint32_t local_ranks);
 
 uint64_t engine_resident_memory(void);
 uint64_t engine_peak_memory(void);
+
+// TMPDIR, or /tmp.
+const char *engine_temporary_folder(void);

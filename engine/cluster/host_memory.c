@@ -1,5 +1,7 @@
 #include "engine/cluster/host_memory.h"
 
+#include "engine/cluster/collective.h"
+
 #include <mpi.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,7 @@
 #include "engine/cluster/placement.h"
 
 #include "engine/base/resources.h"
+#include "engine/cluster/collective.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -89,67 +90,107 @@ static int compare_cards(const void *left, const void *right) {
     return order ? order : (one->rank > other->rank) - (one->rank < other->rank);
 }
 
-// Returns every rank's card, sorted by host. They point into `all`.
-static rank_card *exchange_cards(const engine_world *world, hwloc_const_cpuset_t set, netfmt_buffer *all) {
-    char *text = NULL;
-    if (hwloc_bitmap_list_asprintf(&text, set) < 0) netfmt_out_of_memory();
-    engine_put_host_name(world, all);
-    netfmt_put_bytes(all, (netfmt_bytes){(const uint8_t *)text, strlen(text) + 1});
-    free(text);
-    engine_gather(world, all);
-    engine_broadcast(world, all);
-    rank_card *cards = netfmt_allocate(world->size, sizeof *cards);
+// Sorted by host. They point into `all`.
+static rank_card *read_cards(const netfmt_buffer *all, uint32_t count) {
+    rank_card *cards = netfmt_allocate(count, sizeof *cards);
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(all));
-    for (uint32_t rank = 0; rank < world->size; rank++) {
+    for (uint32_t rank = 0; rank < count; rank++) {
         cards[rank].host = netfmt_get_bytes(&reader);
         cards[rank].set = netfmt_get_bytes(&reader);
         cards[rank].rank = rank;
     }
-    qsort(cards, world->size, sizeof *cards, compare_cards);
+    qsort(cards, count, sizeof *cards, compare_cards);
     return cards;
 }
 
-static void share_host(engine_placement *placement, const rank_card *local, uint32_t own, uint32_t requested) {
-    const uint32_t count = placement->local_ranks;
-    hwloc_bitmap_t *sets = netfmt_allocate(count, sizeof *sets);
-    hwloc_const_cpuset_t *views = netfmt_allocate(count, sizeof *views);
-    for (uint32_t i = 0; i < count; i++) {
-        views[i] = sets[i] = new_set();
-        hwloc_bitmap_list_sscanf(sets[i], (const char *)local[i].set.data);
+// A rank is told the radius, its position, and the first rank of its host. That one is also given the host's roll:
+// each rank there, with its CPU set.
+static netfmt_buffer *write_briefs(const rank_card *cards, uint32_t count, uint32_t radius) {
+    uint32_t *hosts = netfmt_allocate(count, sizeof *hosts);
+    for (uint32_t i = 0, first = 0; i < count; i++) {
+        if (netfmt_compare_bytes(cards[i].host, cards[first].host) != 0) first = i;
+        hosts[cards[i].rank] = cards[first].rank;
     }
-    placement->share = engine_share_cores(placement->topology, views, count, own, requested, engine_group_cores(""));
-    for (uint32_t i = 0; i < count; i++) hwloc_bitmap_free(sets[i]);
-    free(sets);
-    free(views);
+    if (radius == 0) radius = sched_default_radius(hosts, count);
+    sched_position *positions = sched_locate_all(hosts, count, radius);
+    netfmt_buffer *briefs = netfmt_allocate(count, sizeof *briefs);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t rank = cards[i].rank;
+        netfmt_put_unsigned(&briefs[rank], radius);
+        sched_put_position(&briefs[rank], &positions[rank]);
+        sched_position_free(&positions[rank]);
+        netfmt_put_unsigned(&briefs[rank], hosts[rank]);
+        netfmt_put_unsigned(&briefs[hosts[rank]], rank);
+        netfmt_put_bytes(&briefs[hosts[rank]], cards[i].set);
+    }
+    free(positions);
+    free(hosts);
+    return briefs;
 }
 
-void engine_place(engine_placement *placement, const engine_world *world, uint32_t requested) {
-    *placement = (engine_placement){.share = {.workers = requested ? requested : 1}, .set = new_set()};
-    placement->hosts = netfmt_allocate(world->size, sizeof *placement->hosts);
-    if (world->is_launched || requested != 1) read_topology(placement, world);
-    netfmt_buffer all = {0};
-    rank_card *cards = exchange_cards(world, placement->set, &all);
-    uint32_t own = 0, first_local = 0;
-    for (uint32_t i = 0, first = 0; i < world->size; i++) {
-        if (netfmt_compare_bytes(cards[i].host, cards[first].host) != 0) first = i;
-        placement->hosts[cards[i].rank] = cards[first].rank;
-        if (cards[i].rank != world->rank) continue;
-        own = i - first;
-        first_local = first;
+static netfmt_buffer get_brief(const engine_world *world, hwloc_const_cpuset_t set, uint32_t radius) {
+    char *text = NULL;
+    if (hwloc_bitmap_list_asprintf(&text, set) < 0) netfmt_out_of_memory();
+    netfmt_buffer all = {0}, brief = {0}, *briefs = NULL;
+    engine_put_host_name(world, &all);
+    netfmt_put_bytes(&all, (netfmt_bytes){(const uint8_t *)text, strlen(text) + 1});
+    free(text);
+    engine_gather(world, &all);
+    if (world->rank == 0) {
+        rank_card *cards = read_cards(&all, world->size);
+        briefs = write_briefs(cards, world->size, radius);
+        free(cards);
     }
-    for (uint32_t rank = 0; rank < world->size; rank++) {
-        placement->local_ranks += placement->hosts[rank] == placement->hosts[world->rank];
-    }
-    if (placement->topology) share_host(placement, cards + first_local, own, requested);
-    free(cards);
+    engine_scatter(world, briefs, &brief);
+    free(briefs);
     free(all.items);
+    return brief;
+}
+
+static void share_host(engine_placement *placement, netfmt_bytes roll, bool passes_on, uint32_t requested) {
+    NETFMT_VECTOR(hwloc_bitmap_t) sets = {0};
+    NETFMT_VECTOR(hwloc_const_cpuset_t) views = {0};
+    uint32_t own = 0;
+    for (netfmt_reader reader = netfmt_reader_of(roll); netfmt_remaining(&reader);) {
+        const uint32_t rank = (uint32_t)netfmt_get_unsigned(&reader);
+        if (rank == placement->position.rank)
+            own = (uint32_t)sets.count;
+        else if (passes_on)
+            engine_stream_send(rank, roll);
+        hwloc_bitmap_t set = new_set();
+        hwloc_bitmap_list_sscanf(set, (const char *)netfmt_get_bytes(&reader).data);
+        NETFMT_PUSH(sets, set);
+        NETFMT_PUSH(views, set);
+    }
+    placement->local_ranks = (uint32_t)sets.count;
+    if (placement->topology)
+        placement->share = engine_share_cores(placement->topology, views.items, placement->local_ranks, own, requested,
+                                              engine_group_cores(""));
+    for (size_t i = 0; i < sets.count; i++) hwloc_bitmap_free(sets.items[i]);
+    free((void *)sets.items);
+    free((void *)views.items);
+}
+
+void engine_place(engine_placement *placement, const engine_world *world, uint32_t requested, uint32_t radius) {
+    *placement = (engine_placement){.share = {.workers = requested ? requested : 1}, .set = new_set()};
+    if (world->is_launched || requested != 1) read_topology(placement, world);
+    netfmt_buffer brief = get_brief(world, placement->set, radius);
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&brief));
+    placement->radius = (uint32_t)netfmt_get_unsigned(&reader);
+    placement->position = sched_get_position(&reader);
+    const uint32_t first = (uint32_t)netfmt_get_unsigned(&reader);
+    const size_t roll_at = brief.count - netfmt_remaining(&reader);
+    if (first != world->rank) engine_stream_receive(first, &brief);
+    share_host(placement, (netfmt_bytes){brief.items + roll_at, brief.count - roll_at}, first == world->rank,
+               requested);
+    free(brief.items);
     placement->job_workers = engine_add_up(world, placement->share.workers);
 }
 
 void engine_placement_free(engine_placement *placement) {
     if (placement->topology) hwloc_topology_destroy(placement->topology);
     hwloc_bitmap_free(placement->set);
-    free(placement->hosts);
+    sched_position_free(&placement->position);
 }
 
 // A refusal costs only speed.

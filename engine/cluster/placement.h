@@ -1,7 +1,8 @@
-// Which ranks share a host, how many workers each has, and on which cores.
+// Which ranks share a host, their neighbourhoods, how many workers each has, and on which cores.
 #pragma once
 
 #include "engine/cluster/world.h"
+#include "scheduler/neighbourhood.h"
 
 #include <hwloc.h>
 
@@ -20,15 +21,15 @@ engine_core_share engine_share_cores(hwloc_topology_t topology, const hwloc_cons
 
 typedef struct {
     engine_core_share share;
-    uint32_t *hosts; // for each rank, the lowest rank on its host
-    uint32_t local_ranks;
+    sched_position position;
+    uint32_t radius, local_ranks;
     uint64_t job_workers;
     hwloc_topology_t topology; // NULL if it was not needed, or cannot be read
     hwloc_cpuset_t set;
 } engine_placement;
 
-// All ranks together.
-void engine_place(engine_placement *placement, const engine_world *world, uint32_t requested);
+// All ranks together. Only rank 0 needs memory for each of them. `requested` is -j, and `radius` is --radius, or 0.
+void engine_place(engine_placement *placement, const engine_world *world, uint32_t requested, uint32_t radius);
 void engine_placement_free(engine_placement *placement);
 
 // From the worker's own thread.

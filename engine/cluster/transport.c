@@ -157,7 +157,7 @@ static bool find_new(uint32_t wanted, MPI_Status *status) {
     bool is_any = false;
     for (int look = 0; look < 2 && !is_any; look++) is_any = probe(MPI_ANY_SOURCE, MPI_ANY_TAG, status);
     if (!is_any) return false;
-    if (wanted >> status->MPI_TAG & 1) return true;
+    if (status->MPI_TAG < ENGINE_CHANNEL_COUNT && wanted >> status->MPI_TAG & 1) return true;
     for (int channel = 0; channel < ENGINE_CHANNEL_COUNT; channel++) {
         if (wanted >> channel & 1 && probe(MPI_ANY_SOURCE, channel, status)) return true;
     }

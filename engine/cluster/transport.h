@@ -9,9 +9,10 @@ typedef enum {
     ENGINE_NOTES,
     ENGINE_LETTERS, // between workers
     // A message on these stays pending until its receiver takes it, which is how a slow reader slows the search.
-    ENGINE_CANDIDATES, // answers, to the rank that knows whether they are new
-    ENGINE_RESULTS,    // new answers, up the tree of roots
-    ENGINE_SAVED,      // bundles for a checkpoint, likewise
+    ENGINE_CANDIDATES,     // answers, to the rank that knows whether they are new
+    ENGINE_FAR_CANDIDATES, // the same, to a rank that is nearer to that one
+    ENGINE_RESULTS,        // new answers, up the tree of roots
+    ENGINE_SAVED,          // bundles for a checkpoint, likewise
     ENGINE_CHANNEL_COUNT
 } engine_channel;
 

@@ -4,14 +4,11 @@
 #include "engine/base/console.h"
 #include "engine/cluster/launcher.h"
 
-#include <assert.h>
-#include <limits.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { BROADCAST_PIECE = 1 << 24 }; // MPI's counts are ints
 
 #ifdef OPEN_MPI
 static const bool IS_OPEN_MPI = true;
@@ -46,6 +43,16 @@ engine_status engine_refuse_tasks(netfmt_buffer *message) {
     *message = (netfmt_buffer){0};
     engine_nap(TIME_TO_SPEAK); // a launcher may kill all tasks when one fails
     return ENGINE_USAGE;
+}
+
+bool engine_is_open_mpi(void) {
+    return IS_OPEN_MPI;
+}
+
+char *engine_mpi_library_path(void) {
+    Dl_info found;
+    const void *function = dlsym(RTLD_DEFAULT, "PMPI_Init"); // a profiler may have its own MPI_Init
+    return function && dladdr(function, &found) ? realpath(found.dli_fname, NULL) : NULL;
 }
 
 const char *engine_slurm_mpi_type(void) {
@@ -107,59 +114,4 @@ void engine_put_host_name(const engine_world *world, netfmt_buffer *out) {
         gethostname(name, MPI_MAX_PROCESSOR_NAME);
     }
     netfmt_put_bytes(out, (netfmt_bytes){(const uint8_t *)name, strlen(name)});
-}
-
-// A blocking call would spin on every rank for as long as rank 0 loads or sorts.
-static uint64_t broadcast_number(uint64_t number) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibcast(&number, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD, &request);
-    const double start = engine_now();
-    for (int is_done = 0;;) {
-        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
-        if (is_done) return number;
-        engine_nap(engine_rest_after(engine_now() - start));
-    }
-}
-
-void engine_broadcast(const engine_world *world, netfmt_buffer *buffer) {
-    if (world->size == 1) return;
-    const size_t length = broadcast_number(buffer->count);
-    buffer->count = 0;
-    NETFMT_RESERVE(*buffer, length);
-    while (buffer->count < length) {
-        const size_t piece = length - buffer->count < BROADCAST_PIECE ? length - buffer->count : BROADCAST_PIECE;
-        MPI_Bcast(buffer->items + buffer->count, (int)piece, MPI_BYTE, 0, MPI_COMM_WORLD);
-        buffer->count += piece;
-    }
-}
-
-engine_status engine_agree(const engine_world *world, engine_status status) {
-    return world->size == 1 ? status : (engine_status)broadcast_number(status);
-}
-
-uint64_t engine_add_up(const engine_world *world, uint64_t number) {
-    uint64_t sum = number;
-    if (world->size > 1) MPI_Allreduce(&number, &sum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    return sum;
-}
-
-void engine_gather(const engine_world *world, netfmt_buffer *buffer) {
-    if (world->size == 1) return;
-    assert(buffer->count <= INT_MAX / world->size);
-    const int length = (int)buffer->count;
-    const uint32_t count = world->rank == 0 ? world->size : 0;
-    int *lengths = netfmt_allocate(count, sizeof *lengths);
-    int *starts = netfmt_allocate(count, sizeof *starts);
-    MPI_Gather(&length, 1, MPI_INT, lengths, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    size_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        starts[i] = (int)total;
-        total += (size_t)lengths[i];
-    }
-    uint8_t *all = netfmt_allocate(total, 1);
-    MPI_Gatherv(buffer->items, length, MPI_BYTE, all, lengths, starts, MPI_BYTE, 0, MPI_COMM_WORLD);
-    free(buffer->items);
-    *buffer = (netfmt_buffer){all, total, total};
-    free(lengths);
-    free(starts);
 }

@@ -2,10 +2,11 @@
 
 #include "engine/base/console.h"
 #include "engine/base/print.h"
+#include "engine/base/resources.h"
 #include "engine/base/shell.h"
 #include "engine/commands/show_output.h"
 #include "engine/job/load.h"
-#include "engine/output/ranking.h"
+#include "engine/output/sorter.h"
 #include "netfmt/dump/dump.h"
 
 #include <errno.h>
@@ -50,31 +51,43 @@ static void show_in_order(showing *show, engine_show_output *output) {
     }
 }
 
-static void show_sorted(showing *show, engine_show_output *output) {
-    engine_ranking ranking = {.limit = show->options->limit};
+static void fill_sorter(showing *show, engine_sorter *sorter) {
     const netfmt_places *places = &show->options->order_by;
     netfmt_orderer *orderer = places->count ? netfmt_orderer_new(show->header.signature, places) : NULL;
     const bool needs_answers = orderer || show->options->format > ENGINE_TEXT;
-    for (netfmt_bytes answer; next_line(show, 0, &answer);) {
+    netfmt_buffer batch = {0};
+    for (netfmt_bytes answer; next_line(show, 0, &answer); batch.count = 0) {
         const netfmt_bytes key =
             orderer ? netfmt_key_of_answer(orderer, answer) : engine_key_of_line(netfmt_bytes_of(&show->line));
-        engine_ranking_add(&ranking, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
+        engine_put_ranked(&batch, (engine_ranked){key, needs_answers ? answer : (netfmt_bytes){0}});
+        if (engine_sorter_add(sorter, netfmt_bytes_of(&batch))) continue;
+        engine_put_lack_of_room(sorter, &show->output_problem);
+        break;
     }
-    const engine_ranked_keys first = engine_ranking_sorted(&ranking);
-    for (size_t i = 0; i < first.count; i++) {
-        const netfmt_bytes answer = engine_ranking_value(&ranking, first.items[i]);
+    free(batch.items);
+    netfmt_orderer_free(orderer);
+}
+
+static void show_sorted(showing *show, engine_show_output *output) {
+    const engine_options *options = show->options;
+    const uint64_t limit = options->memory_limit ? options->memory_limit : engine_default_memory(1);
+    amno_budget budget = {(int64_t)limit};
+    engine_sorter sorter = engine_sorter_for(&(engine_settings){.first = options->limit, .all = true}, limit, &budget);
+    fill_sorter(show, &sorter);
+    engine_merge *merge = engine_sorter_merge(&sorter);
+    for (engine_ranked item; show->output_problem.count == 0 && engine_merge_next(merge, &item);) {
         show->line.count = 0;
-        if (orderer) {
-            netfmt_put_answer(show->printer, answer, &show->line);
+        if (options->order_by.count) {
+            netfmt_put_answer(show->printer, item.value, &show->line);
         } else {
-            netfmt_put(&show->line, first.items[i].data, first.items[i].length);
+            netfmt_put(&show->line, item.key.data, item.key.length);
             NETFMT_PUSH(show->line, '\n');
         }
-        if (!engine_show_output_add(output, answer, netfmt_bytes_of(&show->line))) break;
+        if (!engine_show_output_add(output, item.value, netfmt_bytes_of(&show->line))) break;
     }
-    netfmt_orderer_free(orderer);
-    free(first.items);
-    engine_ranking_free(&ranking);
+    const int error = engine_merge_close(merge);
+    if (error) netfmt_put_format(&show->output_problem, "cannot read the sorted answers back: %s", strerror(error));
+    engine_sorter_free(&sorter);
 }
 
 static void put_start(const netfmt_dump_header *header, netfmt_buffer *out) {

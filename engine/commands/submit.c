@@ -28,14 +28,7 @@ static bool check_usage(const engine_options *options, netfmt_buffer *error) {
         netfmt_put_format(error, "'%s' follows --, but is not an option for sbatch", stray);
         return false;
     }
-    for (size_t i = 0; options->resume && i < options->given.count; i++) {
-        const engine_given_option *given = &options->given.items[i];
-        const bool starts_a_run = (given->commands & (ENGINE_RUN | ENGINE_RESUME)) == ENGINE_RUN;
-        if (!starts_a_run && strcmp(given->name, "checkpoint") != 0) continue;
-        netfmt_put_format(error, "--%s does not go with submit --resume", given->name);
-        return false;
-    }
-    if (options->resume || options->dump || (options->count && options->all) || engine_has_goal(options)) return true;
+    if (options->resume || engine_needs_no_dump(options)) return true;
     netfmt_put_text(error, "submit needs -o, unless the run has --count --all or seeks a best answer");
     return false;
 }

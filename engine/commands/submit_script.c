@@ -15,13 +15,12 @@ static const char job_traps[] =
     "\n"
     "# Shortly before the time limit Slurm sends USR1, and amno saves its work. TERM means that Slurm is ending the "
     "job.\n"
-    "step='' ending=''\n"
+    "step='' warned='' ending=''\n"
     ": >\"$statistics\"\n"
-    "trap 'kill -USR1 \"$step\"' USR1\n"
+    "trap 'warned=yes; kill -USR1 \"$step\"' USR1\n"
     "trap 'ending=yes' TERM\n";
 
-static const char job_step[] = " --ntasks-per-node=1 --cpu-bind=none --kill-on-bad-exit=1 \\\n"
-                               "    \"$amno\" \"${leg[@]}\" --run-id=\"$run\" --stats-json=\"$statistics\" &\n"
+static const char job_step[] = "\"$amno\" launch \"${leg[@]}\" --run-id=\"$run\" --stats-json=\"$statistics\" &\n"
                                "step=$!\n"
                                "# A trapped signal interrupts `wait`.\n"
                                "while kill -0 \"$step\" 2>/dev/null; do wait \"$step\"; done\n"
@@ -36,6 +35,8 @@ static const char job_sequel[] =
     "    exit \"$status\"\n"
     "elif [[ $ending || $(squeue --noheader --jobs=\"$SLURM_JOB_ID\" --format=%T) == @(COMPLETING|CANCELLED) ]]; then\n"
     "    reason='Slurm is ending the job'\n"
+    "elif [[ $warned && ! -s $statistics ]] && scontrol requeue \"$SLURM_JOB_ID\"; then\n"
+    "    exit \"$status\" # a rank died before it could save\n"
     "elif ! reported '\"status\": *\"(signal|time)\"'; then\n"
     "    reason='more time would not help this run'\n"
     "elif ! reported '\"substitutions\": *[1-9]' || reported '\"advanced\": *false'; then\n"
@@ -108,6 +109,7 @@ static void put_directives(const engine_options *options, uint64_t minutes, netf
                       "#SBATCH --ntasks-per-node=1\n"
                       "#SBATCH --exclusive\n"
                       "#SBATCH --requeue\n"
+                      "#SBATCH --no-kill\n"
                       "#SBATCH --open-mode=append\n"
                       "#SBATCH --signal=B:USR1@%" PRIu64 "\n",
                       warning_seconds(minutes));
@@ -128,7 +130,8 @@ static bool belongs_in_leg(const engine_given_option *given, engine_command leg)
     if (strcmp(given->name, "checkpoint") == 0 || strcmp(given->name, "resume") == 0 ||
         strcmp(given->name, "stats-json") == 0)
         return false;
-    return given->commands & leg && (leg == ENGINE_RUN || strcmp(given->name, "force") != 0);
+    const bool is_for_launch = strcmp(given->name, "hang-timeout") == 0;
+    return (given->commands & leg || is_for_launch) && (leg == ENGINE_RUN || strcmp(given->name, "force") != 0);
 }
 
 static void put_leg_options(const engine_options *options, engine_command leg, netfmt_buffer *out) {
@@ -148,11 +151,10 @@ static void put_legs(const engine_options *options, netfmt_buffer *out) {
     netfmt_put_text(out, "leg=(--resume=\"$checkpoint\"");
     put_leg_options(options, ENGINE_RESUME, out);
     if (options->resume) return;
-    // A bare word could be taken for a command of amno's, or for the colon that parts srun's steps.
+    // A bare word could be taken for a command of amno's.
     netfmt_put_format(out, "else\n    leg=(%s", strpbrk(options->file, "./") ? "" : "./");
     engine_put_shell_word(out, options->file);
     netfmt_put_text(out, " --checkpoint=\"$checkpoint\"");
-    if (options->checkpoint_every == 0) netfmt_put_text(out, " --checkpoint-every=10m");
     put_leg_options(options, ENGINE_RUN, out);
     netfmt_put_text(out, "fi\n");
 }
@@ -180,10 +182,11 @@ static void put_run_id(const engine_options *options, const engine_job_facts *fa
 }
 
 void engine_put_job_script(const engine_options *options, const engine_job_facts *facts, netfmt_buffer *out) {
-    netfmt_put_text(out,
-                    "#!/bin/bash\n"
-                    "# Written by `amno submit`. Each leg of this job searches until its time is nearly up, saves a\n"
-                    "# checkpoint, and requeues the job. The last leg removes the checkpoint.\n");
+    netfmt_put_text(
+        out, "#!/bin/bash\n"
+             "# Written by `amno submit`. Each leg of this job searches until its time is nearly up, saves a\n"
+             "# checkpoint, and requeues the job. The last leg removes the checkpoint. If a rank or a node dies,\n"
+             "# `amno launch` goes on with what is left of the allocation.\n");
     put_directives(options, facts->minutes, out);
     netfmt_put_text(out, "\ncd ");
     engine_put_shell_word(out, facts->folder);
@@ -194,10 +197,9 @@ void engine_put_job_script(const engine_options *options, const engine_job_facts
     netfmt_put_text(out, "statistics=$checkpoint.$SLURM_JOB_ID.json\n"
                          "trap 'rm -f -- \"$statistics\"' EXIT\n\n");
     put_legs(options, out);
-    netfmt_put_text(out, job_traps);
-    netfmt_put_text(out, "srun --mpi=");
     const char *chosen = getenv("SLURM_MPI_TYPE");
-    engine_put_shell_word(out, chosen && *chosen ? chosen : engine_slurm_mpi_type());
+    put_variable("export SLURM_MPI_TYPE", chosen && *chosen ? chosen : engine_slurm_mpi_type(), NULL, out);
+    netfmt_put_text(out, job_traps);
     netfmt_put_text(out, job_step);
     if (options->stats_json) {
         netfmt_put_text(out, "cat -- \"$statistics\" >");

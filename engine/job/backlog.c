@@ -9,9 +9,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 // Linux maps the pages around one that is read, too.
-enum { READ_CHUNK = 1 << 16, MAPPED_AROUND = 1 << 21, LONGEST_MAGIC = 16 };
+enum { READ_CHUNK = 1 << 16, MAPPED_AROUND = 1 << 21, LONGEST_MAGIC = 16, HASHED_AT_ONCE = 1 << 18 };
 
 typedef struct {
     bool is_cut, is_whole;
@@ -22,7 +23,7 @@ typedef struct {
 struct engine_backlog {
     uint8_t *data;
     size_t length;
-    bool is_mapped;
+    bool is_mapped, is_pinned;
     NETFMT_VECTOR(item) items;
     amno_hash_map last_items; // of each rank, plus one
 };
@@ -94,18 +95,33 @@ void engine_backlog_release(const engine_backlog *backlog, netfmt_bytes part) {
     madvise(backlog->data + from, (end < backlog->length ? end : backlog->length) - from, MADV_DONTNEED);
 }
 
+uint64_t engine_backlog_checksum(const engine_backlog *backlog, const netfmt_bytes *parts, size_t count) {
+    XXH3_state_t *state = XXH3_createState();
+    if (!state) netfmt_out_of_memory();
+    XXH3_64bits_reset(state);
+    for (const netfmt_bytes *part = parts; part < parts + count; part++) {
+        for (size_t at = 0; at < part->length; at += HASHED_AT_ONCE) {
+            const netfmt_bytes some = {part->data + at,
+                                       part->length - at < HASHED_AT_ONCE ? part->length - at : HASHED_AT_ONCE};
+            XXH3_64bits_update(state, some.data, some.length);
+            engine_backlog_release(backlog, some);
+        }
+    }
+    const uint64_t checksum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return checksum;
+}
+
+void engine_backlog_pin(engine_backlog *backlog) {
+    backlog->is_pinned = true;
+}
+
 static void extend(item *saved, netfmt_bytes part) {
     NETFMT_PUSH(saved->parts, part);
     saved->length += part.length;
 }
 
-void engine_backlog_add_bundles(engine_backlog *backlog, netfmt_bytes bundles) {
-    item saved = {.is_whole = true};
-    extend(&saved, bundles);
-    NETFMT_PUSH(backlog->items, saved);
-}
-
-bool engine_backlog_add_piece(engine_backlog *backlog, engine_piece piece) {
+static bool add_piece(engine_backlog *backlog, engine_piece piece) {
     if (piece.bytes.length == 0) return false;
     uint64_t *last = amno_hash_slot(&backlog->last_items, piece.rank);
     const bool is_first = *last == 0 || backlog->items.items[*last - 1].is_whole;
@@ -119,10 +135,23 @@ bool engine_backlog_add_piece(engine_backlog *backlog, engine_piece piece) {
     return !is_first || !engine_is_fork(piece.bytes);
 }
 
+bool engine_backlog_add(engine_backlog *backlog, uint64_t tag, netfmt_bytes content) {
+    netfmt_reader reader = netfmt_reader_of(content);
+    bool is_sound = tag == ENGINE_RECORD_PIECE && add_piece(backlog, engine_get_piece(&reader));
+    if (tag == ENGINE_RECORD_BUNDLES && engine_are_bundles(content)) {
+        item saved = {.is_whole = true};
+        extend(&saved, content);
+        NETFMT_PUSH(backlog->items, saved);
+        is_sound = true;
+    }
+    if (content.length > 0) engine_backlog_release(backlog, content);
+    return is_sound;
+}
+
 bool engine_backlog_seal(engine_backlog *backlog) {
     for (size_t i = 0; i < backlog->items.count; i++)
         if (!backlog->items.items[i].is_whole) return false;
-    if (backlog->items.count == 0)
+    if (backlog->items.count == 0 && !backlog->is_pinned)
         close_file(backlog);
     else
         engine_backlog_release(backlog, engine_backlog_file(backlog));
@@ -172,5 +201,5 @@ void engine_backlog_take(engine_backlog *backlog, void (*put)(void *context, net
         engine_backlog_release(backlog, saved.parts.items[0]);
     }
     free(saved.parts.items);
-    if (backlog->items.count == 0) close_file(backlog);
+    if (backlog->items.count == 0 && !backlog->is_pinned) close_file(backlog);
 }

@@ -1,5 +1,5 @@
 // The work of a checkpoint that has not yet been read. It stays in the file until there is memory and a taker for it,
-// so rank 0 can resume what many ranks have saved. For rank 0's communication step alone.
+// so few ranks can resume what many have saved. For the communication step alone.
 #pragma once
 
 #include "engine/job/saver.h"
@@ -16,9 +16,14 @@ netfmt_bytes engine_backlog_file(const engine_backlog *backlog);
 // Says that a part of it has been read, so that it no longer counts as the process's memory. It can be read again.
 void engine_backlog_release(const engine_backlog *backlog, netfmt_bytes part);
 
-// Adds the content of a record of bundles, or a piece. The second is false if it makes no sense.
-void engine_backlog_add_bundles(engine_backlog *backlog, netfmt_bytes bundles);
-bool engine_backlog_add_piece(engine_backlog *backlog, engine_piece piece);
+// XXH3-64 of these parts of the file, end to end.
+uint64_t engine_backlog_checksum(const engine_backlog *backlog, const netfmt_bytes *parts, size_t count);
+// Keeps the file open to the end. On NFS, other hosts could not go on reading one that this host had replaced and
+// closed.
+void engine_backlog_pin(engine_backlog *backlog);
+
+// Adds a record of bundles, or a piece. False if it is neither, or makes no sense.
+bool engine_backlog_add(engine_backlog *backlog, uint64_t tag, netfmt_bytes content);
 // After the last of those. False if a bundle lacks its last piece.
 bool engine_backlog_seal(engine_backlog *backlog);
 

@@ -12,3 +12,5 @@ typedef struct {
 
 // `memory` is that of the job now, in bytes.
 bool engine_is_save_due(const engine_cadence *cadence, double now, uint64_t memory);
+// The same for a save that someone is waiting for.
+bool engine_is_save_cheap(const engine_cadence *cadence, double now, uint64_t memory);

@@ -11,10 +11,12 @@
 
 static const uint8_t MAGIC[8] = {0x89, 'A', 'M', 'N', 'O', 'C', '\r', '\n'};
 
-enum { HASHED_AT_ONCE = 1 << 18, MOST_FIRST_BYTES = 1 << 18 };
+enum { MOST_FIRST_BYTES = 1 << 18, LONGEST_EXTENTS_RECORD = 12 };
 
 struct engine_checkpoint_writer {
     const char *path;
+    uint64_t run_id, sum;
+    uint64_t length, extents_start; // the first is of what has been written
     engine_replacement replacement;
     XXH3_state_t *checksum;
     int error; // the first errno
@@ -39,6 +41,7 @@ static void check(engine_checkpoint_writer *writer, bool is_done) {
 
 static void write_bytes(engine_checkpoint_writer *writer, netfmt_bytes bytes) {
     if (writer->error || bytes.length == 0) return;
+    writer->length += bytes.length;
     XXH3_64bits_update(writer->checksum, bytes.data, bytes.length);
     check(writer, fwrite(bytes.data, bytes.length, 1, writer->replacement.file) == 1);
 }
@@ -71,18 +74,18 @@ static void put_dump_path(engine_checkpoint_writer *writer, const char *dump_pat
     free(folder);
 }
 
-static XXH3_state_t *new_checksum(void) {
-    XXH3_state_t *checksum = XXH3_createState();
-    if (!checksum) netfmt_out_of_memory();
-    XXH3_64bits_reset(checksum);
-    return checksum;
+netfmt_bytes engine_checkpoint_magic(void) {
+    return (netfmt_bytes){MAGIC, sizeof MAGIC};
 }
 
 engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     const char *path = job->checkpoint_path;
     engine_checkpoint_writer *writer = netfmt_allocate(1, sizeof *writer);
     writer->path = path;
-    writer->checksum = new_checksum();
+    writer->run_id = job->mark.run_id;
+    writer->checksum = XXH3_createState();
+    if (!writer->checksum) netfmt_out_of_memory();
+    XXH3_64bits_reset(writer->checksum);
     writer->error = engine_replacement_open(&writer->replacement, path);
     write_bytes(writer, (netfmt_bytes){MAGIC, sizeof MAGIC});
     write_number(writer, ENGINE_CHECKPOINT_VERSION);
@@ -100,7 +103,33 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
 }
 
 void engine_checkpoint_add(engine_checkpoint_writer *writer, netfmt_bytes records) {
+    for (netfmt_reader reader = netfmt_reader_of(records); netfmt_remaining(&reader);) {
+        const uint64_t tag = netfmt_get_unsigned(&reader);
+        netfmt_reader content = netfmt_reader_of(netfmt_get_bytes(&reader));
+        if (tag == ENGINE_RECORD_FAILURE && !writer->error) writer->error = (int)netfmt_get_unsigned(&content);
+    }
+    if (!writer->error) writer->sum += engine_hash_of_records(records);
     write_bytes(writer, records);
+}
+
+uint64_t engine_checkpoint_sum(const engine_checkpoint_writer *writer) {
+    return writer->sum;
+}
+
+void engine_checkpoint_offer_room(engine_checkpoint_writer *writer, netfmt_buffer *path, uint64_t *start) {
+    char *absolute = writer->error ? NULL : realpath(writer->replacement.path, NULL);
+    if (absolute) netfmt_put(path, absolute, strlen(absolute) + 1);
+    free(absolute);
+    *start = writer->extents_start = engine_align_extent(writer->length + LONGEST_EXTENTS_RECORD);
+}
+
+void engine_checkpoint_skip_to(engine_checkpoint_writer *writer, uint64_t end) {
+    if (end == writer->extents_start) return;
+    netfmt_buffer content = {0};
+    netfmt_put_unsigned(&content, end);
+    write_record(writer, ENGINE_RECORD_EXTENTS, netfmt_bytes_of(&content));
+    free(content.items);
+    check(writer, fseeko(writer->replacement.file, (off_t)end, SEEK_SET) == 0);
 }
 
 void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
@@ -110,7 +139,12 @@ void engine_checkpoint_abandon(engine_checkpoint_writer *writer) {
 }
 
 bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run_totals *run_totals,
-                              netfmt_dump_mark mark, netfmt_bytes ties, netfmt_buffer *error) {
+                              netfmt_dump_writer *dump, netfmt_bytes ties, netfmt_buffer *error) {
+    netfmt_dump_mark mark = {.run_id = writer->run_id};
+    if (dump && !netfmt_dump_sync(dump, &mark, error)) {
+        engine_checkpoint_abandon(writer);
+        return false;
+    }
     netfmt_buffer content = {0};
     engine_put_run_totals(&content, run_totals);
     const uint64_t numbers[] = {mark.run_id, mark.answers, mark.length, mark.checksum};
@@ -126,6 +160,7 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run
     write_bytes(writer, (netfmt_bytes){checksum.digest, sizeof checksum});
     const int failure = writer->error ? writer->error : engine_replacement_commit(&writer->replacement);
     if (failure) netfmt_put_format(error, "cannot write the checkpoint %s: %s", writer->path, strerror(failure));
+    if (!failure && dump) netfmt_dump_note_save(dump);
     engine_checkpoint_abandon(writer);
     return !failure;
 }
@@ -141,26 +176,20 @@ static bool read_options(netfmt_reader *record, uint64_t version, const char *pa
     return true;
 }
 
-static bool read_bundles(netfmt_reader *record, engine_job *job) {
-    const netfmt_bytes bundles = {record->at, netfmt_remaining(record)};
-    if (job->bundles.count + bundles.length <= MOST_FIRST_BYTES)
-        netfmt_put(&job->bundles, bundles.data, bundles.length);
-    else
-        engine_backlog_add_bundles(job->backlog, bundles);
-    while (netfmt_remaining(record))
-        if (engine_is_fork(netfmt_get_bytes(record))) return false;
-    return !record->failed;
-}
-
 static bool read_work(netfmt_reader *record, uint64_t tag, engine_job *job) {
     const netfmt_bytes content = {record->at, netfmt_remaining(record)};
-    const bool is_read = tag == ENGINE_RECORD_BUNDLES
-                             ? read_bundles(record, job)
-                             : engine_backlog_add_piece(job->backlog, engine_get_piece(record));
-    if (!is_read || content.length == 0) return is_read;
     job->saved_sum += engine_hash_of_saved(tag, content);
-    engine_backlog_release(job->backlog, content);
-    return true;
+    job->is_final = false;
+    if (tag == ENGINE_RECORD_PART) {
+        netfmt_get_unsigned(record);
+        netfmt_put_bytes(&job->parts, (netfmt_bytes){record->at, netfmt_remaining(record)});
+        engine_backlog_pin(job->backlog);
+        return !record->failed;
+    }
+    if (tag != ENGINE_RECORD_BUNDLES || job->bundles.count + content.length > MOST_FIRST_BYTES)
+        return engine_backlog_add(job->backlog, tag, content);
+    netfmt_put(&job->bundles, content.data, content.length);
+    return engine_are_bundles(content);
 }
 
 static bool read_run_totals(netfmt_reader *record, engine_job *job) {
@@ -201,41 +230,47 @@ static bool makes_sense(const engine_job *job) {
     return job->before.has_best ? settings->goal && are_answers(job) : job->ties.count == 0;
 }
 
-static bool read_records(netfmt_reader *reader, uint64_t version, const char *path, engine_job *job) {
+// The records before the extents, and those after them.
+typedef struct {
+    netfmt_reader head, tail;
+} sections;
+
+static bool read_records(sections *file, uint64_t version, const char *path, engine_job *job) {
     uint64_t tag = 0;
-    netfmt_reader record = next_record(reader, &tag);
+    netfmt_reader record = next_record(&file->head, &tag);
     if (tag != ENGINE_RECORD_OPTIONS || !read_options(&record, version, path, job)) return false;
-    record = next_record(reader, &tag);
+    record = next_record(&file->head, &tag);
     job->grammar = tag == ENGINE_RECORD_GRAMMAR ? netfmt_grammar_decode(&record) : NULL;
     if (!job->grammar) return false;
-    for (record = next_record(reader, &tag); tag == ENGINE_RECORD_BUNDLES || tag == ENGINE_RECORD_PIECE;
-         record = next_record(reader, &tag)) {
+    job->is_final = true;
+    for (record = next_record(&file->tail, &tag); tag != ENGINE_RECORD_RUN_TOTALS;
+         record = next_record(&file->tail, &tag))
         if (!read_work(&record, tag, job)) return false;
-    }
-    return tag == ENGINE_RECORD_RUN_TOTALS && read_run_totals(&record, job) && netfmt_remaining(reader) == 0 &&
-           makes_sense(job);
+    return read_run_totals(&record, job) && netfmt_remaining(&file->tail) == 0 && makes_sense(job);
 }
 
-// Leaves the checksum out of the reader.
-static bool has_checksum(const engine_backlog *backlog, netfmt_reader *reader) {
+// `reader` is at the first record. Extents have checksums of their own.
+static bool find_sections(const engine_backlog *backlog, netfmt_reader reader, sections *file) {
+    const uint8_t *start = engine_backlog_file(backlog).data;
     XXH64_canonical_t stored;
-    if (netfmt_remaining(reader) < sizeof stored) return false;
-    reader->end -= sizeof stored;
-    memcpy(&stored, reader->end, sizeof stored);
-    XXH3_state_t *checksum = new_checksum();
-    for (const uint8_t *at = engine_backlog_file(backlog).data; at < reader->end;) {
-        const netfmt_bytes part = {at, reader->end - at < HASHED_AT_ONCE ? (size_t)(reader->end - at) : HASHED_AT_ONCE};
-        XXH3_64bits_update(checksum, part.data, part.length);
-        engine_backlog_release(backlog, part);
-        at += part.length;
-    }
-    const bool is_right = XXH64_hashFromCanonical(&stored) == XXH3_64bits_digest(checksum);
-    XXH3_freeState(checksum);
-    return is_right;
+    if (netfmt_remaining(&reader) < sizeof stored) return false;
+    reader.end -= sizeof stored;
+    memcpy(&stored, reader.end, sizeof stored);
+    *file = (sections){reader, reader};
+    uint64_t tag = 0;
+    next_record(&file->tail, &tag);
+    next_record(&file->tail, &tag);
+    reader = file->tail;
+    netfmt_reader record = next_record(&reader, &tag);
+    file->head.end = tag == ENGINE_RECORD_EXTENTS ? reader.at : file->tail.at;
+    if (tag == ENGINE_RECORD_EXTENTS) file->tail.at = start + netfmt_get_below(&record, (size_t)(reader.end - start));
+    const netfmt_bytes covered[] = {{start, (size_t)(file->head.end - start)},
+                                    {file->tail.at, netfmt_remaining(&file->tail)}};
+    return XXH64_hashFromCanonical(&stored) == engine_backlog_checksum(backlog, covered, 2);
 }
 
 bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *error) {
-    job->backlog = engine_backlog_open(path, (netfmt_bytes){MAGIC, sizeof MAGIC});
+    job->backlog = engine_backlog_open(path, engine_checkpoint_magic());
     if (!job->backlog) {
         netfmt_put_format(error, "cannot read the checkpoint %s: %s", path, strerror(errno));
         return false;
@@ -247,11 +282,12 @@ bool engine_checkpoint_read(const char *path, engine_job *job, netfmt_buffer *er
     }
     netfmt_reader reader = {content.data + sizeof MAGIC, content.data + content.length, false};
     const uint64_t version = netfmt_get_unsigned(&reader);
+    sections file;
     if (version > ENGINE_CHECKPOINT_VERSION) {
         netfmt_put_format(error, "%s is a checkpoint of format %" PRIu64 ", which needs a newer amno", path, version);
-    } else if (!has_checksum(job->backlog, &reader)) {
+    } else if (!find_sections(job->backlog, reader, &file)) {
         netfmt_put_format(error, "the checkpoint %s is damaged or cut short: its checksum is wrong", path);
-    } else if (!read_records(&reader, version, path, job) || !engine_backlog_seal(job->backlog)) {
+    } else if (!read_records(&file, version, path, job) || !engine_backlog_seal(job->backlog)) {
         netfmt_put_format(error, "the checkpoint %s is malformed", path);
     } else {
         return true;

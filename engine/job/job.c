@@ -1,5 +1,6 @@
 #include "engine/job/job.h"
 
+#include "engine/cluster/collective.h"
 #include "engine/job/backlog.h"
 #include "netfmt/answer/place_names.h"
 
@@ -34,7 +35,8 @@ void engine_put_settings(netfmt_buffer *out, const engine_settings *settings) {
                                 settings->has_checkpoint,
                                 settings->has_text,
                                 settings->header,
-                                settings->first};
+                                settings->first,
+                                settings->has_spool};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(out, numbers[i]);
     put_places(out, &settings->objectives);
     put_places(out, &settings->order_by);
@@ -62,6 +64,7 @@ void engine_get_settings(netfmt_reader *reader, uint64_t version, engine_setting
     settings->has_text = netfmt_get_below(reader, 2);
     settings->header = netfmt_get_below(reader, 2);
     settings->first = netfmt_get_unsigned(reader);
+    settings->has_spool = netfmt_get_below(reader, settings->has_dump && !settings->has_text ? 2 : 1);
     settings->objectives = get_places(reader);
     settings->order_by = get_places(reader);
     if (settings->objectives.items[0] != least + greatest) netfmt_reader_fail(reader);
@@ -167,5 +170,6 @@ void engine_job_free(engine_job *job) {
     free(job->dump_path);
     free(job->text_path);
     free(job->bundles.items);
+    free(job->parts.items);
     engine_backlog_free(job->backlog);
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t limit, first;
     // A run with a text file and a checkpoint has a dump too, and makes the text from it at the end.
     bool has_dump, has_text, has_checkpoint;
+    bool has_spool;          // the dump is for `amno launch` to print
     bool shows_improvements; // in this leg
 } engine_settings;
 
@@ -36,16 +37,19 @@ typedef struct {
     engine_host_memory image; // of its tables, if there are several ranks
     engine_run_totals before; // this leg
 
+    struct engine_backlog *backlog; // or NULL: this rank's share of the saved work
+
     // At rank 0 alone.
     netfmt_buffer table_paths; // each with a final zero
     netfmt_buffer ties;        // a batch of the best answers of the legs before, if all are wanted
     char *dump_path, *text_path;
     const char *checkpoint_path;
     double checkpoint_every;
-    netfmt_dump_mark mark;          // where the dump stood at the checkpoint
-    netfmt_buffer bundles;          // the first of the checkpoint, each through netfmt_put_bytes
-    struct engine_backlog *backlog; // the others
-    uint64_t saved_sum;             // of engine_hash_of_saved, over both
+    netfmt_dump_mark mark; // where the dump stood at the checkpoint
+    netfmt_buffer bundles; // the first of the checkpoint, each through netfmt_put_bytes
+    netfmt_buffer parts;   // their lists of extents, likewise
+    uint64_t saved_sum;    // of engine_hash_of_saved, over all the work
+    bool is_final;         // the checkpoint has no work, so no later one can have followed it
 } engine_job;
 
 // All ranks together, and then the second too.
@@ -54,6 +58,8 @@ void engine_job_free(engine_job *job);
 
 // What the path of a text file's dump adds to it.
 #define ENGINE_DUMP_ENDING ".dump"
+// What the path of a spool adds to its checkpoint's.
+#define ENGINE_SPOOL_ENDING ".answers"
 
 static inline bool engine_is_ordered(const engine_settings *settings) {
     return settings->sort || settings->order_by.count;
@@ -66,7 +72,23 @@ static inline bool engine_is_distinct(const engine_settings *settings) {
 
 // Whether rank 0 needs the answers, and not just their number.
 static inline bool engine_delivers_answers(const engine_settings *settings) {
-    return settings->has_dump || settings->has_text || !settings->count;
+    return (settings->has_dump && !settings->has_spool) || settings->has_text || !settings->count;
+}
+
+// Whether the answers are printed in order at the end, which also drops repeats.
+static inline bool engine_sorts_answers(const engine_settings *settings) {
+    return engine_is_ordered(settings) && engine_delivers_answers(settings) &&
+           (!settings->has_dump || settings->has_text || settings->has_spool);
+}
+
+// Whether each rank sorts its own answers. Others reach rank 0 before they are sorted.
+static inline bool engine_ranks_sort(const engine_settings *settings) {
+    return engine_sorts_answers(settings) && !settings->has_dump && !settings->goal;
+}
+
+// Whether `amno launch` prints the answers of the dump as they are saved.
+static inline bool engine_follows_spool(const engine_settings *settings) {
+    return settings->has_spool && !settings->count && !engine_is_ordered(settings);
 }
 
 // Whether each answer that may be best goes to rank 0's standings.

@@ -24,6 +24,10 @@ static void take_paths(engine_job *job, const engine_options *options) {
         free(job->dump_path);
         job->dump_path = new_path(options->dump, strlen(options->dump), settings->has_text ? ENGINE_DUMP_ENDING : "");
     }
+    if (options->command == ENGINE_LAUNCH && !options->resume && !engine_needs_no_dump(options)) {
+        settings->has_spool = true;
+        job->dump_path = new_path(job->checkpoint_path, strlen(job->checkpoint_path), ENGINE_SPOOL_ENDING);
+    }
     if (settings->has_text)
         job->text_path = options->dump
                              ? new_path(options->dump, strlen(options->dump), "")
@@ -101,7 +105,7 @@ static const char *changed_option(const engine_settings *kept, const engine_opti
         {"order-by", are_same(&given.order_by, &kept->order_by)},
         {"format", given.format == kept->format},
         {"header", kept->header},
-        {"dump", kept->has_dump},
+        {"dump", kept->has_dump && !kept->has_spool},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (!rows[i].is_same && engine_option_is_given(options, rows[i].name)) return rows[i].name;
@@ -125,6 +129,9 @@ static engine_status resume(engine_job *job, const engine_options *options) {
         return engine_fail(ENGINE_USAGE, "%s belongs to another run; give each run its own dump and checkpoint",
                            options->resume);
     }
+    if (job->settings.has_spool && options->command != ENGINE_LAUNCH && !options->leg)
+        return engine_fail(ENGINE_USAGE, "%s is of a run that prints its answers; go on with 'amno launch --resume'",
+                           options->resume);
     const char *changed = changed_option(&job->settings, options);
     if (!changed) return ENGINE_SUCCESS;
     return engine_fail(ENGINE_USAGE, "--%s cannot change on resuming: %s keeps the options of its run", changed,

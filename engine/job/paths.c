@@ -128,3 +128,9 @@ engine_status engine_check_paths(const engine_job *job, const engine_options *op
     const engine_status status = options->stats_json ? check_statistics(options) : ENGINE_SUCCESS;
     return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job, options) : status;
 }
+
+void engine_remove_saved(const engine_job *job) {
+    if (!job->checkpoint_path) return;
+    engine_remove_target(job->checkpoint_path);
+    if (job->text_path || job->settings.has_spool) engine_remove_target(job->dump_path);
+}

@@ -77,7 +77,30 @@ static uint64_t hash_of(netfmt_bytes bundle) {
 uint64_t engine_hash_of_saved(uint64_t tag, netfmt_bytes content) {
     netfmt_reader reader = netfmt_reader_of(content);
     if (tag == ENGINE_RECORD_PIECE) return hash_of(engine_get_piece(&reader).bytes);
+    if (tag == ENGINE_RECORD_PART) return netfmt_get_unsigned(&reader);
     uint64_t sum = 0;
     while (netfmt_remaining(&reader)) sum += hash_of(netfmt_get_bytes(&reader));
     return sum;
+}
+
+uint64_t engine_hash_of_records(netfmt_bytes records) {
+    uint64_t sum = 0;
+    for (netfmt_reader reader = netfmt_reader_of(records); netfmt_remaining(&reader);) {
+        const uint64_t tag = netfmt_get_unsigned(&reader);
+        sum += engine_hash_of_saved(tag, netfmt_get_bytes(&reader));
+    }
+    return sum;
+}
+
+void engine_put_extent(netfmt_buffer *out, engine_extent extent) {
+    netfmt_put_unsigned(out, extent.place);
+    netfmt_put_unsigned(out, extent.length);
+    netfmt_put_unsigned(out, extent.checksum);
+}
+
+engine_extent engine_get_extent(netfmt_reader *reader) {
+    engine_extent extent = {.place = netfmt_get_unsigned(reader)};
+    extent.length = netfmt_get_unsigned(reader);
+    extent.checksum = netfmt_get_unsigned(reader);
+    return extent;
 }

@@ -11,6 +11,9 @@ typedef enum {
     ENGINE_RECORD_BUNDLES,
     ENGINE_RECORD_RUN_TOTALS,
     ENGINE_RECORD_PIECE,
+    ENGINE_RECORD_EXTENTS,
+    ENGINE_RECORD_PART,
+    ENGINE_RECORD_FAILURE, // an errno, in place of a part; it reaches no checkpoint
 } engine_record_tag;
 
 // Zeroed but for its first three fields, a saver is ready.
@@ -38,3 +41,18 @@ typedef struct {
 engine_piece engine_get_piece(netfmt_reader *content);
 // Of a record's content. The sum over a checkpoint is the same for any order of its bundles.
 uint64_t engine_hash_of_saved(uint64_t tag, netfmt_bytes content);
+uint64_t engine_hash_of_records(netfmt_bytes records);
+
+// Whole records that a rank has written into the file by itself.
+typedef struct {
+    uint64_t place, length, checksum;
+} engine_extent;
+
+void engine_put_extent(netfmt_buffer *out, engine_extent extent);
+engine_extent engine_get_extent(netfmt_reader *reader);
+
+// NFS writes whole pages, so two hosts must not write to the same one.
+static inline uint64_t engine_align_extent(uint64_t bytes) {
+    const uint64_t largest_page = 1 << 16;
+    return (bytes + largest_page - 1) & -largest_page;
+}

@@ -37,11 +37,12 @@ void engine_answer_filter_free(engine_answer_filter *filter) {
     free(filter->candidates.items);
 }
 
-// Different answers can print as one CSV row, so only their bytes tell a repeat.
+// In other formats different answers can print as one line, so only their bytes tell a repeat.
 static engine_ranked ranked_of(const engine_answer_filter *filter, netfmt_bytes answer) {
     if (filter->orderer) return (engine_ranked){netfmt_key_of_answer(filter->orderer, answer), answer};
+    const bool needs_bytes = filter->leaders.is_distinct && filter->settings->format != NETFMT_FORMAT_FLG;
     return (engine_ranked){engine_key_of_line(netfmt_bytes_of(&filter->text)),
-                           filter->leaders.is_distinct ? answer : (netfmt_bytes){0}};
+                           needs_bytes ? answer : (netfmt_bytes){0}};
 }
 
 static void deliver_ranked(engine_answer_filter *filter, netfmt_bytes answer) {

@@ -23,6 +23,7 @@ typedef struct {
 
 struct engine_answer_set {
     amno_budget *budget;
+    size_t stripe_room; // in bytes, or 0 for no bound
     uint32_t stripe_count;
     stripe stripes[];
 };
@@ -44,6 +45,10 @@ engine_answer_set *engine_answer_set_new(uint32_t threads, amno_budget *budget) 
     set->stripe_count = count;
     for (uint32_t i = 0; i < count; i++) pthread_mutex_init(&set->stripes[i].lock, NULL);
     return set;
+}
+
+void engine_answer_set_bound(engine_answer_set *set, size_t bytes) {
+    set->stripe_room = 1 + bytes / set->stripe_count;
 }
 
 void engine_answer_set_free(engine_answer_set *set) {
@@ -116,8 +121,22 @@ static bool insert(stripe *part, const engine_candidate *candidate) {
     return true;
 }
 
-static bool add_chain(stripe *part, amno_budget *budget, engine_candidate *candidates, uint32_t first, uint32_t count) {
+static void forget_if_full(const engine_answer_set *set, stripe *part) {
+    const size_t bytes = part->answers.count + part->capacity * sizeof *part->slots;
+    if (set->stripe_room == 0 || bytes < set->stripe_room) return;
+    if (set->budget) atomic_fetch_add(&set->budget->remaining, (int64_t)bytes);
+    free(part->slots);
+    free(part->answers.items);
+    part->slots = NULL;
+    part->answers = (netfmt_buffer){0};
+    part->count = part->capacity = 0;
+}
+
+static bool add_chain(const engine_answer_set *set, stripe *part, engine_candidate *candidates, uint32_t first,
+                      uint32_t count) {
+    amno_budget *budget = set->budget;
     pthread_mutex_lock(&part->lock);
+    forget_if_full(set, part);
     const bool has_room = make_room(part, count, budget);
     const size_t before = part->answers.count;
     for (uint32_t at = first, ahead = first, lead = 0; at != NETFMT_NONE; at = candidates[at].next, lead--) {
@@ -145,8 +164,7 @@ bool engine_answer_set_add(engine_answer_set *set, engine_candidate *candidates,
     bool has_room = true;
     for (uint32_t i = 0; i < set->stripe_count; i++) {
         const uint64_t index = (candidates[0].hash + i) & mask; // threads start apart, and do not queue up
-        if (counts[index])
-            has_room &= add_chain(&set->stripes[index], set->budget, candidates, firsts[index], counts[index]);
+        if (counts[index]) has_room &= add_chain(set, &set->stripes[index], candidates, firsts[index], counts[index]);
     }
     return has_room;
 }

@@ -18,6 +18,8 @@ uint32_t engine_owner_of(uint64_t hash, uint32_t rank_count);
 
 // `budget` may be NULL. `threads` is how many will add at once.
 engine_answer_set *engine_answer_set_new(uint32_t threads, amno_budget *budget);
+// For answers that a sort will sift again: the set then forgets them in place of growing past about this size.
+void engine_answer_set_bound(engine_answer_set *set, size_t bytes);
 void engine_answer_set_free(engine_answer_set *set);
 
 // Sets each `is_new`; of equal candidates the first is the new one. It takes each lock once for the whole batch.

@@ -1,6 +1,5 @@
 #include "engine/output/final.h"
 
-#include "engine/base/replacement.h"
 #include "engine/output/answer_filter.h"
 
 #include <errno.h>
@@ -61,12 +60,9 @@ uint64_t engine_convert_dump(engine_sink *sink, const engine_job *job) {
     const uint64_t count = copy_answers(sink, &direct, reader);
     netfmt_dump_reader_free(reader);
     (void)fclose(file);
-    engine_sink_finish(sink, &direct);
+    engine_sink_finish(sink, &direct, engine_sorter_merge(&sink->sorter));
     engine_sink_close_text(sink);
     sink->settings = &job->settings;
-    if (sink->has_failed)
-        netfmt_put_format(&sink->error, "; the answers are in %s, for 'amno show'", job->dump_path);
-    else
-        engine_remove_target(job->dump_path);
-    return job->settings.first ? sink->sorted_count : count;
+    if (sink->has_failed) netfmt_put_format(&sink->error, "; the answers are in %s, for 'amno show'", job->dump_path);
+    return engine_is_ordered(&job->settings) ? sink->sorted_count : count;
 }

@@ -51,7 +51,7 @@ static void prune(engine_ranking *ranking) {
 
 // After growing by a half, so that each item pays for a few comparisons of a sort.
 static bool is_due_for_pruning(const engine_ranking *ranking) {
-    if (!ranking->is_distinct && ranking->limit == 0) return false;
+    if (ranking->limit == 0) return false;
     const uint64_t base = ranking->is_distinct ? ranking->count_after_pruning : ranking->limit;
     return ranking->count > base + base / 2;
 }
@@ -60,9 +60,7 @@ bool engine_ranking_add(engine_ranking *ranking, engine_ranked item) {
     if (ranking->is_full) {
         netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&ranking->kept));
         reader.at += ranking->last_at;
-        const engine_ranked last = engine_get_ranked(&reader);
-        const int order = netfmt_compare_bytes(item.key, last.key);
-        if ((order ? order : netfmt_compare_bytes(item.value, last.value)) >= 0) return false;
+        if (engine_compare_ranked(item, engine_get_ranked(&reader)) >= 0) return false;
     }
     engine_put_ranked(&ranking->kept, item);
     ranking->count++;
@@ -73,7 +71,7 @@ bool engine_ranking_add(engine_ranking *ranking, engine_ranked item) {
 
 // Pruning copies the items, and qsort_r may copy the list.
 size_t engine_ranking_size(const engine_ranking *ranking) {
-    const size_t copies = ranking->is_distinct || ranking->limit ? 2 : 1;
+    const size_t copies = ranking->limit ? 2 : 1;
     return copies * ranking->kept.count + 2 * ranking->count * sizeof(netfmt_bytes);
 }
 

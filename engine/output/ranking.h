@@ -33,6 +33,11 @@ netfmt_bytes engine_ranking_value(const engine_ranking *ranking, netfmt_bytes ke
 // Leaves it empty.
 void engine_ranking_free(engine_ranking *ranking);
 
+static inline int engine_compare_ranked(engine_ranked one, engine_ranked other) {
+    const int order = netfmt_compare_bytes(one.key, other.key);
+    return order ? order : netfmt_compare_bytes(one.value, other.value);
+}
+
 // The key of --sort: the line feed has no part in the order.
 static inline netfmt_bytes engine_key_of_line(netfmt_bytes line) {
     return (netfmt_bytes){line.data, line.length - 1};
@@ -50,5 +55,5 @@ static inline engine_ranked engine_get_ranked(netfmt_reader *reader) {
 
 // An empty one, for the answers that are printed at the end.
 static inline engine_ranking engine_ranking_for(const engine_settings *settings) {
-    return (engine_ranking){.limit = settings->first, .is_distinct = settings->first && !settings->all};
+    return (engine_ranking){.limit = settings->first, .is_distinct = !settings->all};
 }

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -70,16 +69,6 @@ void engine_sink_begin(engine_sink *sink, const engine_job *job) {
     netfmt_printer_free(printer);
 }
 
-static void keep_for_sorting(engine_sink *sink, netfmt_bytes batch) {
-    if (sink->ranking.count == 0) sink->ranking = engine_ranking_for(sink->settings);
-    const size_t before = engine_ranking_size(&sink->ranking);
-    for (netfmt_reader reader = netfmt_reader_of(batch); netfmt_remaining(&reader);) {
-        engine_ranking_add(&sink->ranking, engine_get_ranked(&reader));
-    }
-    const int64_t growth = (int64_t)engine_ranking_size(&sink->ranking) - (int64_t)before;
-    if (atomic_fetch_sub(&sink->budget->remaining, growth) < growth && growth > 0) sink->lacks_memory = true;
-}
-
 static void write_batch(engine_sink *sink, netfmt_bytes batch) {
     netfmt_reader reader = netfmt_reader_of(batch);
     for (; netfmt_remaining(&reader) && sink->room > 0 && is_open(sink); sink->room--) {
@@ -96,7 +85,7 @@ static void write_batch(engine_sink *sink, netfmt_bytes batch) {
 void engine_sink_take(engine_sink *sink, netfmt_bytes batch) {
     const double start = engine_now();
     if (engine_is_ordered(sink->settings) && !sink->settings->has_dump) {
-        keep_for_sorting(sink, batch);
+        sink->lacks_memory |= !engine_sorter_add(&sink->sorter, batch);
     } else {
         write_batch(sink, batch);
     }
@@ -113,22 +102,23 @@ void engine_sink_tend(engine_sink *sink) {
     }
 }
 
-void engine_sink_finish(engine_sink *sink, const engine_job *job) {
-    const engine_ranked_keys keys = engine_ranking_sorted(&sink->ranking);
+void engine_sink_finish(engine_sink *sink, const engine_job *job, engine_merge *merge) {
     netfmt_printer *printer = job->settings.order_by.count ? engine_printer_for(job) : NULL;
-    for (size_t i = 0; i < keys.count; i++) {
+    for (engine_ranked item; is_open(sink) && engine_merge_next(merge, &item); sink->sorted_count++) {
         if (printer) {
-            netfmt_put_answer(printer, engine_ranking_value(&sink->ranking, keys.items[i]), &sink->text);
+            netfmt_put_answer(printer, item.value, &sink->text);
         } else {
-            netfmt_put(&sink->text, keys.items[i].data, keys.items[i].length);
+            netfmt_put(&sink->text, item.key.data, item.key.length);
             NETFMT_PUSH(sink->text, '\n');
         }
         if (sink->text.count >= WRITE_BYTES) write_text(sink);
     }
     write_text(sink);
-    sink->sorted_count = keys.count;
     netfmt_printer_free(printer);
-    free(keys.items);
+    const int error = engine_merge_close(merge);
+    if (!error || sink->has_failed) return;
+    sink->has_failed = true;
+    netfmt_put_format(&sink->error, "cannot read the sorted answers back: %s", strerror(error));
 }
 
 void engine_sink_close_text(engine_sink *sink) {
@@ -154,7 +144,7 @@ void engine_sink_close_dump(engine_sink *sink, const netfmt_dump_ending *ending)
 }
 
 void engine_sink_free(engine_sink *sink) {
-    engine_ranking_free(&sink->ranking);
+    engine_sorter_free(&sink->sorter);
     free(sink->text.items);
     free(sink->error.items);
 }

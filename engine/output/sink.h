@@ -3,19 +3,18 @@
 #pragma once
 
 #include "engine/job/job.h"
-#include "engine/output/ranking.h"
+#include "engine/output/sorter.h"
 
 typedef struct {
     const engine_settings *settings;
-    amno_budget *budget;
     netfmt_dump_writer *dump; // or NULL
     const char *text_path;    // while that file is open; otherwise text goes to standard output
     int text_file;
-    uint64_t room;          // answers that it may still take
-    netfmt_buffer text;     // not yet written
-    engine_ranking ranking; // the answers that wait for their order
-    uint64_t sorted_count;  // of those, the answers that were printed
-    double seconds;         // spent writing
+    uint64_t room;         // answers that it may still take
+    netfmt_buffer text;    // not yet written
+    engine_sorter sorter;  // the answers that wait for their order
+    uint64_t sorted_count; // of those, the answers that were printed
+    double seconds;        // spent writing
 
     // After either of the first two it drops all answers.
     bool has_failed; // the message is in `error`
@@ -32,8 +31,8 @@ void engine_sink_begin(engine_sink *sink, const engine_job *job);
 void engine_sink_take(engine_sink *sink, netfmt_bytes batch);
 // From time to time: lets readers see the dump so far, and notices a closed pipe while there is nothing to write.
 void engine_sink_tend(engine_sink *sink);
-// Prints the answers that have waited for their order.
-void engine_sink_finish(engine_sink *sink, const engine_job *job);
+// Prints the answers that have waited for their order, and closes their merge.
+void engine_sink_finish(engine_sink *sink, const engine_job *job, engine_merge *merge);
 // Waits for the disk, which may only now prove full.
 void engine_sink_close_text(engine_sink *sink);
 // To standard output, once the text file is closed.

@@ -2,12 +2,13 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/console.h"
-#include "engine/base/replacement.h"
 #include "engine/base/resources.h"
 #include "engine/base/shell.h"
-#include "engine/job/backlog.h"
+#include "engine/cluster/heartbeat.h"
+#include "engine/job/first_save.h"
+#include "engine/job/paths.h"
 #include "engine/output/final.h"
-#include "netfmt/answer/place_names.h"
+#include "engine/rank/merge_tree.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,7 +22,7 @@ enum { QUOTED_WARNINGS = 100 };
 void engine_coordinator_init(engine_coordinator *coordinator, const engine_options *options, const engine_job *job,
                              engine_worker_pool *pool, double started) {
     *coordinator = (engine_coordinator){.options = options, .job = job, .pool = pool, .started = started};
-    coordinator->sink = (engine_sink){.settings = &job->settings, .budget = pool->budget, .room = pool->answers_wanted};
+    coordinator->sink = (engine_sink){.settings = &job->settings, .room = pool->answers_wanted};
     coordinator->standings = (engine_standings){.program = pool->program, pool->budget, job->settings.all};
     if (job->before.has_best) engine_standings_add(&coordinator->standings, netfmt_bytes_of(&job->before.best));
     for (netfmt_reader ties = netfmt_reader_of(netfmt_bytes_of(&job->ties)); netfmt_remaining(&ties);)
@@ -42,11 +43,13 @@ static void heed_sink(engine_coordinator *coordinator) {
     if (sink->error.count > 0) fail(coordinator, &sink->error);
     if (sink->has_lost_reader) engine_worker_pool_stop(coordinator->pool, SCHED_LIMIT);
     if (!sink->lacks_memory && !coordinator->standings.lacks_memory) return;
-    const engine_note note = engine_plain_note(
-        ENGINE_NO_MEMORY, sink->lacks_memory ? "no memory is left for the answers that are to be sorted"
-                                             : "no memory is left for the answers that tie");
+    netfmt_buffer message = {0};
+    if (sink->lacks_memory)
+        engine_put_lack_of_room(&sink->sorter, &message);
+    else
+        netfmt_put_text(&message, "no memory is left for the answers that tie");
     sink->lacks_memory = coordinator->standings.lacks_memory = false;
-    engine_worker_pool_tell(coordinator->pool, &note);
+    engine_worker_pool_lack_memory(coordinator->pool, &message);
 }
 
 static engine_run_totals run_totals_of(engine_coordinator *coordinator, const sched_counts *totals) {
@@ -62,20 +65,9 @@ static engine_run_totals run_totals_of(engine_coordinator *coordinator, const sc
     return run_totals;
 }
 
-void engine_coordinator_take_saved(engine_coordinator *coordinator, netfmt_bytes records) {
-    if (!coordinator->replacement) {
-        coordinator->replacement = engine_checkpoint_begin(coordinator->job);
-        coordinator->saved_sum = 0;
-    }
-    engine_checkpoint_add(coordinator->replacement, records);
-    for (netfmt_reader reader = netfmt_reader_of(records); netfmt_remaining(&reader);) {
-        const uint64_t tag = netfmt_get_unsigned(&reader);
-        coordinator->saved_sum += engine_hash_of_saved(tag, netfmt_get_bytes(&reader));
-    }
-}
-
-static void take_record(void *coordinator, netfmt_bytes record) {
-    engine_coordinator_take_saved(coordinator, record);
+engine_checkpoint_writer *engine_coordinator_checkpoint(engine_coordinator *coordinator) {
+    if (!coordinator->replacement) coordinator->replacement = engine_checkpoint_begin(coordinator->job);
+    return coordinator->replacement;
 }
 
 // As if each worker held as much as those of this rank.
@@ -91,68 +83,70 @@ static void note_save(engine_coordinator *coordinator, bool is_measured) {
 }
 
 // Finding the size of the process takes some microseconds, so that waits for a time of tending.
-static bool is_save_due(const engine_coordinator *coordinator, double now) {
+static bool is_save_due(const engine_coordinator *coordinator, double now, const sched_counts *totals) {
     const engine_job *job = coordinator->job;
     const double elapsed = now - coordinator->started;
     if (!job->checkpoint_path || coordinator->held_since >= 0) return false;
-    if (job->checkpoint_every > 0) return elapsed - coordinator->cadence.ended >= job->checkpoint_every;
-    return now >= coordinator->next_tending &&
-           engine_is_save_due(&coordinator->cadence, elapsed, job_memory(coordinator));
+    if (job->checkpoint_every > 0 && elapsed - coordinator->cadence.ended >= job->checkpoint_every) return true;
+    if (now < coordinator->next_tending) return false;
+    // Answers are printed only once they are saved; and a leg that follows a failure may soon meet another.
+    const bool is_awaited = (engine_follows_spool(&job->settings) && totals->answers > coordinator->saved_answers) ||
+                            (coordinator->options->leg && !coordinator->cadence.is_measured && !job->checkpoint_every);
+    if (is_awaited) return engine_is_save_cheap(&coordinator->cadence, elapsed, job_memory(coordinator));
+    return !job->checkpoint_every && engine_is_save_due(&coordinator->cadence, elapsed, job_memory(coordinator));
 }
 
-// The dump reaches the disk first, so that no checkpoint counts an answer which a power cut could take.
-static void commit(engine_coordinator *coordinator, const sched_counts *totals) {
-    if (!coordinator->replacement) engine_coordinator_take_saved(coordinator, (netfmt_bytes){0});
+static void commit(engine_coordinator *coordinator, const sched_counts *totals, bool is_final) {
+    engine_checkpoint_writer *checkpoint = engine_coordinator_checkpoint(coordinator);
+    coordinator->replacement = NULL;
+    if (coordinator->has_failed) {
+        engine_checkpoint_abandon(checkpoint);
+        return;
+    }
     netfmt_buffer error = {0};
-    netfmt_dump_mark mark = {.run_id = coordinator->job->mark.run_id};
-    engine_run_totals run_totals = run_totals_of(coordinator, totals);
+    const engine_run_totals run_totals = run_totals_of(coordinator, totals);
     const netfmt_bytes ties =
         netfmt_bytes_of(coordinator->job->settings.all ? &coordinator->standings.answers : &(netfmt_buffer){0});
-    if (coordinator->has_failed ||
-        (coordinator->sink.dump && !netfmt_dump_sync(coordinator->sink.dump, &mark, &error))) {
-        engine_checkpoint_abandon(coordinator->replacement);
+    const uint64_t sum = engine_checkpoint_sum(checkpoint);
+    const bool is_new = sum != coordinator->saved_sum || totals->answers > coordinator->saved_answers;
+    if (engine_checkpoint_commit(checkpoint, &run_totals, coordinator->sink.dump, ties, &error)) {
+        coordinator->saved_sum = sum;
+        coordinator->saved_answers = totals->answers;
+        engine_report_to_launch(ENGINE_SAVED_NOW, run_totals.answers,
+                                is_final ? ENGINE_NO_WORK
+                                : is_new ? ENGINE_NEW_WORK
+                                         : ENGINE_SAME_WORK);
+    } else {
         coordinator->sink.has_failed = true;
-    } else if (engine_checkpoint_commit(coordinator->replacement, &run_totals, mark, ties, &error) &&
-               coordinator->sink.dump) {
-        netfmt_dump_note_save(coordinator->sink.dump);
+        fail(coordinator, &error);
     }
-    coordinator->replacement = NULL;
-    if (error.count > 0) fail(coordinator, &error);
     free(run_totals.best.items);
 }
 
-static bool create_dump(engine_coordinator *coordinator, netfmt_buffer *error) {
-    const engine_options *options = coordinator->options;
-    const char **names = netfmt_query_names(coordinator->job->grammar);
-    netfmt_dump_header header = {
-        .run_id = coordinator->job->mark.run_id,
-        .started = (uint64_t)time(NULL),
-        .release = AMNO_VERSION,
-        .program = options->file,
-        .arguments = options->words.items,
-        .argument_count = options->words.count,
-        .signature = netfmt_signature_of(coordinator->job->grammar),
-        .names = names,
-    };
-    coordinator->sink.dump = netfmt_dump_create(coordinator->job->dump_path, &header, options->force, error);
-    free(names);
-    return coordinator->sink.dump != NULL;
+static netfmt_dump_writer *reopen_dump(const engine_job *job, bool is_sound, bool overwrite, netfmt_buffer *error) {
+    if (is_sound) return netfmt_dump_reopen(job->dump_path, job->mark, overwrite, error);
+    if (netfmt_dump_verify(job->dump_path, job->mark, error))
+        netfmt_put_format(error, "a rank could not read its share of the dump %s", job->dump_path);
+    return NULL;
 }
 
-static bool open_files(engine_coordinator *coordinator, netfmt_answer_visitor *recall, void *context,
-                       netfmt_buffer *error) {
+static bool open_files(engine_coordinator *coordinator, bool is_dump_sound, netfmt_buffer *error) {
     const engine_options *options = coordinator->options;
     const engine_job *job = coordinator->job;
-    if (job->text_path &&
-        !engine_sink_open_text(&coordinator->sink, job->text_path, !options->resume, options->force)) {
-        engine_move(error, &coordinator->sink.error);
+    engine_sink *sink = &coordinator->sink;
+    const bool overwrite = options->force || job->is_final;
+    if (job->text_path && !engine_sink_open_text(sink, job->text_path, !options->resume, overwrite)) {
+        engine_move(error, &sink->error);
         return false;
     }
-    engine_sink_begin(&coordinator->sink, job);
-    if (!job->dump_path) return true;
-    if (!options->resume) return create_dump(coordinator, error);
-    coordinator->sink.dump = netfmt_dump_reopen(job->dump_path, job->mark, options->force, recall, context, error);
-    return coordinator->sink.dump != NULL;
+    engine_sink_begin(sink, job);
+    if (job->dump_path) {
+        sink->dump = options->resume ? reopen_dump(job, is_dump_sound, overwrite, error)
+                                     : engine_create_dump(job, options, error);
+        if (!sink->dump) return false;
+    }
+    return !job->checkpoint_path || job->checkpoint_path == options->resume ||
+           engine_save_first(job, sink->dump, error);
 }
 
 static void give_up(engine_coordinator *coordinator) {
@@ -162,30 +156,17 @@ static void give_up(engine_coordinator *coordinator) {
     engine_standings_free(&coordinator->standings);
 }
 
-engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_answer_visitor *recall, void *context) {
+engine_status engine_coordinator_open(engine_coordinator *coordinator, bool is_dump_sound) {
     const engine_job *job = coordinator->job;
     netfmt_buffer error = {0};
-    if (!open_files(coordinator, recall, context, &error)) {
+    coordinator->held_since = engine_now();
+    if (!open_files(coordinator, is_dump_sound, &error)) {
         give_up(coordinator);
         return engine_fail_with(ENGINE_FAILURE, &error);
     }
-    const netfmt_bytes bundles = netfmt_bytes_of(&job->bundles);
-    coordinator->given_sum =
-        coordinator->options->resume ? job->saved_sum : engine_hash_of_saved(ENGINE_RECORD_BUNDLES, bundles);
-    coordinator->held_since = engine_now();
-    // A first checkpoint shows at once whether one can be written, and lets a job that is killed early be resumed.
-    if (job->checkpoint_path && job->checkpoint_path != coordinator->options->resume) {
-        engine_saver saver = {.take = take_record, coordinator};
-        engine_saver_add(&saver, bundles);
-        engine_backlog_save(job->backlog, &saver);
-        engine_saver_finish(&saver);
-        commit(coordinator, &(sched_counts){0});
-    }
+    coordinator->saved_sum = job->saved_sum;
     if (job->checkpoint_path) note_save(coordinator, false);
-    if (coordinator->has_failed) {
-        give_up(coordinator);
-        return ENGINE_FAILURE;
-    }
+    const netfmt_bytes bundles = netfmt_bytes_of(&job->bundles);
     for (netfmt_reader reader = netfmt_reader_of(bundles); netfmt_remaining(&reader);) {
         engine_worker_pool_put(coordinator->pool, netfmt_get_bytes(&reader));
     }
@@ -259,11 +240,11 @@ void engine_coordinator_tend(engine_coordinator *coordinator, sched_termination 
     if (time_limit > 0 && elapsed >= time_limit) engine_worker_pool_stop(coordinator->pool, SCHED_TIME);
     if (totals.answers >= coordinator->pool->answers_wanted) engine_worker_pool_stop(coordinator->pool, SCHED_LIMIT);
     if (sched_termination_has_gathered(termination)) {
-        commit(coordinator, &totals);
+        commit(coordinator, &totals, false);
         note_save(coordinator, true);
         if (coordinator->has_failed) sched_termination_stop(termination, SCHED_ERROR);
         sched_termination_confirm_save(termination);
-    } else if (is_save_due(coordinator, now)) {
+    } else if (is_save_due(coordinator, now, &totals)) {
         coordinator->held_since = now;
         sched_termination_request_save(termination);
     }
@@ -310,6 +291,7 @@ static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome
     if (job->text_path)
         netfmt_put_format(text, "amno: %s is written at the end; the answers so far are in %s\n", job->text_path,
                           job->dump_path);
+    if (coordinator->options->leg) return;
     netfmt_put_text(text, "amno: to go on: amno --resume ");
     engine_put_shell_word(text, job->checkpoint_path);
     netfmt_put_text(text, "\n");
@@ -319,8 +301,8 @@ static void explain(engine_coordinator *coordinator, netfmt_outcome outcome) {
     netfmt_buffer text = {0};
     if (is_resumable(outcome)) {
         explain_stop(coordinator, outcome, &text);
-    } else if (outcome != NETFMT_OUTCOME_ERROR && coordinator->job->checkpoint_path) {
-        engine_remove_target(coordinator->job->checkpoint_path); // nothing is left to resume
+    } else if (outcome != NETFMT_OUTCOME_ERROR && !coordinator->options->leg) {
+        engine_remove_saved(coordinator->job);
     }
     if (outcome == NETFMT_OUTCOME_UNDECIDED) {
         netfmt_put_text(&text, "amno: some nets stayed undecided, so there may be more answers\n");
@@ -328,7 +310,8 @@ static void explain(engine_coordinator *coordinator, netfmt_outcome outcome) {
     engine_report(&text);
 }
 
-static void write_last_answers(engine_coordinator *coordinator, engine_run_totals *run_totals) {
+static void write_last_answers(engine_coordinator *coordinator, engine_run_totals *run_totals,
+                               const sched_position *position) {
     const engine_job *job = coordinator->job;
     if (!coordinator->has_failed && run_totals->has_best) {
         engine_standings_add(&coordinator->standings, netfmt_bytes_of(&run_totals->best));
@@ -336,8 +319,11 @@ static void write_last_answers(engine_coordinator *coordinator, engine_run_total
             engine_write_best(&coordinator->sink, job, netfmt_bytes_of(&coordinator->standings.answers));
     }
     engine_standings_free(&coordinator->standings);
-    engine_sink_finish(&coordinator->sink, job);
-    if (job->settings.first && !job->settings.has_dump) run_totals->answers = coordinator->sink.sorted_count;
+    engine_merge *merge = engine_sorter_merge(&coordinator->sink.sorter);
+    if (engine_ranks_sort(&job->settings)) engine_merge_children(merge, position);
+    engine_sink_finish(&coordinator->sink, job, merge);
+    if (engine_sorts_answers(&job->settings) && !job->settings.has_dump)
+        run_totals->answers = coordinator->sink.sorted_count;
     heed_sink(coordinator);
 }
 
@@ -349,18 +335,22 @@ static void close_files(engine_coordinator *coordinator, const netfmt_dump_endin
     if (sink->dump && job->checkpoint_path && !sink->has_failed)
         sink->has_failed = !netfmt_dump_sync(sink->dump, &mark, &sink->error);
     engine_sink_close_dump(sink, record);
-    if (job->text_path && job->dump_path && !sink->has_failed && !coordinator->has_failed &&
-        !is_resumable(record->outcome))
-        *answers = engine_convert_dump(sink, job);
+    const bool converts = job->settings.has_spool ? engine_sorts_answers(&job->settings)
+                                                  : job->text_path && job->dump_path && !is_resumable(record->outcome);
+    if (converts && !sink->has_failed && !coordinator->has_failed) *answers = engine_convert_dump(sink, job);
     engine_sink_close_text(sink);
     heed_sink(coordinator);
 }
 
-engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals) {
+engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals,
+                                       const sched_position *position) {
     engine_progress_erase(&coordinator->progress);
+    // A rank may yet die, and then only the ending need be done again.
+    if (coordinator->options->leg && !is_resumable(outcome_of(coordinator, stop, totals)))
+        commit(coordinator, totals, true);
     engine_ending ending = {.run_totals = run_totals_of(coordinator, totals)};
     engine_run_totals *run_totals = &ending.run_totals;
-    write_last_answers(coordinator, run_totals);
+    write_last_answers(coordinator, run_totals, position);
     const netfmt_dump_ending record = {outcome_of(coordinator, stop, totals), run_totals->substitutions,
                                        run_totals->milliseconds};
     close_files(coordinator, &record, &run_totals->answers);
@@ -371,7 +361,7 @@ engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_st
     ending.outcome = outcome_of(coordinator, stop, totals);
     ending.output_seconds = coordinator->sink.seconds;
     const bool is_where_it_was =
-        totals->holders > 0 && totals->answers == 0 && coordinator->saved_sum == coordinator->given_sum;
+        totals->holders > 0 && totals->answers == 0 && coordinator->saved_sum == coordinator->job->saved_sum;
     ending.has_advanced = totals->holders == 0 || (totals->substitutions + totals->answers > 0 && !is_where_it_was);
     explain(coordinator, ending.outcome);
     free(coordinator->memory_message.items);

@@ -23,7 +23,8 @@ typedef struct {
     double held_since; // for a save that is under way; otherwise negative
 
     engine_checkpoint_writer *replacement;
-    uint64_t given_sum, saved_sum; // of engine_hash_of_saved
+    uint64_t saved_sum;     // of engine_hash_of_saved, in the last checkpoint
+    uint64_t saved_answers; // of this leg
     bool has_failed, is_undecided;
     uint64_t warning_count;
     netfmt_buffer memory_message;
@@ -32,14 +33,14 @@ typedef struct {
 // All that it is given must outlive it. It prints its own messages.
 void engine_coordinator_init(engine_coordinator *coordinator, const engine_options *options, const engine_job *job,
                              engine_worker_pool *pool, double started);
-// Makes or reopens the run's files, and gives the pool its first work. `recall` gets each answer that an earlier leg
-// put in the dump, unless it is NULL. After a failure the coordinator needs no more calls.
-engine_status engine_coordinator_open(engine_coordinator *coordinator, netfmt_answer_visitor *recall, void *context);
+// Makes or reopens the run's files, and gives the pool its first work. After a failure the coordinator needs no more
+// calls.
+engine_status engine_coordinator_open(engine_coordinator *coordinator, bool is_dump_sound);
 
 void engine_coordinator_take_results(engine_coordinator *coordinator, netfmt_bytes batch);
 void engine_coordinator_take_note(engine_coordinator *coordinator, const engine_note *note);
-// Whole records from savers.
-void engine_coordinator_take_saved(engine_coordinator *coordinator, netfmt_bytes records);
+// The checkpoint that is being written, which this may begin.
+engine_checkpoint_writer *engine_coordinator_checkpoint(engine_coordinator *coordinator);
 // In each communication step.
 void engine_coordinator_tend(engine_coordinator *coordinator, sched_termination *termination, double now);
 
@@ -50,6 +51,7 @@ typedef struct {
     double output_seconds;
 } engine_ending;
 
-// After the job has ended: writes what is left, and says how to go on.
-engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals);
+// After the job has ended: writes what is left, which its children may send sorted, and says how to go on.
+engine_ending engine_coordinator_close(engine_coordinator *coordinator, sched_stop stop, const sched_counts *totals,
+                                       const sched_position *position);
 engine_status engine_status_of(netfmt_outcome outcome);

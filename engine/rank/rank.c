@@ -3,6 +3,7 @@
 #include "engine/base/clock.h"
 #include "engine/base/resources.h"
 #include "engine/base/signals.h"
+#include "engine/job/part_writer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,9 +11,11 @@
 
 enum {
     MOST_LETTERS_IN_A_STEP = 256,
-    SMALL_SHARE = 16,
-    SHARE_FOR_SAVING = 32,  // of the memory limit
     SPARE_IN_A_BUNDLE = 32, // a guess; a far larger one would spoil what the balancer learns of an alternative
+    SMALL_SHARE = 16,
+    // Of the memory limit.
+    SHARE_FOR_SAVING = 32,
+    SHARE_FOR_REPEATS = 8,
 };
 
 // In seconds.
@@ -83,17 +86,13 @@ static void receive_control(engine_rank *rank, uint32_t from, netfmt_reader *rea
 }
 
 static void join_scheduler(engine_rank *rank, const engine_rank_setup *setup) {
-    const uint32_t *hosts = setup->placement->hosts;
-    const engine_world *world = setup->world;
     const engine_settings *settings = &setup->job->settings;
-    const uint32_t given = (uint32_t)setup->options->radius;
-    const uint32_t radius = given ? given : sched_default_radius(hosts, world->size);
-    if (!sched_locate(&rank->position, world->rank, hosts, world->size, radius)) netfmt_out_of_memory();
+    const sched_position *position = &setup->placement->position;
     const sched_outlet outlet = {send_control, rank};
-    rank->balancer = sched_balancer_new(&rank->position, outlet);
+    rank->balancer = sched_balancer_new(position, outlet);
     const double interval = settings->limit ? LIMIT_REPORT_INTERVAL : REPORT_INTERVAL;
     rank->termination =
-        sched_termination_new(&rank->position, outlet, settings->has_checkpoint, setup->reports_always ? 0 : interval);
+        sched_termination_new(position, outlet, settings->has_checkpoint, setup->reports_always ? 0 : interval);
     if (!rank->balancer || !rank->termination) netfmt_out_of_memory();
 }
 
@@ -115,8 +114,10 @@ static int64_t free_memory(const engine_rank_setup *setup) {
 void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     const engine_job *job = setup->job;
     const uint32_t count = setup->placement->share.workers;
-    *rank = (engine_rank){
-        .placement = setup->placement, .is_alone = setup->world->size == 1, .budget = {free_memory(setup)}};
+    *rank = (engine_rank){.world = setup->world,
+                          .placement = setup->placement,
+                          .is_alone = setup->world->size == 1,
+                          .budget = {free_memory(setup)}};
     // On a rank with one core, waking a second thread to poll costs the worker many times what the poll itself does.
     // But where ranks outnumber cores, only a thread that has slept is sure to run soon.
     rank->takes_turns = count == 1 && !rank->is_alone && !setup->placement->share.is_crowded;
@@ -124,6 +125,8 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
     rank->polls_always = setup->polls_always;
     if (engine_is_distinct(&job->settings)) {
         rank->set = engine_answer_set_new(count + !rank->is_alone, &rank->budget);
+        if (engine_sorts_answers(&job->settings))
+            engine_answer_set_bound(rank->set, (size_t)memory_limit(setup) / SHARE_FOR_REPEATS);
     }
     const bool has_limit = job->settings.limit && !job->settings.goal;
     const uint64_t wanted = has_limit ? job->settings.limit - job->before.answers : UINT64_MAX;
@@ -144,10 +147,14 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
 
     rank->transport = engine_transport_open(setup->world);
     join_scheduler(rank, setup);
-    rank->relay = (engine_relay){.transport = rank->transport, &rank->position, &rank->pool, setup->coordinator};
+    rank->relay =
+        (engine_relay){.transport = rank->transport, &setup->placement->position, &rank->pool, setup->coordinator};
     engine_answer_filter_init(&rank->relay.filter, job, setup->world, rank->set);
     rank->relay.filter.guard = &rank->guard;
     rank->relay.filter.guarded = engine_guarded;
+    rank->relay.router = engine_router_new(rank->transport, setup->world, setup->placement->radius);
+    rank->relay.sorts = engine_ranks_sort(&job->settings) && !setup->coordinator;
+    rank->relay.sorter = engine_sorter_for(&job->settings, (uint64_t)rank->guard.limit, &rank->budget);
     engine_relay_init(&rank->relay);
 }
 
@@ -156,7 +163,6 @@ void engine_rank_free(engine_rank *rank) {
     engine_relay_free(&rank->relay);
     sched_termination_free(rank->termination);
     sched_balancer_free(rank->balancer);
-    sched_position_free(&rank->position);
     for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_free(rank->workers[i]);
     free(rank->workers);
     engine_worker_pool_free(&rank->pool);
@@ -164,7 +170,7 @@ void engine_rank_free(engine_rank *rank) {
 }
 
 // True if there may be more.
-static bool receive_letters(engine_rank *rank) {
+static bool receive_letters(engine_rank *rank, double now) {
     engine_letter letter;
     for (uint32_t count = 0; count < MOST_LETTERS_IN_A_STEP; count++) {
         if (!engine_transport_receive(rank->transport, engine_relay_open_channels(&rank->relay), &letter)) {
@@ -182,14 +188,30 @@ static bool receive_letters(engine_rank *rank) {
                 &rank->pool, (netfmt_buffer){netfmt_reallocate(letter.content.items, length, 1), length, length});
             continue;
         } else {
-            engine_relay_receive(&rank->relay, &letter);
+            engine_relay_receive(&rank->relay, &letter, now);
         }
         free(letter.content.items);
     }
     return true;
 }
 
-// The order to save comes only when every worker of the job has paused.
+// The order to save comes only when every worker of the job has paused, and stands until every rank has obeyed it.
+static void save(engine_rank *rank) {
+    engine_coordinator *coordinator = rank->relay.coordinator;
+    engine_part_writer part = {.world = rank->world,
+                               coordinator ? engine_coordinator_checkpoint(coordinator) : NULL,
+                               (uint64_t)rank->guard.limit,
+                               engine_relay_save,
+                               &rank->relay};
+    engine_part_begin(&part);
+    engine_saver saver = {.rank = rank->pool.rank, engine_part_add, &part};
+    engine_backlog_save(rank->backlog, &saver);
+    engine_worker_pool_save(&rank->pool, engine_saver_sink(&saver));
+    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_save(rank->workers[i], engine_saver_sink(&saver));
+    engine_saver_finish(&saver);
+    engine_part_end(&part);
+}
+
 static void obey(engine_rank *rank) {
     const sched_order order = sched_termination_order(rank->termination);
     if (order == rank->order) return;
@@ -197,12 +219,7 @@ static void obey(engine_rank *rank) {
     rank->has_saved = order == SCHED_SAVE;
     engine_worker_pool_hold(&rank->pool, order != SCHED_RUN);
     if (order == SCHED_END) engine_worker_pool_end(&rank->pool);
-    if (order != SCHED_SAVE) return;
-    engine_saver saver = {.rank = rank->pool.rank, engine_relay_save, &rank->relay};
-    engine_backlog_save(rank->backlog, &saver);
-    engine_worker_pool_save(&rank->pool, engine_saver_sink(&saver));
-    for (uint32_t i = 0; i < rank->pool.size; i++) engine_worker_save(rank->workers[i], engine_saver_sink(&saver));
-    engine_saver_finish(&saver);
+    if (order == SCHED_SAVE) save(rank);
 }
 
 static void put_in_pool(void *pool, netfmt_buffer bundle) {
@@ -215,7 +232,8 @@ static void read_backlog(engine_rank *rank) {
         const engine_worker_pool_state pool = engine_worker_pool_look(&rank->pool);
         if (pool.stop != SCHED_NO_STOP) return;
         const engine_item_size size = engine_backlog_next(rank->backlog);
-        const int64_t leaving = (int64_t)engine_transport_traffic(rank->transport, ENGINE_NETS)->pending_bytes;
+        const int64_t leaving = (int64_t)(engine_transport_traffic(rank->transport, ENGINE_NETS)->pending_bytes +
+                                          engine_transport_traffic(rank->transport, ENGINE_LETTERS)->pending_bytes);
         const int64_t remaining = atomic_load(&rank->budget.remaining) - leaving;
         const bool is_idle = pool.holding + pool.pooled == 0 && leaving == 0;
         const bool is_for_a_worker = pool.holding < rank->pool.size;
@@ -296,7 +314,7 @@ static sched_rank_state state_of(const engine_rank *rank, const engine_worker_po
 bool engine_rank_step(engine_rank *rank, double *rest) {
     const double now = engine_now();
     rank->is_active = rank->polls++ == 0 || rank->polls_always;
-    bool is_urgent = receive_letters(rank);
+    bool is_urgent = receive_letters(rank, now);
     if (engine_is_signalled()) engine_worker_pool_stop(&rank->pool, SCHED_SIGNAL);
     if (rank->relay.coordinator) engine_coordinator_tend(rank->relay.coordinator, rank->termination, now);
     obey(rank);
@@ -337,7 +355,7 @@ void engine_rank_fail(engine_rank *rank, const char *message, int error) {
 
 engine_counters engine_rank_counters(const engine_rank *rank) {
     engine_counters counters = {
-        .root = rank->position.root,
+        .root = rank->placement->position.root,
         .workers = rank->pool.size,
         .nets_sent = engine_transport_traffic(rank->transport, ENGINE_NETS)->sent,
         .nets_received = engine_transport_traffic(rank->transport, ENGINE_NETS)->received,

@@ -9,6 +9,7 @@
 #include "scheduler/balancer.h"
 
 typedef struct engine_rank {
+    const engine_world *world;
     const engine_placement *placement;
     bool is_alone;    // the job has no other rank
     bool takes_turns; // one thread should call both the communication step and the only worker's
@@ -18,11 +19,10 @@ typedef struct engine_rank {
     engine_guard guard;
     engine_worker **workers;
 
-    engine_backlog *backlog; // NULL but at rank 0 of a resumed run
+    engine_backlog *backlog; // NULL unless it has been dealt saved work
 
     engine_transport *transport;
     engine_relay relay;
-    sched_position position;
     sched_balancer *balancer;
     sched_termination *termination;
     sched_order order; // as last obeyed

@@ -5,20 +5,16 @@
 #include <endian.h>
 #include <stdlib.h>
 
-// In bytes, but for the last.
-enum { ROOM = 1 << 19, CANDIDATE_MESSAGE = 1 << 16, CANDIDATE_ROOM = 1 << 22, MOST_PENDING_UPWARD = 2 };
-
-static const double CANDIDATE_DELAY = 0.02;
+enum { ROOM = 1 << 19, MOST_PENDING_UPWARD = 2 }; // bytes, and messages
 
 void engine_relay_init(engine_relay *relay) {
-    if (relay->filter.set) relay->by_owner = netfmt_allocate(relay->filter.world.size, sizeof *relay->by_owner);
     relay->noted = engine_answer_set_new(1, NULL);
     relay->best_version = atomic_load(&relay->pool->best_version); // every rank starts with the same
 }
 
 void engine_relay_free(engine_relay *relay) {
-    for (uint32_t i = 0; relay->by_owner && i < relay->filter.world.size; i++) free(relay->by_owner[i].items);
-    free(relay->by_owner);
+    engine_router_free(&relay->router);
+    engine_sorter_free(&relay->sorter);
     free(relay->results.items);
     free(relay->saved.items);
     free(relay->notes.items);
@@ -33,6 +29,8 @@ uint32_t engine_relay_open_channels(const engine_relay *relay) {
     uint32_t open = 1U << ENGINE_CONTROL | 1U << ENGINE_NETS | 1U << ENGINE_NOTES | 1U << ENGINE_LETTERS;
     if (relay->intake >= ROOM) return open;
     if (relay->results.count < ROOM) open |= 1U << ENGINE_CANDIDATES | 1U << ENGINE_RESULTS;
+    if (relay->results.count < ROOM && engine_router_has_room_in_row(&relay->router))
+        open |= 1U << ENGINE_FAR_CANDIDATES;
     if (relay->saved.count < ROOM) open |= 1U << ENGINE_SAVED;
     return open;
 }
@@ -51,7 +49,7 @@ static void hear_notes(engine_relay *relay, const engine_letter *letter) {
     }
 }
 
-void engine_relay_receive(engine_relay *relay, engine_letter *letter) {
+void engine_relay_receive(engine_relay *relay, engine_letter *letter, double now) {
     relay->intake += letter->content.count;
     if (letter->channel == ENGINE_NOTES) {
         hear_notes(relay, letter);
@@ -63,8 +61,9 @@ void engine_relay_receive(engine_relay *relay, engine_letter *letter) {
         engine_worker_pool_post(relay->pool,
                                 (engine_mail_item){{relay->pool->rank, label >> 1}, label & 1, letter->content});
         letter->content = (netfmt_buffer){0};
-    } else if (letter->channel == ENGINE_CANDIDATES) {
+    } else if (letter->channel == ENGINE_CANDIDATES || letter->channel == ENGINE_FAR_CANDIDATES) {
         engine_answer_filter_pass(&relay->filter, netfmt_bytes_of(&letter->content));
+        engine_router_take(&relay->router, &relay->filter.candidates, now);
         engine_worker_pool_deliver(relay->pool, &relay->filter);
     } else {
         engine_move(letter->channel == ENGINE_RESULTS ? &relay->results : &relay->saved, &letter->content);
@@ -127,26 +126,13 @@ static void spread_best(engine_relay *relay) {
     free(best.items);
 }
 
-static void send_to_owner(engine_relay *relay, uint32_t owner) {
-    relay->candidate_bytes -= relay->by_owner[owner].count;
-    engine_transport_send(relay->transport, owner, ENGINE_CANDIDATES, &relay->by_owner[owner]);
-}
-
-static void send_candidates(engine_relay *relay, double now, bool will_more_come) {
-    if (relay->candidate_bytes == 0) relay->candidates_due = now + CANDIDATE_DELAY;
-    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&relay->candidates)); netfmt_remaining(&reader);) {
-        const uint32_t owner = (uint32_t)netfmt_get_unsigned(&reader);
-        netfmt_buffer *batch = &relay->by_owner[owner];
-        const size_t before = batch->count;
-        netfmt_put_bytes(batch, netfmt_get_bytes(&reader));
-        relay->candidate_bytes += batch->count - before;
-        if (batch->count >= CANDIDATE_MESSAGE) send_to_owner(relay, owner);
+static void sort_results(engine_relay *relay) {
+    if (!engine_sorter_add(&relay->sorter, netfmt_bytes_of(&relay->results))) {
+        netfmt_buffer message = {0};
+        engine_put_lack_of_room(&relay->sorter, &message);
+        engine_worker_pool_lack_memory(relay->pool, &message);
     }
-    relay->candidates.count = 0;
-    if (will_more_come && now < relay->candidates_due && relay->candidate_bytes < CANDIDATE_ROOM / 2) return;
-    for (uint32_t owner = 0; relay->candidate_bytes > 0; owner++) {
-        if (relay->by_owner[owner].count > 0) send_to_owner(relay, owner);
-    }
+    relay->results.count = 0;
 }
 
 // What cannot go now is joined by what comes later, so a busy link carries larger messages.
@@ -159,7 +145,7 @@ static void send_upward(engine_relay *relay, engine_channel channel, netfmt_buff
         engine_coordinator_take_results(relay->coordinator, netfmt_bytes_of(batch));
         batch->count = 0;
     } else {
-        engine_coordinator_take_saved(relay->coordinator, netfmt_bytes_of(batch));
+        engine_checkpoint_add(engine_coordinator_checkpoint(relay->coordinator), netfmt_bytes_of(batch));
         batch->count = 0;
     }
 }
@@ -175,18 +161,18 @@ void engine_relay_save(void *context, netfmt_bytes record) {
 }
 
 engine_worker_pool_state engine_relay_send(engine_relay *relay, double now) {
-    const size_t candidate_bytes =
-        relay->candidate_bytes + engine_transport_traffic(relay->transport, ENGINE_CANDIDATES)->pending_bytes;
     // What came in this step is left out, or busy members would keep their root's own answers waiting.
     const bool has_room = relay->results.count < ROOM + relay->intake;
     const engine_worker_pool_state pool =
         engine_worker_pool_collect(relay->pool, &relay->notes, &relay->outbox, has_room ? &relay->results : NULL,
-                                   candidate_bytes < CANDIDATE_ROOM ? &relay->candidates : NULL);
+                                   engine_router_has_room(&relay->router) ? &relay->candidates : NULL);
     relay->intake = 0;
     send_notes(relay);
     send_letters(relay);
     if (pool.best_version != relay->best_version) spread_best(relay);
-    send_candidates(relay, now, pool.running > 0);
+    engine_router_take(&relay->router, &relay->candidates, now);
+    engine_router_send(&relay->router, now, pool.running > 0);
+    if (relay->sorts && relay->results.count > 0) sort_results(relay);
     send_upward(relay, ENGINE_RESULTS, &relay->results);
     send_upward(relay, ENGINE_SAVED, &relay->saved);
     return pool;
@@ -196,5 +182,5 @@ bool engine_relay_is_empty(const engine_relay *relay) {
     for (engine_channel channel = ENGINE_CANDIDATES; channel < ENGINE_CHANNEL_COUNT; channel++) {
         if (engine_transport_traffic(relay->transport, channel)->pending > 0) return false;
     }
-    return relay->results.count + relay->saved.count + relay->candidate_bytes == 0;
+    return relay->results.count + relay->saved.count == 0 && engine_router_is_empty(&relay->router);
 }

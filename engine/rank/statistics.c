@@ -1,6 +1,7 @@
 #include "engine/rank/statistics.h"
 
 #include "engine/base/console.h"
+#include "engine/cluster/collective.h"
 #include "engine/cluster/launcher.h"
 #include "engine/job/paths.h"
 
@@ -214,20 +215,28 @@ static json_t *json_of(const engine_summary *summary, const engine_job *job, con
     return all;
 }
 
-engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
-                                   const engine_ending *ending) {
+engine_status engine_write_summary_text(const char *path, bool force, netfmt_bytes text) {
     if (engine_check_summary_path(path, force) != ENGINE_SUCCESS) return ENGINE_FAILURE;
-    json_t *all = json_of(summary, job, ending);
-    if (!all) netfmt_out_of_memory();
     FILE *stream = engine_stream_at(path);
     FILE *file = stream ? stream : fopen(path, "w");
-    bool is_written = file && json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
-                      fputc('\n', file) != EOF && fflush(file) == 0;
+    bool is_written = file && fwrite(text.data, 1, text.length, file) == text.length && fflush(file) == 0;
     int error = errno;
     if (file && !stream && fclose(file) != 0 && is_written) {
         is_written = false;
         error = errno;
     }
-    json_decref(all);
     return is_written ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
+}
+
+engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
+                                   const engine_ending *ending) {
+    json_t *all = json_of(summary, job, ending);
+    char *text = json_dumps(all, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    json_decref(all);
+    if (!text) netfmt_out_of_memory();
+    const size_t length = strlen(text);
+    text[length] = '\n';
+    const engine_status status = engine_write_summary_text(path, force, (netfmt_bytes){(uint8_t *)text, length + 1});
+    free(text);
+    return status;
 }

@@ -27,3 +27,5 @@ void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const
 // Prints what is wrong. It checks the path again, since a file may have appeared there.
 engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending);
+// The same for one that is text already.
+engine_status engine_write_summary_text(const char *path, bool force, netfmt_bytes text);

@@ -43,6 +43,7 @@ static void send_letters(engine_run_queue *queue) {
         const engine_address to = {(uint32_t)(next.to % queue->ranks), (uint32_t)(next.to / queue->ranks) & INT32_MAX};
         queue->counters->letters++;
         queue->counters->letter_bytes += next.bytes.count;
+        queue->counters->bytes_packed += next.bytes.count - next.copied;
         engine_worker_pool_post(queue->pool, (engine_mail_item){to, false, next.bytes});
     }
 }
@@ -175,6 +176,7 @@ static bool is_ready(const engine_run_queue *queue, const amno_machine *machine)
 }
 
 static void pass_to_station(engine_run_queue *queue, netfmt_buffer bytes) {
+    queue->counters->bytes_unpacked += bytes.count;
     if (!amno_receive(queue->station, bytes)) {
         const engine_note note = engine_plain_note(ENGINE_ERROR, "a saved search is damaged, or is of another program");
         engine_worker_pool_tell(queue->pool, &note);

@@ -199,6 +199,11 @@ void engine_worker_pool_tell(engine_worker_pool *pool, const engine_note *note) 
     if (note->kind == ENGINE_ERROR) engine_worker_pool_stop(pool, SCHED_ERROR);
 }
 
+void engine_worker_pool_lack_memory(engine_worker_pool *pool, netfmt_buffer *message) {
+    engine_worker_pool_tell(pool, &(engine_note){ENGINE_NO_MEMORY, {.source = NETFMT_NONE}, netfmt_bytes_of(message)});
+    free(message->items);
+}
+
 uint64_t engine_worker_pool_offer_best(engine_worker_pool *pool, netfmt_bytes answer) {
     lock(pool);
     uint64_t version = 0;

@@ -79,6 +79,8 @@ void engine_worker_pool_deliver(engine_worker_pool *pool, engine_answer_filter *
 void engine_worker_pool_count(engine_worker_pool *pool, uint64_t answers);
 // Stops the pool too, if the note is of that kind.
 void engine_worker_pool_tell(engine_worker_pool *pool, const engine_note *note);
+// The same for a message in a buffer, which it frees.
+void engine_worker_pool_lack_memory(engine_worker_pool *pool, netfmt_buffer *message);
 void engine_worker_pool_stop(engine_worker_pool *pool, sched_stop reason);
 // Returns the new version, or 0 if the answer is no better.
 uint64_t engine_worker_pool_offer_best(engine_worker_pool *pool, netfmt_bytes answer);

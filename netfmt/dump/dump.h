@@ -55,12 +55,12 @@ netfmt_dump_writer *netfmt_dump_create(const char *path, const netfmt_dump_heade
 // Whether a process is writing it.
 bool netfmt_dump_is_locked(const char *path);
 
-// Verifies the file up to the mark, and only then cuts it there; NULL leaves it unchanged. What follows the mark is
-// kept too, unless `overwrite`, if it ends the run or a later checkpoint rests on it. Unless `visit` is NULL it gets
-// each answer before the mark, in order; the bytes last for that call alone.
-typedef void netfmt_answer_visitor(void *context, netfmt_bytes answer);
-netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite,
-                                       netfmt_answer_visitor *visit, void *context, netfmt_buffer *error);
+// Whether the file still begins as it did at the mark.
+bool netfmt_dump_verify(const char *path, netfmt_dump_mark mark, netfmt_buffer *error);
+
+// Cuts a file that has been verified back to the mark; NULL leaves it unchanged. What follows the mark is kept too,
+// unless `overwrite`, if it ends the run or a later checkpoint rests on it.
+netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite, netfmt_buffer *error);
 
 // After one of these fails, all later ones fail with the same message; the writer must still be closed.
 // Answers are held back until a block is full.
@@ -101,3 +101,11 @@ netfmt_dump_ending netfmt_dump_ending_of(const netfmt_dump_reader *reader);
 uint64_t netfmt_dump_saved_answers(const netfmt_dump_reader *reader);
 // The end of the last block that was verified.
 netfmt_dump_mark netfmt_dump_mark_of(const netfmt_dump_reader *reader);
+
+// For a plain file, so that several readers can share it. A block can be verified from the checksum before it.
+
+// Goes on from a mark, of which it needs the length and the checksum. False, with an errno, if it cannot.
+bool netfmt_dump_seek(netfmt_dump_reader *reader, netfmt_dump_mark mark);
+// Reads only the ends of blocks, up to the first with answers that reaches this length. It counts no answers. False if
+// a head is wrong.
+bool netfmt_dump_skip_to(netfmt_dump_reader *reader, uint64_t length);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "netfmt/dump/dump_block.h"
 #include "netfmt/text.h"
 
@@ -64,19 +65,47 @@ static netfmt_dump_status read_more(netfmt_dump_reader *reader, uint64_t wanted)
     return NETFMT_DUMP_OK;
 }
 
-// After NETFMT_DUMP_CUT, `payload` is as much of it as there is.
-static netfmt_dump_status read_block(netfmt_dump_reader *reader) {
+static netfmt_dump_status read_head(netfmt_dump_reader *reader, uint64_t *length, uint64_t *check) {
     netfmt_buffer *block = &reader->block;
     block->count = 0;
     reader->payload = (netfmt_reader){0};
-    netfmt_dump_status status = read_more(reader, NETFMT_BLOCK_HEAD_SIZE);
+    const netfmt_dump_status status = read_more(reader, NETFMT_BLOCK_HEAD_SIZE);
     if (status != NETFMT_DUMP_OK) return status;
-    const uint64_t check = netfmt_dump_checksum(block->items, NETFMT_BLOCK_CHECK_AT, reader->mark.checksum);
-    if (check != netfmt_load_fixed(block->items + NETFMT_BLOCK_CHECK_AT, NETFMT_BLOCK_CHECKSUM_SIZE))
+    *check = netfmt_dump_checksum(block->items, NETFMT_BLOCK_CHECK_AT, reader->mark.checksum);
+    if (*check != netfmt_load_fixed(block->items + NETFMT_BLOCK_CHECK_AT, NETFMT_BLOCK_CHECKSUM_SIZE))
         return NETFMT_DUMP_DAMAGED;
     reader->tag = block->items[0];
-    const uint64_t length = netfmt_load_fixed(block->items + 1, NETFMT_BLOCK_LENGTH_SIZE);
+    *length = netfmt_load_fixed(block->items + 1, NETFMT_BLOCK_LENGTH_SIZE);
+    return NETFMT_DUMP_OK;
+}
 
+bool netfmt_dump_seek(netfmt_dump_reader *reader, netfmt_dump_mark mark) {
+    reader->mark = mark;
+    reader->answers_given = mark.answers;
+    reader->payload = (netfmt_reader){0};
+    reader->cut = false;
+    return fseeko(reader->file, (off_t)mark.length, SEEK_SET) == 0;
+}
+
+bool netfmt_dump_skip_to(netfmt_dump_reader *reader, uint64_t length) {
+    for (uint64_t payload = 0, check = 0; payload == 0 || reader->mark.length < length;) {
+        if (read_head(reader, &payload, &check) != NETFMT_DUMP_OK || reader->tag != NETFMT_BLOCK_ANSWERS ||
+            payload > INT64_MAX || fseeko(reader->file, (off_t)payload, SEEK_CUR) != 0 ||
+            read_more(reader, NETFMT_BLOCK_CHECKSUM_SIZE) != NETFMT_DUMP_OK)
+            return false;
+        reader->mark.checksum =
+            netfmt_load_fixed(reader->block.items + NETFMT_BLOCK_HEAD_SIZE, NETFMT_BLOCK_CHECKSUM_SIZE);
+        reader->mark.length += reader->block.count + payload;
+    }
+    return true;
+}
+
+// After NETFMT_DUMP_CUT, `payload` is as much of it as there is.
+static netfmt_dump_status read_block(netfmt_dump_reader *reader) {
+    netfmt_buffer *block = &reader->block;
+    uint64_t length = 0, check = 0;
+    netfmt_dump_status status = read_head(reader, &length, &check);
+    if (status != NETFMT_DUMP_OK) return status;
     block->count = 0;
     status = read_more(reader, length);
     const size_t present = block->count;

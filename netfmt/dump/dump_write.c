@@ -155,8 +155,7 @@ netfmt_dump_writer *netfmt_dump_create(const char *path, const netfmt_dump_heade
     return NULL;
 }
 
-static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mark mark, netfmt_answer_visitor *visit,
-                   void *context, netfmt_buffer *error) {
+static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mark mark, netfmt_buffer *error) {
     netfmt_dump_header header;
     if (netfmt_dump_read_header(reader, &header, error) != NETFMT_DUMP_OK) return false;
     if (header.run_id != mark.run_id) {
@@ -171,7 +170,6 @@ static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mar
             netfmt_put_format(error, "; the checkpoint needs its first %" PRIu64, mark.answers);
             return false;
         }
-        if (visit) visit(context, answer);
     }
     const netfmt_dump_mark found = netfmt_dump_mark_of(reader);
     if (found.answers == mark.answers && found.length == mark.length && found.checksum == mark.checksum) return true;
@@ -180,11 +178,34 @@ static bool verify(netfmt_dump_reader *reader, const char *path, netfmt_dump_mar
     return false;
 }
 
+bool netfmt_dump_verify(const char *path, netfmt_dump_mark mark, netfmt_buffer *error) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        netfmt_put_format(error, "cannot open the dump %s: %s", path, strerror(errno));
+        return false;
+    }
+    netfmt_dump_reader *reader = netfmt_dump_reader_new(file, path);
+    const bool is_verified = verify(reader, path, mark, error);
+    netfmt_dump_reader_free(reader);
+    (void)fclose(file);
+    return is_verified;
+}
+
+// Another run may have taken its place since it was verified.
+static bool ends_at(netfmt_dump_writer *writer, netfmt_dump_mark mark, netfmt_buffer *error) {
+    uint8_t stored[NETFMT_BLOCK_CHECKSUM_SIZE];
+    if (pread(fileno(writer->file), stored, sizeof stored, (off_t)(mark.length - sizeof stored)) == sizeof stored &&
+        netfmt_load_fixed(stored, sizeof stored) == mark.checksum)
+        return true;
+    netfmt_put_format(error, "%s has changed while it was being read", writer->path);
+    return false;
+}
+
 // A kill or an error leaves answers past the mark that no checkpoint counts, and the resumed run finds them again.
 // A run that stops in good order has saved all its answers, but for the best ones so far.
 static bool is_latest(netfmt_dump_reader *reader, const char *path, netfmt_dump_mark mark, netfmt_buffer *error) {
     netfmt_buffer problem = {0};
-    netfmt_dump_status status = NETFMT_DUMP_OK;
+    netfmt_dump_status status = netfmt_dump_seek(reader, mark) ? NETFMT_DUMP_OK : NETFMT_DUMP_CUT;
     for (netfmt_bytes answer; status == NETFMT_DUMP_OK;) status = netfmt_dump_read_answer(reader, &answer, &problem);
     if (status == NETFMT_DUMP_UNREADABLE) netfmt_put(error, problem.items, problem.count);
     free(problem.items);
@@ -204,15 +225,14 @@ static bool is_latest(netfmt_dump_reader *reader, const char *path, netfmt_dump_
     return false;
 }
 
-netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite,
-                                       netfmt_answer_visitor *visit, void *context, netfmt_buffer *error) {
+netfmt_dump_writer *netfmt_dump_reopen(const char *path, netfmt_dump_mark mark, bool overwrite, netfmt_buffer *error) {
     netfmt_dump_writer *writer = open_writer(path, O_RDWR, error);
     if (!writer) return NULL;
     // Unbuffered, so that closing the stream has no reading ahead to undo.
     (void)setvbuf(writer->file, NULL, _IONBF, 0);
     netfmt_dump_reader *reader = netfmt_dump_reader_new(writer->file, path);
-    const bool verified = lock(writer, error) && verify(reader, path, mark, visit, context, error) &&
-                          (overwrite || is_latest(reader, path, mark, error));
+    const bool verified =
+        lock(writer, error) && ends_at(writer, mark, error) && (overwrite || is_latest(reader, path, mark, error));
     netfmt_dump_reader_free(reader);
     if (verified) {
         const int descriptor = fileno(writer->file);

@@ -43,6 +43,30 @@ sums=$(for n in {1..6}; do echo "{:$n,$((500000500000 - n * (n - 1) / 2))}"; don
 expect_output "$sums" "$amno" show six.dump --sort
 expect_output "$sums" "$amno" show again/six.dump --sort
 
+# Each rank wrote its own part. Damage there is found, whichever rank reads it, before any file is changed.
+AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --force --checkpoint six
+cp six whole
+printf 'damage' | dd of=six bs=1 seek=1000000 conv=notrunc status=none
+for run in "$amno" 'on_ranks 3'; do
+    expect_status 1 $run --resume six
+    expect_contains stderr 'the checkpoint six is damaged'
+done
+leg 3 2 200 --resume whole --checkpoint copy --time-limit 0.01
+leg 0 1 200 --resume <(cat copy) --checkpoint piped -o six.dump
+expect_output "$sums" "$amno" show six.dump --sort
+
+# The ranks read a long dump back together. With so small a radius, repeats also take two steps to their owners.
+twice='{: x%300000 ? x=1..600000}'
+AMNO_TEST_STOP_AFTER=200000 leg 3 1 200 large.flg -q "$twice" -o twice.dump --checkpoint twice
+is_larger twice.dump 600000 || fail "the first leg wrote only $(size_of twice.dump) bytes"
+cp twice.dump whole
+printf 'damage' | dd of=twice.dump bs=1 seek=500000 conv=notrunc status=none
+expect_status 1 on_ranks 3 --resume twice
+expect_contains stderr 'twice.dump is damaged after'
+cp whole twice.dump
+leg 0 7 200 --resume twice --radius 1
+"$amno" show twice.dump --order-by 1 --format csv | cmp - <(seq 0 299999)
+
 start_job 0 large.flg -q Stuck -j 1 --count --all --checkpoint unasked --time-limit 100
 await test -e unasked
 first=$(stat -c %i unasked)

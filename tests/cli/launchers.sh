@@ -62,7 +62,7 @@ refused SLURM_STEP_NUM_TASKS=4 PMI_RANK=0 PMI_SIZE=1 PMI_JOBID=1.0
 expect_status 2 env SLURM_STEP_NUM_TASKS=4 "$amno" three.flg
 expect_contains stderr "srun --mpi=$type"
 expect_status 0 "$amno" submit three.flg -o new.dump --dry-run
-expect_contains stdout "srun --mpi=$type "
+expect_contains stdout "SLURM_MPI_TYPE=$type"
 
 # advised TEXT VARIABLES...: hwloc takes the made-up host for this one, so the process has one of its many cores.
 advised() {

@@ -97,6 +97,6 @@ expect_contains stderr 'memory limit'
 many=(timeout -k 5 200 "$amno" endless.flg -q '{: 1..1000000000000}' --memory-limit "$limit")
 expect_status 3 "${many[@]}" --count
 expect_contains stderr '--all needs none'
-expect_status 3 "${many[@]}" --all --sort
-expect_contains stderr 'the answers that are to be sorted'
+TMPDIR=missing expect_status 3 "${many[@]}" --all --sort
+expect_contains stderr 'the answers that are to be sorted, and missing (TMPDIR) cannot take them'
 LC_ALL=C sort -c stdout

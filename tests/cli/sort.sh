@@ -1,5 +1,5 @@
 #!/bin/bash
-# --sort -n N gives the first N of all the sorted answers, and keeps about N.
+# --sort -n N gives the first N of all the sorted answers, and keeps about N. Others go to disk if they must.
 source "$(dirname "$0")/../support/helpers.sh"
 source "$root/tests/support/stopping.sh"
 cd "$scratch"
@@ -34,8 +34,21 @@ expect_contains stderr 'there may be more answers'
 
 # Each answer here comes before all earlier ones. A sanitizer's own memory would count towards the limit.
 if [[ -z ${AMNO_SANITIZE-} ]]; then
-    expect_status 3 one_worker numbers.flg -q Falling --sort --memory-limit 30M
-    expect_output $'{:1000000}\n{:1000001}' one_worker numbers.flg -q Falling --sort -n 2 --memory-limit 30M
+    TMPDIR=missing expect_status 3 one_worker numbers.flg -q Falling --sort --memory-limit 30M
+    TMPDIR=missing expect_output $'{:1000000}\n{:1000001}' one_worker numbers.flg -q Falling --sort -n 2 --memory-limit 30M
+
+    # Each answer comes twice, too far apart to be remembered.
+    seq -f '{:%.0f}' 1000000 1999999 >rising
+    for run in one_worker three_ranks; do
+        for order in --sort --order-by=1; do
+            $run numbers.flg -q 'Falling | Falling' $order --memory-limit 40M --stats-json stats.json | cmp - rising
+            expect_equal "$run: the summary of $order" '(1000000, True)' \
+                "$(statistic 's["answers"], max(r["peak_memory_bytes"] for r in s["ranks"]) < 44 << 20')"
+        done
+    done
+    one_worker numbers.flg -q Falling --all -o falling.dump
+    "$amno" show falling.dump --sort --memory-limit 10M | cmp - rising
+    TMPDIR=missing expect_status 1 "$amno" show falling.dump --sort --memory-limit 10M
 fi
 
 # A dump that took two legs.

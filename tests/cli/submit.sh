@@ -88,7 +88,7 @@ for time in 1.5 1: :1 1:2:3:4 1-2-3 1:2-3 1-2:3:4:5 -5 '1 ' 2w 0m 99999999999999
 done
 
 SLURM_MPI_TYPE=pmix_v4 "$amno" submit show -o new.dump
-expect_contains job "srun --mpi=pmix_v4 "
+expect_contains job SLURM_MPI_TYPE=pmix_v4
 
 # A job inherits the user's settings, and nothing of the job or task that submits it.
 outer=(SLURM_MEM_PER_NODE=100 SLURM_NTASKS=8 SLURM_RESTART_COUNT=1 SLURM_CPU_BIND=mask_cpu:1 SRUN_CPUS_PER_TASK=9

@@ -1,4 +1,5 @@
 // Sends a message and a broadcast of each given length between three ranks, and checks every byte. pieces.sh runs it.
+#include "engine/cluster/collective.h"
 #include "engine/cluster/transport.h"
 
 #include <stdio.h>

@@ -43,12 +43,14 @@ static double rate_in(const char *variable) {
     return strtod(text, NULL);
 }
 
+static const double COPIED_BYTE_SECONDS = 0.5e-9; // assumed
+
 // The rate for a byte covers packing and unpacking, and each end pays half.
 static double cost_of_work(const engine_worker *worker, const rates *rate) {
     const engine_counters *counters = engine_worker_counters(worker);
     return (double)counters->substitutions * rate->substitution +
-           (double)(counters->bytes_packed + counters->bytes_unpacked + counters->look_bytes + counters->letter_bytes) *
-               rate->packed_byte / 2;
+           (double)(counters->bytes_packed + counters->bytes_unpacked + counters->look_bytes) * rate->packed_byte / 2 +
+           (double)counters->letter_bytes * COPIED_BYTE_SECONDS;
 }
 
 static double cost_of_messages(const engine_transport *transport, const rates *rate) {

@@ -148,6 +148,10 @@ static void every_change_of_a_byte_is_noticed(void **state) {
     free(bytes.items);
 }
 
+static netfmt_dump_writer *reopen(netfmt_dump_mark mark, bool overwrite) {
+    return netfmt_dump_verify(path, mark, &error) ? netfmt_dump_reopen(path, mark, overwrite, &error) : NULL;
+}
+
 static void reopening_cuts_back_to_the_mark(void **state) {
     (void)state;
     const uint64_t sizes[] = {0, 1, 100000};
@@ -159,11 +163,9 @@ static void reopening_cuts_back_to_the_mark(void **state) {
         add_range(writer, sizes[i], sizes[i] + 50);
         assert_true(netfmt_dump_close(writer, i % 2 ? &finished : NULL, &error));
 
-        uint64_t seen = 0;
-        writer = netfmt_dump_reopen(path, mark, true, count_in_order, &seen, &error);
+        writer = reopen(mark, true);
         assert_non_null(writer);
-        assert_int_equal(seen, sizes[i]);
-        add_range(writer, seen, seen + 2);
+        add_range(writer, sizes[i], sizes[i] + 2);
         assert_true(netfmt_dump_close(writer, &finished, &error));
         expect_closed_with(sizes[i] + 2);
     }
@@ -171,7 +173,7 @@ static void reopening_cuts_back_to_the_mark(void **state) {
 
 static void expect_no_reopening(netfmt_dump_mark mark, const uint8_t *data, size_t length) {
     replace_contents(data, length);
-    assert_null(netfmt_dump_reopen(path, mark, false, NULL, NULL, &error));
+    assert_null(reopen(mark, false));
     netfmt_buffer after = contents();
     assert_int_equal(netfmt_compare_bytes(netfmt_bytes_of(&after), (netfmt_bytes){data, length}), 0);
     free(after.items);
@@ -200,7 +202,7 @@ static void reopening_leaves_a_wrong_file_alone(void **state) {
 static void expect_reopening(netfmt_dump_mark mark, bool is_latest) {
     netfmt_buffer bytes = contents();
     if (is_latest) {
-        netfmt_dump_writer *writer = netfmt_dump_reopen(path, mark, false, NULL, NULL, &error);
+        netfmt_dump_writer *writer = reopen(mark, false);
         assert_non_null(writer);
         assert_true(netfmt_dump_close(writer, NULL, &error));
     } else {
@@ -254,7 +256,7 @@ static void a_file_in_the_way_is_kept(void **state) {
     assert_true(netfmt_dump_sync(writer, &mark, &error));
     assert_null(create(path, true));
     expect_error("another run is writing");
-    assert_null(netfmt_dump_reopen(path, mark, false, NULL, NULL, &error));
+    assert_null(reopen(mark, false));
     expect_error("another run is writing");
     assert_true(netfmt_dump_close(writer, &finished, &error));
     assert_null(create(path, false));

@@ -15,17 +15,23 @@ static void fill_hosts_in_turn(uint32_t count, uint32_t per_host) {
     for (uint32_t rank = 0; rank < count; rank++) hosts[rank] = rank - rank % per_host;
 }
 
+// As a rank gets it from rank 0.
 static sched_position locate(uint32_t rank, uint32_t count, uint32_t radius) {
-    sched_position position;
-    assert_true(sched_locate(&position, rank, hosts, count, radius));
+    sched_position *all = sched_locate_all(hosts, count, radius);
+    netfmt_buffer sent = {0};
+    sched_put_position(&sent, &all[rank]);
+    for (uint32_t i = 0; i < count; i++) sched_position_free(&all[i]);
+    netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&sent));
+    const sched_position position = sched_get_position(&reader);
+    assert_true(!reader.failed && netfmt_remaining(&reader) == 0);
+    free(sent.items);
+    free(all);
     return position;
 }
 
 static void check_tree(uint32_t count, uint32_t radius) {
-    sched_position *all = calloc(count, sizeof *all);
-    assert_non_null(all);
+    sched_position *all = sched_locate_all(hosts, count, radius);
     uint32_t edges = 0, helped[MOST_RANKS] = {0};
-    for (uint32_t rank = 0; rank < count; rank++) all[rank] = locate(rank, count, radius);
     for (uint32_t rank = 0; rank < count; rank++) {
         const sched_position *own = &all[rank];
         assert_true((own->root > rank ? own->root - rank : rank - own->root) <= radius);

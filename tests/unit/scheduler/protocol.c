@@ -186,14 +186,16 @@ static void set_up(cluster *all, uint64_t seed) {
     const uint32_t radius = 1 + below(all, 4), host_count = 1 + below(all, all->size);
     uint32_t hosts[MOST_RANKS];
     for (uint32_t i = 0; i < all->size; i++) hosts[i] = i % host_count;
+    sched_position *positions = sched_locate_all(hosts, all->size, radius);
     for (uint32_t i = 0; i < all->size; i++) {
         node *self = &all->nodes[i];
         self->all = all;
-        assert_true(sched_locate(&self->position, i, hosts, all->size, radius));
+        self->position = positions[i];
         const sched_outlet outlet = {send_control, self};
         self->balancer = sched_balancer_new(&self->position, outlet);
         self->termination = sched_termination_new(&self->position, outlet, all->saves_on_stop, 1e-3);
     }
+    free(positions);
     all->total = all->nodes[0].units = below(all, 300);
 }
 

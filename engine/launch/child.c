@@ -1,0 +1,87 @@
+#include "engine/launch/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 1 << 16, NOT_RUN = 127, SIGNALLED = 128 };
+
+void engine_add_word(engine_words *words, const char *format, ...) {
+    char *word = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&word, format, arguments);
+    va_end(arguments);
+    if (length < 0) netfmt_out_of_memory();
+    netfmt_put(words, word, (size_t)length + 1);
+    free(word);
+}
+
+void engine_add_words(engine_words *words, const char *const *list) {
+    for (; *list; list++) netfmt_put(words, *list, strlen(*list) + 1);
+}
+
+static _Noreturn void become(char *const *arguments, int output, bool is_quiet) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM, 0UL, 0UL, 0UL);
+    signal(SIGPIPE, SIG_DFL);
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    if (is_quiet) dup2(nothing, STDERR_FILENO);
+    execvp(arguments[0], arguments);
+    dprintf(STDERR_FILENO, "amno: error: cannot run %s: %s\n", arguments[0], strerror(errno));
+    _exit(NOT_RUN);
+}
+
+bool engine_child_start(engine_child *child, const engine_words *command, bool is_quiet, netfmt_buffer *error) {
+    NETFMT_VECTOR(char *) arguments = {0};
+    for (size_t at = 0; at < command->count; at += strlen((char *)command->items + at) + 1)
+        NETFMT_PUSH(arguments, (char *)command->items + at);
+    NETFMT_PUSH(arguments, NULL);
+    int ends[2] = {-1, -1};
+    const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) become(arguments.items, ends[1], is_quiet);
+    if (pid < 0) netfmt_put_format(error, "cannot run %s: %s", (const char *)command->items, strerror(errno));
+    free((void *)arguments.items);
+    close(ends[1]);
+    child->pid = pid;
+    child->output = ends[0];
+    if (pid < 0) engine_child_reap(child);
+    return pid > 0;
+}
+
+bool engine_child_read(const engine_child *child, double seconds, netfmt_buffer *text) {
+    if (poll(&(struct pollfd){child->output, POLLIN, 0}, 1, (int)(1e3 * seconds)) <= 0) return true;
+    NETFMT_RESERVE(*text, READ_BYTES);
+    const ssize_t length = read(child->output, text->items + text->count, READ_BYTES);
+    if (length > 0) text->count += (size_t)length;
+    return length > 0;
+}
+
+// It is not yet reaped, so that its number cannot pass to another process.
+bool engine_child_has_ended(const engine_child *child) {
+    siginfo_t found = {0};
+    return waitid(P_PID, (id_t)child->pid, &found, WEXITED | WNOHANG | WNOWAIT) != 0 || found.si_pid != 0;
+}
+
+int engine_child_reap(engine_child *child) {
+    int status = 0;
+    if (child->pid > 0) {
+        kill(-child->pid, SIGKILL);
+        kill(child->pid, SIGKILL); // it may not yet have its session
+        waitpid(child->pid, &status, 0);
+    }
+    if (child->output > 0) close(child->output);
+    if (child->input_path) unlink(child->input_path);
+    free(child->input_path);
+    *child = (engine_child){0};
+    return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
