@@ -64,6 +64,11 @@ amno_add_test(generated faults bash tests/compare/faults.sh $<TARGET_FILE:compar
 
 amno_add_test(generated datalog python3 tests/datalog/agree.py $<TARGET_FILE:amno> --seeds 200)
 
+add_executable(scale scale/main.c scale/work.c)
+target_link_libraries(scale PRIVATE strict engine m)
+amno_add_test(protocol scale bash tests/scale/check.sh $<TARGET_FILE:scale>)
+amno_add_test(protocol spin bash tests/protocol/check.sh)
+
 add_executable(pieces long/pieces.c)
 target_link_libraries(pieces PRIVATE strict engine)
 amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)

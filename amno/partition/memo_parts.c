@@ -14,6 +14,7 @@
 
 enum {
     LARGE_WORK = 1 << 17,
+    CELLS_FOR_A_SUBSTITUTION = 8,
     LARGE_COUNT = 1 << 13,
     WIDE_FRONTIER = 1 << 10,
     WIDE_TIE = 1 << 8,
@@ -83,7 +84,9 @@ size_t amno_size_of_large_generator(const amno_machine *machine) {
     if (!amno_is_in_generator(machine) || amno_newest_generator(evaluation)->is_attended) return 0;
     // Each part has to unpack all the consumers.
     const size_t cells = evaluation->images.count - amno_newest_generator(evaluation)->image_base;
-    if ((!is_tested && work_of_leader(machine) < LARGE_WORK + cells) || !can_be_partitioned(machine)) return 0;
+    if ((!is_tested && work_of_leader(machine) < LARGE_WORK + cells / CELLS_FOR_A_SUBSTITUTION) ||
+        !can_be_partitioned(machine))
+        return 0;
     uint64_t count = 0;
     const size_t bytes = bytes_of_answers(evaluation, &count);
     return is_tested || count >= LARGE_COUNT ? bytes : 0;

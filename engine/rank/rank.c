@@ -20,7 +20,7 @@ enum {
 
 // In seconds.
 static const double REPORT_INTERVAL = 0.25, LIMIT_REPORT_INTERVAL = 0.01, TRANSFER_REST = 5e-6, LONE_QUIET = 1e9;
-static const double BACKLOG_REST = 0.005;
+static const double BACKLOG_REST = 0.005, POST_REST = 100e-6;
 
 // Reports and hints flow for as long as the job runs, and wait for no answer, so they must not keep ranks polling
 // quickly.
@@ -340,6 +340,7 @@ bool engine_rank_step(engine_rank *rank, double *rest) {
     if (rank->is_active || has_moved) rank->last_activity = now;
     const double quiet = rank->is_alone ? LONE_QUIET : now - rank->last_activity;
     *rest = rank->takes_turns ? engine_turn_after(quiet, state.counts.holders > 0) : engine_rest_after(quiet);
+    if (rank->relay.post.waiting > 0) *rest = fmin(*rest, POST_REST);
     if (engine_transport_is_arriving(rank->transport)) *rest = fmin(*rest, TRANSFER_REST);
     if (engine_backlog_count(rank->backlog) > 0) *rest = fmin(*rest, BACKLOG_REST);
     if (is_urgent) *rest = 0;

@@ -2,17 +2,18 @@
 
 #include "engine/base/clock.h"
 
-#include <endian.h>
 #include <stdlib.h>
 
 enum { ROOM = 1 << 19, MOST_PENDING_UPWARD = 2 }; // bytes, and messages
 
 void engine_relay_init(engine_relay *relay) {
+    relay->post = (engine_post){.transport = relay->transport, relay->filter.world.size};
     relay->noted = engine_answer_set_new(1, NULL);
     relay->best_version = atomic_load(&relay->pool->best_version); // every rank starts with the same
 }
 
 void engine_relay_free(engine_relay *relay) {
+    engine_post_free(&relay->post);
     engine_router_free(&relay->router);
     engine_sorter_free(&relay->sorter);
     free(relay->results.items);
@@ -54,13 +55,7 @@ void engine_relay_receive(engine_relay *relay, engine_letter *letter, double now
     if (letter->channel == ENGINE_NOTES) {
         hear_notes(relay, letter);
     } else if (letter->channel == ENGINE_LETTERS) {
-        uint32_t label = 0;
-        letter->content.count -= sizeof label;
-        memcpy(&label, letter->content.items + letter->content.count, sizeof label);
-        label = le32toh(label);
-        engine_worker_pool_post(relay->pool,
-                                (engine_mail_item){{relay->pool->rank, label >> 1}, label & 1, letter->content});
-        letter->content = (netfmt_buffer){0};
+        engine_post_deliver(relay->pool, &letter->content);
     } else if (letter->channel == ENGINE_CANDIDATES || letter->channel == ENGINE_FAR_CANDIDATES) {
         engine_answer_filter_pass(&relay->filter, netfmt_bytes_of(&letter->content));
         engine_router_take(&relay->router, &relay->filter.candidates, now);
@@ -94,21 +89,6 @@ static void send_notes(engine_relay *relay) {
     }
     relay->notes.count = 0;
     if (upward.count > 0) engine_transport_send(relay->transport, relay->position->parent, ENGINE_NOTES, &upward);
-}
-
-// A letter may be large, so its label goes at the end.
-static void send_letters(engine_relay *relay) {
-    for (size_t i = 0; i < relay->outbox.count; i++) {
-        engine_mail_item *item = &relay->outbox.items[i];
-        const uint32_t label = htole32(item->to.worker << 1 | item->is_about_fork);
-        if (item->bytes.capacity < item->bytes.count + sizeof label) {
-            item->bytes.capacity = item->bytes.count + sizeof label;
-            item->bytes.items = netfmt_reallocate(item->bytes.items, item->bytes.capacity, 1);
-        }
-        netfmt_put(&item->bytes, &label, sizeof label);
-        engine_transport_send(relay->transport, item->to.rank, ENGINE_LETTERS, &item->bytes);
-    }
-    relay->outbox.count = 0;
 }
 
 static void spread_best(engine_relay *relay) {
@@ -168,7 +148,7 @@ engine_worker_pool_state engine_relay_send(engine_relay *relay, double now) {
                                    engine_router_has_room(&relay->router) ? &relay->candidates : NULL);
     relay->intake = 0;
     send_notes(relay);
-    send_letters(relay);
+    engine_post_send(&relay->post, &relay->outbox, now);
     if (pool.best_version != relay->best_version) spread_best(relay);
     engine_router_take(&relay->router, &relay->candidates, now);
     engine_router_send(&relay->router, now, pool.running > 0);
@@ -182,5 +162,6 @@ bool engine_relay_is_empty(const engine_relay *relay) {
     for (engine_channel channel = ENGINE_CANDIDATES; channel < ENGINE_CHANNEL_COUNT; channel++) {
         if (engine_transport_traffic(relay->transport, channel)->pending > 0) return false;
     }
-    return relay->results.count + relay->saved.count == 0 && engine_router_is_empty(&relay->router);
+    return relay->results.count + relay->saved.count + relay->post.waiting == 0 &&
+           engine_router_is_empty(&relay->router);
 }

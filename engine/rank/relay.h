@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/rank/coordinator.h"
+#include "engine/rank/post.h"
 #include "engine/rank/router.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     netfmt_buffer results, saved, notes; // to go on
     netfmt_buffer candidates;            // as the pool gave them
     engine_mail outbox;
+    engine_post post;
 
     engine_answer_set *noted;
     uint64_t best_version, heard_version; // the last that was sent on; the last that came from `heard_from`
