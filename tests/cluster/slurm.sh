@@ -93,16 +93,6 @@ for launcher in 'srun --mpi=pmix' 'salloc --mem=1 mpirun'; do
     expect_output 92 "$amno" show inner.dump --count
 done
 
-# A rank that dies ends the job, which is not requeued and keeps its checkpoint.
-job=$("$amno" submit queens*.flg -D N=18 -o killed.dump --nodes 3 -j 1 -- --parsable --nodelist=n1,n2,n3)
-await test -e killed.dump.checkpoint
-victim=$(scontrol listpids "$job.0" | awk '$4 == 0 {print $1}')
-kill -KILL "$victim"
-await has_left "$job"
-expect_job "$job" JobState=FAILED
-expect_job "$job" Restarts=0
-[[ -e killed.dump.checkpoint ]] || fail "the checkpoint is gone"
-
 cd "$scratch"
 mkdir jobs
 cp "$root/jobs/queens.flg" jobs

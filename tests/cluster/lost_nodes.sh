@@ -1,0 +1,57 @@
+#!/bin/bash
+# A submitted job goes on when a rank or a node dies, on a private Slurm of four nodes.
+source "$(dirname "$0")/../support/helpers.sh"
+
+if [[ ! ${SANDBOX-} ]]; then
+    ((EUID == 0)) || skip "Slurm needs root"
+    command -v slurmctld >/dev/null || skip "Slurm is not installed"
+    unshare --net --pid --fork --mount-proc true || skip "namespaces are not allowed here"
+    ASAN_OPTIONS=detect_leaks=0 CPUS=1 SLURMD_TIMEOUT=15 LIMIT=230 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
+    exit
+fi
+export OMPI_MCA_btl=self,tcp
+cd "$scratch"
+
+await() {
+    for _ in {1..1500}; do
+        "$@" && return
+        sleep 0.1
+    done
+    fail "gave up waiting for: $*"$'\n'"$(squeue && sinfo && cat slurm-*.out)"
+}
+has_left() { [[ -z $(squeue --noheader --jobs="$job" --states=PD,CF,R,RQ) && ! -e out.dump.checkpoint ]]; }
+has_answers() { (($("$amno" show out.dump --count 2>/dev/null || true) + 0 > 0)); }
+
+# processes_on NODE: each node has a host name of its own, in this sandbox's process table.
+processes_on() {
+    local process
+    for process in /proc/[0-9]*; do
+        [[ $(nsenter --uts="$process/ns/uts" hostname 2>/dev/null) != "$1" ]] || echo "${process#/proc/}"
+    done
+}
+kill_rank() {
+    local process
+    for process in $(processes_on "$1"); do
+        ! grep -qa -- --leg= "/proc/$process/cmdline" || [[ $(<"/proc/$process/comm") != amno ]] || kill -KILL "$process"
+    done 2>/dev/null
+}
+kill_node() {
+    processes_on "$1" | xargs kill -KILL 2>/dev/null || true
+}
+
+# survive NODES HOW NODE TEXT: the job's log must have the text.
+survive() {
+    job=$("$amno" submit "$root/tests/recovery/jobs.flg" -q Search -D Size=8 --all -o out.dump --nodes "$1" -j 1 \
+        --hang-timeout 4 -- --parsable)
+    await has_answers
+    "$2" "$3"
+    await has_left
+    expect_contains <(cat "slurm-$job.out" && scontrol show job "$job") "$4"
+    expect_status 0 "$amno" show out.dump --sort
+    seq -f '{:%.0f}' 0 15999 | sed p | LC_ALL=C sort | cmp - stdout
+    rm out.dump
+}
+survive 4 kill_rank n2 'resuming on 4 ranks'
+survive 4 kill_node n4 'resuming on 3 ranks'
+# The batch script dies with its node, and Slurm requeues the job.
+survive 2 kill_node n1 Restarts=1
