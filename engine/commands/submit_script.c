@@ -109,7 +109,6 @@ static void put_directives(const engine_options *options, uint64_t minutes, netf
                       "#SBATCH --ntasks-per-node=1\n"
                       "#SBATCH --exclusive\n"
                       "#SBATCH --requeue\n"
-                      "#SBATCH --no-kill\n"
                       "#SBATCH --open-mode=append\n"
                       "#SBATCH --signal=B:USR1@%" PRIu64 "\n",
                       warning_seconds(minutes));

@@ -6,7 +6,7 @@ if [[ ! ${SANDBOX-} ]]; then
     ((EUID == 0)) || skip "Slurm needs root"
     command -v slurmctld >/dev/null || skip "Slurm is not installed"
     unshare --net --pid --fork --mount-proc true || skip "namespaces are not allowed here"
-    ASAN_OPTIONS=detect_leaks=0 CPUS=1 SLURMD_TIMEOUT=15 LIMIT=230 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
+    ASAN_OPTIONS=detect_leaks=0 CPUS=1 SLURMD_TIMEOUT=45 LIMIT=230 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
     exit
 fi
 export OMPI_MCA_btl=self,tcp

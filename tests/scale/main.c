@@ -17,9 +17,9 @@
 enum { RANKS_IN_A_HOST = 32, FREE_BYTES = 8192, BYTE_PRICE = 4, SPARE_IN_A_BUNDLE = 32, CONTROL_BYTES = 24 };
 
 // In seconds. The first four are those that tests/simulator has measured.
-static const double SUBSTITUTION[] = {[SCALE_QUEENS] = 2e-9, [SCALE_UTS] = 8e-9};
-static const double PACKED_BYTE[] = {[SCALE_QUEENS] = 29e-9, [SCALE_UTS] = 8.4e-9};
-static const double POLL = 0.6e-6, MESSAGE_END = 0.6e-6;
+static const double SUBSTITUTION[] = {[SCALE_QUEENS] = 4.6e-9, [SCALE_UTS] = 6.8e-9};
+static const double PACKED_BYTE[] = {[SCALE_QUEENS] = 46e-9, [SCALE_UTS] = 17.3e-9};
+static const double POLL = 0.65e-6, MESSAGE_END = 0.68e-6;
 static const double WAKING = 20e-6, REPORT_INTERVAL = 0.25, USUAL_STRIDE = 2;
 static const double LATENCY[] = {0.3e-6, 2e-6}, BYTE_ON_THE_WAY[] = {0.05e-9, 0.1e-9}; // in a host, and between two
 
