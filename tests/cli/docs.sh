@@ -59,6 +59,10 @@ briefly() {
 launch() {
     case $2 in
     check | analyze | plan | --version | --help) "$@" ;;
+    launch)
+        echo localhost >hosts
+        briefly "${@/#64/3}" --time-limit 1
+        ;;
     show) briefly "$@" ;; # on a slow host, the run that wrote the dump was stopped
     submit)
         "$@"
