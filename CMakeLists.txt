@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(amno VERSION 0.1.0 LANGUAGES C)
+project(amno VERSION 0.2.0 LANGUAGES C)
 
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   message(FATAL_ERROR "amno needs a 64-bit target")
@@ -26,9 +26,10 @@ if(AMNO_SANITIZE)
 endif()
 if(AMNO_SIMULATOR)
   # SimGrid loads the program as a module.
-  add_compile_options(-fPIC -fno-semantic-interposition)
   add_link_options(LINKER:-Bsymbolic)
 endif()
+# The same objects go into the program and into libamno.
+add_compile_options(-fPIC -fno-semantic-interposition)
 include_directories(${PROJECT_SOURCE_DIR})
 
 # Each source folder links this privately.
@@ -38,10 +39,12 @@ target_compile_options(strict INTERFACE
   -Wformat=2 -Wvla -Wundef $<$<BOOL:${AMNO_WERROR}>:-Werror>)
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 add_subdirectory(netfmt)
 add_subdirectory(amno)
 add_subdirectory(scheduler)
 add_subdirectory(engine)
+add_subdirectory(library)
 if(NOT AMNO_SIMULATOR)
   add_subdirectory(packaging)
 endif()

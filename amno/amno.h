@@ -31,8 +31,13 @@ typedef struct {
     bool collect_always;     // for tests: collect at every safe point
     bool compile_at_once;    // for tests: compile each template of a bundle at its first use
     bool partitions_at_once; // for tests: partition every fixpoint that can be, and keep its rounds short
+    bool profiles;           // inline only what would hide little from a sampler
     bool interpret;          // make no native code
     uint32_t hot_after;      // for tests: the arrivals after which code is made native; 0 for the usual number
+    // A trace shows only the calls and elements of the relations that are true here, if it is set; and only so many
+    // levels of calls, unless that is 0.
+    const bool *traced;
+    uint32_t trace_depth;
     // If set, it is told the place and name of each piece of native code, by one thread at a time.
     void (*name_code)(void *context, const void *start, size_t size, netfmt_bytes name);
     void *name_context;
@@ -43,6 +48,8 @@ typedef struct {
 // The grammar must outlive the program, and the program its machines.
 amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options);
 void amno_program_free(amno_program *program);
+// For a thread that netfmt_out_of_memory is ending: the others then do the same, and do not wait for its locks.
+void amno_program_abandon(amno_program *program);
 
 // An image is a grammar's cells and constants in one block without addresses, which processes may share. Its room is
 // for the indexes that they build.
@@ -208,3 +215,33 @@ typedef struct {
 int64_t amno_remembered_bytes(const amno_program *program);
 // What is remembered of this relation of the grammar. No machine may be running.
 amno_table_statistics amno_count_tables(const amno_program *program, uint32_t relation);
+
+// A sampler profiles the machines of one thread.
+typedef struct amno_sampler amno_sampler;
+
+amno_sampler *amno_sampler_new(const amno_program *program);
+void amno_sampler_free(amno_sampler *sampler);
+// The machine may then pause with fuel left.
+void amno_attach_sampler(amno_machine *machine, amno_sampler *sampler);
+// After each pause or slice: how long that took.
+void amno_sampler_add_time(amno_sampler *sampler, double seconds);
+
+// The time spent in a relation on one line; and the calls of it on that line, and their failures. All are estimates.
+typedef struct {
+    uint32_t relation, source, line;
+    double seconds, calls, failures;
+} amno_profile_row;
+
+typedef struct {
+    const uint32_t *relations; // the innermost first
+    size_t count;
+    double seconds;
+} amno_profile_stack;
+
+const amno_profile_row *amno_profile_rows(const amno_sampler *sampler, size_t *count);
+// False past the last.
+bool amno_profile_stack_at(const amno_sampler *sampler, size_t number, amno_profile_stack *stack);
+
+// Appends the calls that the machine is in, a line for each and the innermost first. Returns 0 if it has no net, and
+// else a number that grows with its memory.
+uint64_t amno_put_chain(amno_machine *machine, netfmt_buffer *out);

@@ -7,6 +7,7 @@
 #include "amno/memo/groups.h"
 #include "amno/memo/lifetime.h"
 #include "amno/memo/runaway.h"
+#include "amno/observe/sampler.h"
 #include "amno/operations/normalize.h"
 #include "amno/operations/postpone.h"
 #include "amno/partition/part.h"
@@ -60,6 +61,7 @@ void amno_machine_free(amno_machine *machine) {
     amno_free_events(&machine->events);
     amno_free_scratch(&machine->scratch);
     mpq_clear(machine->bound);
+    free(machine->trace.points.items);
     free(machine->trail.items);
     free(machine->choices);
     free(machine->woken.items);
@@ -83,6 +85,10 @@ static void step(amno_machine *machine) {
     if (goal == AMNO_ABSENT || (machine->forks.live && amno_meet_fork(machine, goal)) ||
         step_with_domains(machine, goal))
         return;
+    if (amno_goal_operation(goal) >= AMNO_FIRST_RELATION && !amno_goal_span(goal)) {
+        machine->observer.begun = amno_goal_operation(goal);
+        machine->observer.begun_at = amno_goal_position(goal);
+    }
     if (amno_goal_operation(goal) == AMNO_FETCH) {
         amno_fetch_rows(machine, goal);
     } else if (amno_is_inner_search(machine, goal)) {
@@ -123,10 +129,12 @@ static bool advance(amno_machine *machine) {
         return true;
     }
     // A routine looks for a stop before it does anything.
-    const bool stops_soon = (machine->program->options.collect_always || machine->descent.misses) &&
-                            amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
+    const bool stops_soon =
+        (machine->program->options.collect_always || machine->descent.misses || machine->observer.is_stepping) &&
+        amno_kind_of_frame(machine->frame) < AMNO_FRAME_SCAN;
     machine->limit = stops_soon ? 0 : (uintptr_t)machine->heap.nursery_end;
-    if (machine->descent.misses) amno_note_steps(machine, AMNO_STEPS_FOR_FUEL); // a safe point may cost nothing
+    if (machine->descent.misses || machine->observer.is_stepping)
+        amno_note_steps(machine, AMNO_STEPS_FOR_FUEL); // a safe point may cost nothing
     switch (amno_kind_of_frame(machine->frame)) {
     case AMNO_FRAME_AGENDA: step(machine); break;
     case AMNO_FRAME_ANSWER:
@@ -191,7 +199,8 @@ static amno_event next_event(amno_machine *machine) {
 
 static amno_event run_slice(amno_machine *machine) {
     amno_event event = next_event(machine);
-    while (event.kind == AMNO_PAUSED && !machine->type_errors.probe_depth && amno_watch_descent(machine)) {
+    while (event.kind == AMNO_PAUSED && !machine->type_errors.probe_depth && !machine->observer.is_stepping &&
+           amno_watch_descent(machine)) {
         const int64_t overdrawn = machine->fuel - 1;
         machine->fuel = 1;
         event = next_event(machine);
@@ -222,7 +231,7 @@ static amno_event run_at_station(amno_machine *machine) {
     return event;
 }
 
-amno_event amno_run(amno_machine *machine, int64_t *fuel) {
+static amno_event run(amno_machine *machine, int64_t *fuel) {
     machine->fuel = *fuel;
     const amno_event event = machine->fork_task.is_on ? amno_run_fork_task(machine, next_event)
                              : machine->station       ? run_at_station(machine)
@@ -230,4 +239,8 @@ amno_event amno_run(amno_machine *machine, int64_t *fuel) {
     if (machine->searches.evaluation) amno_end_slice_of_evaluation(machine);
     *fuel = machine->fuel;
     return event;
+}
+
+amno_event amno_run(amno_machine *machine, int64_t *fuel) {
+    return machine->observer.sampler ? amno_run_sampled(machine, fuel, run) : run(machine, fuel);
 }

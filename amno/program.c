@@ -63,6 +63,23 @@ static bool has_within(const netfmt_relation *relation) {
     return false;
 }
 
+static void list_writers(amno_program *program) {
+    const netfmt_grammar *grammar = program->grammar;
+    for (size_t number = grammar->relations.count; number-- > 0;) {
+        const netfmt_relation *relation = &grammar->relations.items[number];
+        for (uint32_t i = 0; relation->kind == NETFMT_RULES && i < relation->rule_count; i++) {
+            for (const netfmt_element *element = relation->rules[i].elements;
+                 element < relation->rules[i].elements + relation->rules[i].element_count; element++)
+                if (element->kind >= NETFMT_SYSTEM)
+                    *amno_hash_slot(&program->writers, amno_pack_position(element->position) | 1) = number + 1;
+        }
+    }
+}
+
+void amno_program_abandon(amno_program *program) {
+    atomic_store(&program->is_broken, true);
+}
+
 amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options *options) {
     amno_program *program = netfmt_allocate(1, sizeof *program);
     program->grammar = grammar;
@@ -84,6 +101,7 @@ amno_program *amno_program_new(const netfmt_grammar *grammar, const amno_options
     amno_open_memo(program);
     amno_analyse(program);
     amno_mark_remembering_cycles(program);
+    list_writers(program);
     return program;
 }
 
@@ -102,5 +120,6 @@ void amno_program_free(amno_program *program) {
     amno_free_native(program);
     amno_free_memo(program);
     netfmt_arena_free(&program->arena);
+    amno_hash_clear(&program->writers);
     free(program);
 }

@@ -1,5 +1,5 @@
-find_package(Threads REQUIRED)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET GLOBAL libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
@@ -7,12 +7,20 @@ if(AMNO_SIMULATOR)
   list(FILTER sources EXCLUDE REGEX "/engine/base/clock\\.c$")
   list(TRANSFORM sources REPLACE "/engine/rank/driver\\.c$" "/tests/simulator/driver.c")
 endif()
-add_library(engine STATIC ${sources})
+
+# What libamno needs of the engine. None of it calls MPI or hwloc.
+set(local_pattern "/engine/(base/[a-z_]*|worker/[a-z_]*|job/job|output/(answer_filter|answer_set|ranking))\\.c$")
+set(local_sources ${sources})
+list(FILTER local_sources INCLUDE REGEX ${local_pattern})
+list(FILTER sources EXCLUDE REGEX ${local_pattern})
+add_library(engine_local STATIC ${local_sources})
+target_compile_definitions(engine_local PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(engine_local PRIVATE strict m PUBLIC amno_machine scheduler netfmt Threads::Threads)
+
+add_library(engine STATIC ${sources} $<TARGET_OBJECTS:library_objects>)
 # GCC takes MPICH's MPI_STATUSES_IGNORE, which is the address 1, for an array with no room.
 set_source_files_properties(cluster/transport.c PROPERTIES COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
-target_compile_definitions(engine PUBLIC _GNU_SOURCE AMNO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(engine PRIVATE strict m ${CMAKE_DL_LIBS} PUBLIC netfmt Threads::Threads)
-target_link_libraries(engine PUBLIC amno_machine scheduler PkgConfig::HWLOC PkgConfig::JANSSON)
+target_link_libraries(engine PRIVATE strict m ${CMAKE_DL_LIBS} PUBLIC engine_local PkgConfig::HWLOC PkgConfig::JANSSON PkgConfig::EDIT)
 
 if(AMNO_SIMULATOR)
   pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)

@@ -10,7 +10,10 @@
 #include "engine/commands/run.h"
 #include "engine/commands/show.h"
 #include "engine/commands/submit.h"
+#include "engine/commands/test.h"
+#include "engine/commands/why.h"
 #include "engine/job/checkpoint.h"
+#include "engine/prompt/prompt.h"
 #include "netfmt/dump/dump_block.h"
 
 #include <fcntl.h>
@@ -41,6 +44,9 @@ static engine_status act_alone(const engine_options *options, double started) {
     if (options->command == ENGINE_LAUNCH) return engine_launch(options, started);
     if (options->command == ENGINE_SUBMIT) return engine_submit(options);
     if (options->command == ENGINE_PLAN) return engine_plan(options);
+    if (options->command == ENGINE_WHY) return engine_why(options, started);
+    if (options->command == ENGINE_PROMPT) return engine_prompt(options);
+    if (options->command == ENGINE_TEST) return engine_test(options);
     return engine_check(options);
 }
 

@@ -27,12 +27,13 @@ typedef struct {
 
 static void convert(void *data) {
     conversion *task = data;
-    task->digits = mpz_get_str(NULL, 10, task->integer);
+    mpz_get_str(task->digits, 10, task->integer);
 }
 
 static bool put_integer_aside(netfmt_buffer *out, mpz_srcptr integer) {
     netfmt_check_in(mpz_size(integer) * sizeof(mp_limb_t) * PRINTING_SPACE);
     conversion *task = netfmt_allocate(1, sizeof *task);
+    task->digits = netfmt_reallocate_unwatched(NULL, mpz_sizeinbase(integer, 10) + SIGN_AND_TERMINATOR, 1);
     mpz_init_set(task->integer, integer);
     if (!netfmt_run_aside(convert, task)) {
         netfmt_check_in(0);

@@ -4,6 +4,7 @@
 
 #include <gmp.h>
 #include <malloc.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,8 +21,24 @@ struct netfmt_arena_chunk {
     uint64_t words[];
 };
 
+static _Thread_local jmp_buf *rescue;
+
+bool netfmt_try(void (*task)(void *context), void *context) {
+    jmp_buf here;
+    jmp_buf *const outer = rescue;
+    if (setjmp(here)) {
+        rescue = outer;
+        return false;
+    }
+    rescue = &here;
+    task(context);
+    rescue = outer;
+    return true;
+}
+
 void netfmt_out_of_memory(void) {
-    (void)fputs("amno: error: the system has no more memory to give\n", stderr);
+    if (rescue) longjmp(*rescue, 1);
+    (void)fputs(NETFMT_NO_MEMORY_MESSAGE, stderr);
     _Exit(STATUS_INCOMPLETE);
 }
 

@@ -1,6 +1,7 @@
 // Allocation that does not return when the system refuses, and arrays that grow.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Zeroed.
@@ -10,9 +11,13 @@ void *netfmt_reallocate(void *block, size_t count, size_t size);
 void *netfmt_reallocate_unwatched(void *block, size_t count, size_t size);
 void *netfmt_duplicate(const void *block, size_t count, size_t size);
 
+#define NETFMT_NO_MEMORY_MESSAGE "amno: error: the system has no more memory to give\n"
 // Says so on standard error and ends the process with status 3.
 _Noreturn void netfmt_out_of_memory(void);
-// Makes GMP do the same, where it would abort. It must come before any other use of GMP.
+// Does a task in which that call comes back here in place of ending the process. It then gives false, and what the task
+// was changing must not be used again.
+bool netfmt_try(void (*task)(void *context), void *context);
+// Makes GMP call netfmt_out_of_memory, where it would abort. It must come before any other use of GMP.
 void netfmt_allocate_for_gmp(void);
 
 // All zeros is the empty vector; free(vector.items) ends it.

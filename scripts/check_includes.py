@@ -16,12 +16,13 @@ LAYERS = """
     netfmt/flogol/flogol
 
     amno/amno amno/core/ amno/term/ amno/codec/ amno/builtin/ amno/compile/ amno/domain/ amno/operations/ amno/errors/
-    amno/run/ amno/native/ amno/search/ amno/memo/ amno/share/ amno/partition/ amno/explain/ amno/
+    amno/run/ amno/native/ amno/search/ amno/memo/ amno/share/ amno/partition/ amno/explain/
+    amno/observe/ amno/why/ amno/
 
     scheduler/
 
-    engine/base/ engine/cluster/ engine/job/ engine/output/ engine/worker/ engine/rank/ engine/launch/
-    engine/commands/ engine/
+    engine/base/ engine/cluster/ engine/job/ engine/output/ engine/worker/ library/ engine/rank/ engine/launch/
+    engine/prompt/ engine/commands/ engine/
 """.split()
 LARGEST_CIRCLE = 3
 

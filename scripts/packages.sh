@@ -4,10 +4,10 @@
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     openmpi-bin libopenmpi-dev libhwloc-dev
-    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libpcre2-dev libglpk-dev
+    libgmp-dev libxxhash-dev libutf8proc-dev libcsv-dev libjansson-dev libpcre2-dev libedit-dev libglpk-dev
 )
 test_packages=(
-    libcmocka-dev python3 procps graphviz groff-base binutils-x86-64-linux-gnu spin
+    libcmocka-dev python3 procps graphviz groff-base binutils-x86-64-linux-gnu spin zsh
 )
 cluster_packages=(
     slurmd slurmctld slurm-client munge iproute2 util-linux

@@ -52,7 +52,7 @@ add_library(reference_machine STATIC ${reference_sources})
 target_link_libraries(reference_machine PRIVATE strict PkgConfig::PCRE2 PUBLIC netfmt)
 add_executable(reference reference/main.c)
 target_link_libraries(reference PRIVATE strict reference_machine)
-amno_add_test(cases reference bash tests/support/run_cases.sh $<TARGET_FILE:reference> reference tests/cases)
+amno_add_test(cases reference bash tests/support/run_cases.sh $<TARGET_FILE:amno> reference tests/cases)
 
 amno_add_test(jobs independent python3 tests/jobs/independent.py)
 

@@ -65,7 +65,8 @@ static amno_planned_step jump_to(amno_planner *planner, const amno_element *call
     }
     const uint32_t cost = planner->cost;
     planner->cost = 0;
-    return (amno_planned_step){.kind = AMNO_STEP_JUMP, .uses = {arguments, count}, .callee = callee, .cost = cost};
+    return (amno_planned_step){
+        .kind = AMNO_STEP_JUMP, .uses = {arguments, count}, .callee = callee, .cost = cost, .position = call->position};
 }
 
 static void plan_last_call(amno_planner *planner, const amno_element *call, const amno_direction *callee) {
@@ -185,7 +186,11 @@ void amno_plan_return(amno_planner *planner) {
     for (uint32_t i = 0; i < planner->pending_output_count; i++)
         if (planner->pending_outputs[i].hole == NETFMT_NONE)
             results[count++] = amno_value_of(planner, planner->pending_outputs[i].point);
+    const amno_net *rule = planner->rule;
+    const amno_value position = rule->element_count ? rule->elements[rule->element_count - 1].position : 0;
     amno_add_step(planner,
-                  (amno_planned_step){.kind = AMNO_STEP_RETURN, .uses = {results, count}, .cost = planner->cost}, 0);
+                  (amno_planned_step){
+                      .kind = AMNO_STEP_RETURN, .uses = {results, count}, .cost = planner->cost, .position = position},
+                  0);
     amno_note_exit(planner);
 }

@@ -211,10 +211,12 @@ static pending *add_moves(emitter *emit, amno_opcode first, const amno_planned_s
         if (step->used_from[i] != i) NETFMT_PUSH(emit->operands, step->used_from[i]), count++;
     for (uint32_t i = 0; i < step->uses.count; i++)
         if (step->used_from[i] != i) NETFMT_PUSH(emit->operands, (uint16_t)i);
-    pending *added = add_of_family(emit, first, count, step->callee != NULL);
+    pending *added = add_of_family(emit, first, count, true);
     added->instruction.cost = step->cost;
     added->instruction.result_count = (uint16_t)step->uses.count;
     added->site.callee = step->callee;
+    added->site.operation = emit->ir->direction->operation;
+    added->site.position = step->position;
     return added;
 }
 

@@ -102,6 +102,12 @@ static void add_element(builder *build, uint32_t operation, const uint32_t *poin
     NETFMT_PUSH(build->elements, (raw_element){operation, count, first, position});
 }
 
+static bool may_be_slow(const amno_program *program, uint32_t operation) {
+    if (operation >= AMNO_FIRST_RELATION) return program->relations[operation].kind != AMNO_TABLE;
+    return operation > NETFMT_BIT_XOR && operation < NETFMT_SYSTEM_COUNT && operation != NETFMT_WITHIN &&
+           operation != NETFMT_SHIFT_LEFT && operation != NETFMT_SHIFT_RIGHT;
+}
+
 // A rule with a choice is inlined so that its calls can be joined with the caller's. After a recursive call it is not:
 // as a test it goes ahead of that call, and may be what ends the search, but its elements would not.
 static const amno_net *rule_to_inline(const builder *build, const amno_relation *callee) {
@@ -116,6 +122,8 @@ static const amno_net *rule_to_inline(const builder *build, const amno_relation 
         return NULL;
     for (const amno_point *point = rule->points; point < rule->points + rule->point_count; point++)
         if (point->kind == AMNO_CONSTANT && amno_is_compound(point->word) && !point->child_count) return NULL;
+    for (uint32_t i = 0; build->program->options.profiles && !callee->has_choice && i < rule->element_count; i++)
+        if (may_be_slow(build->program, rule->elements[i].operation)) return NULL;
     return rule;
 }
 

@@ -17,8 +17,6 @@ typedef struct {
     NETFMT_VECTOR(amno_notice) notices;
     size_t notices_given;
     amno_hash_map warned;
-    amno_hash_map trace_names;
-    uint64_t trace_epoch; // the collection since which points have kept those names
     netfmt_buffer answer;
     bool has_answer;
 } amno_events;
@@ -32,6 +30,5 @@ static inline void amno_free_events(amno_events *events) {
     amno_drop_notices(events);
     free(events->notices.items);
     amno_hash_clear(&events->warned);
-    amno_hash_clear(&events->trace_names);
     free(events->answer.items);
 }

@@ -8,6 +8,7 @@
 #include "amno/core/domains.h"
 #include "amno/core/events.h"
 #include "amno/core/forks.h"
+#include "amno/core/observer.h"
 #include "amno/core/pool.h"
 #include "amno/core/program.h"
 #include "amno/core/scratch.h"
@@ -131,6 +132,10 @@ struct amno_machine {
     amno_descent descent;
     amno_domains domains;
     amno_events events;
+    amno_observer observer;
+    amno_trace_state trace;
+    amno_answer_hook hook;
+    amno_hash_map *ages; // or NULL; see memo/ages.h
     amno_scratch scratch;
     struct amno_repeat *repeats; // for each operation, or NULL; see builtin/repeats.h
 

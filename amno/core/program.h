@@ -146,8 +146,10 @@ struct amno_program {
     uint32_t operation_count;    // those of `templates` follow these
     bool has_tables;             // some relation `reads_tables`
     bool has_domains;            // some rule has a Within
+    amno_hash_map writers;       // from a position to the relation in which it is written, plus one
     netfmt_interner templates;
     atomic_flag lock;
+    atomic_bool is_broken; // a thread has run out of memory, perhaps with the lock
     netfmt_watch *holders_watch;
     netfmt_arena arena;
     NETFMT_VECTOR(amno_direction *) directions; // all, in the order made
@@ -171,10 +173,21 @@ static inline uint32_t amno_query_operation(const amno_program *program) {
     return AMNO_FIRST_RELATION + program->grammar->query;
 }
 
+// The relation of the grammar that has an element or a rule at this position, or NETFMT_NONE.
+static inline uint32_t amno_writer_of(const amno_program *program, amno_value position) {
+    return (uint32_t)amno_hash_get(&program->writers, position | 1) - 1;
+}
+
+// NULL unless the frame would begin a call.
+static inline const amno_direction *amno_entered_by(amno_value frame) {
+    const amno_instruction *code = amno_frame_code(frame);
+    return code->site && code->site->callee && code->site->callee->code == code ? code->site->callee : NULL;
+}
+
 // Held only to compile or to build an index, each of which happens once.
 static inline void amno_lock(amno_program *program) {
-    while (atomic_flag_test_and_set_explicit(&program->lock, memory_order_acquire)) {
-    }
+    while (atomic_flag_test_and_set_explicit(&program->lock, memory_order_acquire))
+        if (atomic_load_explicit(&program->is_broken, memory_order_relaxed)) netfmt_out_of_memory();
     program->holders_watch = netfmt_set_watch(NULL);
 }
 static inline void amno_unlock(amno_program *program) {

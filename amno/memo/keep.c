@@ -1,6 +1,7 @@
 #include "amno/memo/keep.h"
 
 #include "amno/builtin/builtin.h"
+#include "amno/memo/ages.h"
 #include "amno/memo/best.h"
 #include "amno/memo/intern.h"
 #include "amno/memo/remote.h"
@@ -146,6 +147,8 @@ static const amno_instruction *keep(amno_machine *machine, const amno_instructio
         if (is_known || table->kind == NETFMT_MEMO) {
             if (table->kind == NETFMT_BAG)
                 amno_append_row(open->answers);
+            else if (AMNO_UNLIKELY(machine->ages) && is_known && table->kind == NETFMT_MEMO)
+                amno_add_aged_row(machine, open);
             else
                 amno_offer_next_row(machine, open->answers);
             if (open->newest) amno_queue_call(evaluation, place);

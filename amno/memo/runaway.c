@@ -28,15 +28,14 @@ static uint32_t written_relation(const amno_program *program, uint32_t operation
 
 // NULL unless the frame would begin a call of a named relation that is on a cycle.
 static const amno_direction *called_by(const amno_program *program, amno_value frame) {
-    const amno_instruction *code = amno_frame_code(frame);
-    const amno_direction *direction = code->site ? code->site->callee : NULL;
-    if (!direction || direction->code != code) return NULL;
+    const amno_direction *direction = amno_entered_by(frame);
+    if (!direction) return NULL;
     const amno_relation *relation = &program->relations[direction->operation];
     return relation->kind == AMNO_RULES && relation->on_cycle && !relation->frame_template ? direction : NULL;
 }
 
-static void put_call(const amno_program *program, const amno_direction *direction, amno_value frame,
-                     netfmt_buffer *out) {
+void amno_put_entered_call(const amno_program *program, const amno_direction *direction, amno_value frame,
+                           netfmt_buffer *out) {
     const amno_relation *relation = &program->relations[direction->operation];
     const amno_value *slot = amno_frame_slots(frame);
     bool shows_outputs = false;
@@ -97,7 +96,7 @@ static void warn_of_descent(amno_machine *machine, const amno_direction *directi
     machine->descent.sample = 0;
     if (!text) return;
     netfmt_put_text(text, "the call ");
-    put_call(program, direction, machine->frame, text);
+    amno_put_entered_call(program, direction, machine->frame, text);
     netfmt_put_format(text, " leads to itself, so this search cannot finish; with %s = Memo[…] a call is made once",
                       relation->name);
 }
@@ -116,7 +115,7 @@ bool amno_watch_descent(amno_machine *machine) {
     if (is_large && machine->program->relations[direction->operation].source->parent == NETFMT_NONE) {
         descent->operation = direction->operation;
         descent->last_call.count = 0;
-        put_call(machine->program, direction, machine->frame, &descent->last_call);
+        amno_put_entered_call(machine->program, direction, machine->frame, &descent->last_call);
     }
     // An element that waits may yet cut the recursion short.
     if (amno_newest_blocked(machine) != machine->roots[AMNO_ROOT_BLOCKED]) return false;
@@ -197,7 +196,7 @@ void amno_report_memory(amno_machine *machine) {
     const amno_descent *descent = &machine->descent;
     if (direction && direction->operation == operation) {
         netfmt_put_text(text, ", at the call ");
-        put_call(program, direction, machine->frame, text);
+        amno_put_entered_call(program, direction, machine->frame, text);
     } else if (descent->last_call.count && program->relations[descent->operation].component == relation->component) {
         netfmt_put_text(text, ", after the call ");
         netfmt_put(text, descent->last_call.items, descent->last_call.count);

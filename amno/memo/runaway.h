@@ -9,3 +9,7 @@ bool amno_watch_descent(amno_machine *machine);
 
 // Queues the AMNO_NO_MEMORY event.
 void amno_report_memory(amno_machine *machine);
+
+// For a frame that would begin a call in this direction.
+void amno_put_entered_call(const amno_program *program, const amno_direction *direction, amno_value frame,
+                           netfmt_buffer *out);

@@ -112,7 +112,7 @@ static const void *warm(amno_machine *machine, const amno_instruction *code) {
 static const amno_instruction *run(amno_machine *machine, const amno_instruction *code) {
     const struct amno_native *native = machine->program->native;
     // Native code looks for woken elements only after it has woken some itself, and has fewer safe points.
-    while (!machine->woken.count && !machine->descent.misses) {
+    while (!machine->woken.count && !machine->descent.misses && !machine->observer.is_stepping) {
         const void *start = atomic_load_explicit(&code->native, memory_order_acquire);
         if (!start && !(start = warm(machine, code))) break;
         const uintptr_t next = native->enter(machine, start);

@@ -11,6 +11,8 @@ static inline void amno_backtrack(amno_machine *machine) {
     machine->top = choice->top;
     machine->frame = choice->frame;
     machine->woken.count = 0;
+    if (AMNO_UNLIKELY(machine->trace.points.count))
+        amno_forget_names(&machine->trace, amno_cell_number(machine, machine->top));
     if (AMNO_UNLIKELY(choice <= machine->old_choice)) amno_retreat_heap(machine);
     amno_reset_guard(machine);
 }

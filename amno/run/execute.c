@@ -149,6 +149,7 @@ compute_slowly:
     BRANCH(amno_compute_slowly(machine, code, left, right));
 
 backtrack:
+    machine->observer.failures++;
     if (AMNO_UNLIKELY(machine->choice == machine->choices)) {
         LEND;
         machine->next = AMNO_FAIL;
@@ -158,13 +159,15 @@ backtrack:
     TAKE_BACK;
     PROCEED;
 
-stop_at_call:
-    code--; // to the callee's reentry
+stop_at_jump:
+    machine->observer.stopped_at = code;
+    code = code->target - 1; // the callee's reentry
     frame = amno_new_frame(&top, code, frame);
     memcpy(amno_frame_slots(frame), machine->registers, code->count * sizeof(amno_value));
     goto stop;
 
 stop_at_return:
+    machine->observer.stopped_at = code;
     if (code->result_count) {
         const amno_value results = amno_new_record(&top, code->result_count);
         memcpy(amno_children(results), machine->registers, code->result_count * sizeof(amno_value));

@@ -259,8 +259,9 @@ ALWAYS_INLINE uint64_t divide_by_word(amno_value dividend, const amno_instructio
     }
 #define JUMP(count, names) \
     move_all(machine, names, count); \
-    fuel -= code->cost, code = code->target; \
-    POLL(stop_at_call);
+    fuel -= code->cost; \
+    POLL(stop_at_jump); \
+    code = code->target;
 #define RETURN(count, names) \
     move_all(machine, names, count); \
     fuel -= code->cost; \

@@ -2,6 +2,7 @@
 
 #include "amno/builtin/builtin.h"
 #include "amno/builtin/key_check.h"
+#include "amno/builtin/row_index.h"
 #include "amno/operations/find_elm.h"
 #include "amno/operations/find_rule.h"
 #include "amno/operations/normalize.h"
@@ -73,6 +74,7 @@ static void substitute_rule(amno_machine *machine, amno_value goal) {
         return;
     }
     spend(machine, rule->substitutions);
+    if (machine->program->options.trace && goals != AMNO_NIL) amno_trace_descend(machine, goal);
     if (goals != AMNO_NIL) machine->frame = amno_new_agenda(&machine->top, machine->frame, goals, AMNO_NOT_NORMALIZED);
 }
 
@@ -103,6 +105,9 @@ void amno_begin(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     if (amno_goal_span(goal) == AMNO_POSTED) goal = amno_with_span(&machine->top, goal, 0);
     if (machine->program->options.trace) amno_trace_find_elm(machine, goal);
+    if (machine->program->options.trace && relation->kind == AMNO_TABLE && !amno_goal_span(goal))
+        amno_trace_rows(machine, goal,
+                        amno_count_rows(machine, amno_goal_operation(goal), amno_goal_points(goal), AMNO_TRACED_ROWS));
     if (relation->kind == AMNO_RULES && (relation->stepped || amno_goal_span(goal) || amno_is_probing(machine)))
         substitute_rule(machine, goal);
     else if (amno_goal_operation(goal) == AMNO_EACH)

@@ -192,6 +192,10 @@ void amno_take_answer(amno_machine *machine) {
     const amno_options *options = &machine->program->options;
     const amno_value record = amno_frame_slots(machine->frame)[0], ring = machine->roots[AMNO_ROOT_BLOCKED];
     machine->next = AMNO_FAIL;
+    if (machine->hook.take && (machine->hook.takes_undecided || amno_newest_blocked(machine) == ring)) {
+        machine->hook.take(machine->hook.context, record);
+        return;
+    }
     if (amno_newest_blocked(machine) != ring) {
         for (amno_value waiter = amno_next_waiter(ring); waiter != ring; waiter = amno_next_waiter(waiter))
             amno_report_undecided(machine, amno_goal_position(amno_waiter_goal(waiter)));

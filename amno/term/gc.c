@@ -232,6 +232,21 @@ __attribute__((noinline)) static amno_value *slide(const region *shared, const a
     return to;
 }
 
+// A name does not keep its point alive.
+static void move_names(amno_machine *machine, const region *young) {
+    amno_point_name *names = machine->trace.points.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < machine->trace.points.count; i++) {
+        amno_point_name name = names[i];
+        const uintptr_t address = young->base + name.cell * sizeof(amno_value);
+        if (address >= young->from && !amno_is_marked(young->marks, name.cell)) continue;
+        if (address >= young->from)
+            name.cell = (new_address(young, address) - (uintptr_t)machine->heap.base) / sizeof(amno_value);
+        names[kept++] = name;
+    }
+    machine->trace.points.count = kept;
+}
+
 void amno_compact(amno_machine *machine, size_t capacity) {
     amno_heap *heap = &machine->heap;
     region young = region_of(machine);
@@ -256,6 +271,7 @@ void amno_compact(amno_machine *machine, size_t capacity) {
     machine->frame = moved(&young, machine->frame);
     for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) machine->roots[root] = moved(&young, machine->roots[root]);
     for (size_t i = 0; i < machine->woken.count; i++) machine->woken.items[i] = moved(&young, machine->woken.items[i]);
+    move_names(machine, &young);
     update_old_cells(machine, &young);
     update_choices_and_trail(machine, &young);
     machine->top = heap->base + number_of(&young, young.from);

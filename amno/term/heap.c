@@ -92,7 +92,7 @@ void amno_reset_heap(amno_machine *machine, size_t cells) {
     machine->top = heap->base;
     machine->choice = machine->choices;
     *machine->choice = (amno_choice){.top = heap->base};
-    machine->trail.count = machine->woken.count = 0;
+    machine->trail.count = machine->woken.count = machine->trace.points.count = 0;
     machine->frame = machine->descent.sample = 0;
     for (uint32_t root = 0; root < AMNO_ROOT_COUNT; root++) machine->roots[root] = AMNO_NIL;
     make_all_old(machine);

@@ -29,6 +29,16 @@ static inline void engine_put_note(netfmt_buffer *out, const engine_note *note) 
     netfmt_put_bytes(out, note->content);
 }
 
+static inline bool engine_is_warning(const engine_note *note) {
+    return note->kind == ENGINE_WARNING || note->kind == ENGINE_UNDECIDED;
+}
+
+// Appends a message as the user sees it.
+void engine_put_note_text(netfmt_buffer *out, const netfmt_grammar *grammar, const engine_note *note,
+                          bool quotes_source);
+
+#define ENGINE_UNDECIDED_MESSAGE "amno: some nets stayed undecided, so there may be more answers\n"
+
 static inline engine_note engine_get_note(netfmt_reader *reader) {
     engine_note note = {.kind = (engine_note_kind)netfmt_get_unsigned(reader)};
     note.position.source = (uint32_t)netfmt_get_unsigned(reader);

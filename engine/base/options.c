@@ -29,18 +29,13 @@ static const option_row rows[] = {
 
 typedef struct {
     engine_command command;
-    const char *word, *title, *usage, *help;
+    const char *word, *usage, *help;
 } command_row;
 
 static const command_row commands[] = {
-    {ENGINE_RUN, NULL, "a run", "[options] prog.flg", "run; the same under mpirun and srun"},
-    {ENGINE_RESUME, NULL, "--resume", "[options] --resume FILE", "go on from a checkpoint, on any number of ranks"},
-    {ENGINE_CHECK, "check", "check", "check [options] prog.flg", "compile and report, without running"},
-    {ENGINE_ANALYZE, "analyze", "analyze", "analyze prog.flg [NAME]", "show the rules' dependences, tiers and forks"},
-    {ENGINE_SHOW, "show", "show", "show [options] DUMP", "read, convert or draw a dump"},
-    {ENGINE_LAUNCH, "launch", "launch", "launch [options] prog.flg", "start ranks, and outlive those that die"},
-    {ENGINE_SUBMIT, "submit", "submit", "submit [options] prog.flg", "submit a Slurm job; sbatch options follow --"},
-    {ENGINE_PLAN, "plan", "plan", "plan TASKS.csv --nodes N", "share a batch of runs among nodes"},
+#define X(...) {__VA_ARGS__},
+    ENGINE_COMMANDS(X)
+#undef X
 };
 
 enum {
@@ -183,11 +178,16 @@ static bool take_operand(engine_options *options, const char *word, netfmt_buffe
         options->command = commands[i].command;
         return true;
     }
-    if (options->command == ENGINE_ANALYZE && options->relation) {
-        netfmt_put_format(error, "one name is expected, but both '%s' and '%s' are given", options->relation, word);
+    if (options->command == ENGINE_TEST) {
+        NETFMT_PUSH(options->paths, word);
+        return true;
+    }
+    if (options->relation) {
+        netfmt_put_format(error, "one %s is expected, but both '%s' and '%s' are given",
+                          options->command == ENGINE_WHY ? "pair, in quotes," : "name", options->relation, word);
         return false;
     }
-    if (options->command == ENGINE_ANALYZE && options->file) {
+    if (options->command & (ENGINE_ANALYZE | ENGINE_WHY) && options->file) {
         options->relation = word;
         return true;
     }
@@ -197,6 +197,24 @@ static bool take_operand(engine_options *options, const char *word, netfmt_buffe
     }
     options->file = word;
     return true;
+}
+
+static bool take_option(engine_options *options, const option_row *row, const char *value, netfmt_buffer *error) {
+    if (!store(options, row, value)) {
+        put_wrong_value(error, row, value);
+        return false;
+    }
+    NETFMT_PUSH(options->given, (engine_given_option){row->name, row->kind == FLAG ? NULL : value, row->commands});
+    return true;
+}
+
+bool engine_options_take(engine_options *options, const char *name, const char *value, netfmt_buffer *error) {
+    for (const option_row *row = rows; row < rows + ROW_COUNT; row++) {
+        if (row->commands & options->command && strcmp(row->name, name) == 0)
+            return !value || take_option(options, row, value, error);
+    }
+    netfmt_put_format(error, "there is no option '%s' here", name);
+    return false;
 }
 
 static bool read_words(engine_options *options, int count, char **arguments, netfmt_buffer *error) {
@@ -220,16 +238,12 @@ static bool read_words(engine_options *options, int count, char **arguments, net
         } else if (!row) {
             put_wrong_option(error, code, arguments[place]);
             return false;
-        } else if (store(options, row, optarg)) {
-            const engine_given_option given = {row->name, row->kind == FLAG ? NULL : optarg, row->commands};
-            NETFMT_PUSH(options->given, given);
-        } else {
-            put_wrong_value(error, row, optarg);
+        } else if (!take_option(options, row, optarg, error)) {
             return false;
         }
     }
     for (int i = optind; i < count; i++) {
-        if (options->command & (ENGINE_SUBMIT | ENGINE_LAUNCH)) {
+        if (options->command & (ENGINE_SUBMIT | ENGINE_LAUNCH | ENGINE_TEST)) {
             NETFMT_PUSH(options->passed, arguments[i]);
         } else if (!take_operand(options, arguments[i], error)) {
             return false;
@@ -295,10 +309,10 @@ static bool check_repeats(const engine_options *options, netfmt_buffer *error) {
     return is_sound;
 }
 
-static const command_row *row_of_command(engine_command command) {
+static const char *title_of(engine_command command) {
     const command_row *row = commands;
     while (row->command != command) row++;
-    return row;
+    return row->word ? row->word : command == ENGINE_RUN ? "a run" : "--resume";
 }
 
 bool engine_text_format_of(const char *path, engine_format *format) {
@@ -327,10 +341,13 @@ static const char *conflict_in_answers(const engine_options *options) {
 static const char *conflict_in(const engine_options *options) {
     if (options->resume && options->file) return "--resume needs no program: the checkpoint holds it";
     if (options->command == ENGINE_PLAN) return options->file ? NULL : "no table of tasks is given";
-    if (options->command == ENGINE_ANALYZE) {
+    if (options->command == ENGINE_TEST) return options->paths.count ? NULL : "no file or folder is given";
+    if (options->command == ENGINE_PROMPT) return NULL;
+    if (options->command & (ENGINE_ANALYZE | ENGINE_WHY)) {
         if ((options->format < ENGINE_TEXT || options->format == ENGINE_MODULE) &&
             engine_option_is_given(options, "format"))
-            return "analyze has the formats text, json, dot and svg";
+            return options->command == ENGINE_WHY ? "why has the formats text, json, dot and svg"
+                                                  : "analyze has the formats text, json, dot and svg";
         return options->file ? NULL : "no program is given";
     }
     if (options->command != ENGINE_SHOW && options->format > ENGINE_TEXT && options->format != ENGINE_JSON)
@@ -343,6 +360,7 @@ static const char *conflict_in(const engine_options *options) {
     if (options->improvements && !options->resume && !engine_has_goal(options))
         return "--improvements needs --minimize or --maximize";
     if (options->trace && options->threads > 1) return "--trace runs on one worker: leave out -j";
+    if (options->trace && engine_profiles(options)) return "--trace and --profile exclude each other";
     if (options->command == ENGINE_RESUME && !options->leg != !options->hang_timeout)
         return "--hang-timeout is for launch and submit, which give it to their ranks with --leg";
     if (options->command != ENGINE_RUN) return NULL;
@@ -361,16 +379,16 @@ bool engine_options_parse(engine_options *options, int count, char **arguments, 
     for (int i = 1; i < count; i++) NETFMT_PUSH(options->words, arguments[i]);
     if (!read_words(options, count, arguments, error)) return false;
     if (options->help || options->version) return true;
+    options->trace |= options->trace_only.count || options->trace_depth;
     if (options->command == ENGINE_RUN && options->resume) options->command = ENGINE_RESUME;
     for (size_t i = 0; i < options->given.count; i++) {
         const engine_given_option *given = &options->given.items[i];
         if (options->resume && options->command & (ENGINE_SUBMIT | ENGINE_LAUNCH) && starts_a_run(given)) {
-            netfmt_put_format(error, "--%s does not go with %s --resume", given->name,
-                              row_of_command(options->command)->title);
+            netfmt_put_format(error, "--%s does not go with %s --resume", given->name, title_of(options->command));
             return false;
         }
         if (given->commands & options->command) continue;
-        netfmt_put_format(error, "--%s does not go with %s", given->name, row_of_command(options->command)->title);
+        netfmt_put_format(error, "--%s does not go with %s", given->name, title_of(options->command));
         return false;
     }
     if (!check_repeats(options, error)) return false;
@@ -386,6 +404,7 @@ void engine_options_free(engine_options *options) {
         free(((engine_TEXTS *)field)->items);
     }
     free(options->words.items);
+    free(options->paths.items);
     free(options->passed.items);
     free(options->given.items);
 }
@@ -395,6 +414,13 @@ bool engine_option_is_given(const engine_options *options, const char *name) {
         if (strcmp(options->given.items[i].name, name) == 0) return true;
     }
     return false;
+}
+
+uint32_t engine_depth_of_why(const engine_options *options) {
+    enum { USUAL_DEPTH = 6 };
+    return options->depth                             ? (uint32_t)options->depth
+           : engine_option_is_given(options, "depth") ? UINT32_MAX
+                                                      : USUAL_DEPTH;
 }
 
 netfmt_flogol_request engine_request_of(const engine_options *options) {

@@ -14,12 +14,31 @@ typedef enum {
     ENGINE_PLAN = 1 << 5,
     ENGINE_ANALYZE = 1 << 6,
     ENGINE_LAUNCH = 1 << 7,
+    ENGINE_WHY = 1 << 8,
+    ENGINE_PROMPT = 1 << 9, // its options are those of the library
+    ENGINE_TEST = 1 << 10,
 
-    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_SUBMIT | ENGINE_LAUNCH,
+    ENGINE_COMPILING = ENGINE_RUN | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_SUBMIT | ENGINE_LAUNCH | ENGINE_WHY,
+    ENGINE_READING = ENGINE_COMPILING | ENGINE_PROMPT,
     ENGINE_SEARCHING = ENGINE_RUN | ENGINE_RESUME | ENGINE_SUBMIT | ENGINE_LAUNCH,
+    ENGINE_QUERYING = ENGINE_SEARCHING | ENGINE_PROMPT,
     ENGINE_ANSWERING = ENGINE_SEARCHING | ENGINE_SHOW,
-    ENGINE_ANY_COMMAND = ENGINE_ANSWERING | ENGINE_CHECK | ENGINE_ANALYZE | ENGINE_PLAN,
+    ENGINE_ANY_COMMAND = ENGINE_READING | ENGINE_ANSWERING | ENGINE_PLAN | ENGINE_TEST,
 } engine_command;
+
+// Command, word, usage, help.
+#define ENGINE_COMMANDS(X) \
+    X(ENGINE_RUN, NULL, "[options] prog.flg", "run; the same under mpirun and srun") \
+    X(ENGINE_RESUME, NULL, "[options] --resume FILE", "go on from a checkpoint, on any number of ranks") \
+    X(ENGINE_PROMPT, "prompt", "prompt [prog.flg]", "type definitions and queries") \
+    X(ENGINE_WHY, "why", "why prog.flg [PAIR]", "show how an answer comes about, or why it does not") \
+    X(ENGINE_TEST, "test", "test PATH...", "check programs against the results in their comments") \
+    X(ENGINE_CHECK, "check", "check [options] prog.flg", "compile and report, without running") \
+    X(ENGINE_ANALYZE, "analyze", "analyze prog.flg [NAME]", "show the rules' dependences, tiers and forks") \
+    X(ENGINE_SHOW, "show", "show [options] DUMP", "read, convert or draw a dump") \
+    X(ENGINE_LAUNCH, "launch", "launch [options] prog.flg", "start ranks, and outlive those that die") \
+    X(ENGINE_SUBMIT, "submit", "submit [options] prog.flg", "submit a Slurm job; sbatch options follow --") \
+    X(ENGINE_PLAN, "plan", "plan TASKS.csv --nodes N", "share a batch of runs among nodes")
 
 // In the order of the words of --format. The first are those of netfmt_answer_format.
 typedef enum {
@@ -47,36 +66,37 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
 // Field, letter, name, kind, argument, least, most, commands, help.
 #define ENGINE_OPTIONS(X) \
     X(query, 'q', "query", TEXT, "REL", 0, 0, ENGINE_COMPILING, "run REL in place of QUERY") \
-    X(defines, 'D', "define", BINDINGS, "NAME=REL", 0, 0, ENGINE_COMPILING, "replace a definition of the main file") \
-    X(includes, 'I', "include", TEXTS, "DIR", 0, 0, ENGINE_COMPILING, "look for modules in DIR too") \
-    X(data, 0, "data", BINDINGS, "NAME=FILE", 0, 0, ENGINE_COMPILING, "read the table NAME from FILE") \
-    X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_COMPILING | ENGINE_SHOW | ENGINE_PLAN, \
+    X(defines, 'D', "define", BINDINGS, "NAME=REL", 0, 0, ENGINE_READING, "replace a definition of the main file") \
+    X(includes, 'I', "include", TEXTS, "DIR", 0, 0, ENGINE_READING, "look for modules in DIR too") \
+    X(data, 0, "data", BINDINGS, "NAME=FILE", 0, 0, ENGINE_READING, "read the table NAME from FILE") \
+    X(encoding, 0, "encoding", TEXT, "NAME", 0, 0, ENGINE_READING | ENGINE_SHOW | ENGINE_PLAN, \
       "of sources and tables; for show, of the output (UTF-8)") \
-    X(minimize, 0, "minimize", PLACES, "K[,K...]", 0, 0, ENGINE_SEARCHING, \
+    X(minimize, 0, "minimize", PLACES, "K[,K...]", 0, 0, ENGINE_QUERYING, \
       "give the answer with the least output K; later ones break ties") \
-    X(maximize, 0, "maximize", PLACES, "K[,K...]", 0, 0, ENGINE_SEARCHING, "the same for the greatest") \
+    X(maximize, 0, "maximize", PLACES, "K[,K...]", 0, 0, ENGINE_QUERYING, "the same for the greatest") \
     X(improvements, 0, "improvements", FLAG, "", 0, 0, ENGINE_SEARCHING, "show each better answer on standard error") \
     X(limit, 'n', "limit", NUMBER, "N", 0, INT64_MAX, ENGINE_ANSWERING, \
       "give N answers, with an order the first N; 0 for no limit") \
     X(count, 0, "count", FLAG, "", 0, 0, ENGINE_ANSWERING, "print only the number of answers") \
-    X(all, 0, "all", FLAG, "", 0, 0, ENGINE_SEARCHING, "keep repeated answers; with a goal, give every best answer") \
+    X(all, 0, "all", FLAG, "", 0, 0, ENGINE_QUERYING, "keep repeated answers; with a goal, give every best answer") \
     X(sort, 0, "sort", FLAG, "", 0, 0, ENGINE_ANSWERING, "print at the end, in byte order") \
     X(order_by, 0, "order-by", PLACES, "K[:desc],...", 0, 1, ENGINE_ANSWERING, \
       "print at the end, in standard order of these places") \
     X(format, 0, "format", CHOICE, "flg|jsonl|csv|text|module|dot|svg|json", 0, 0, \
-      ENGINE_ANSWERING | ENGINE_ANALYZE | ENGINE_PLAN, \
-      "module is for show; dot and svg for show and analyze; json for analyze and plan") \
+      ENGINE_ANSWERING | ENGINE_ANALYZE | ENGINE_PLAN | ENGINE_WHY, \
+      "module is for show; dot and svg for show, analyze and why; json for analyze, plan and why") \
     X(header, 0, "header", FLAG, "", 0, 0, ENGINE_ANSWERING, "name columns or fields after the query's variables") \
-    X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_SEARCHING, "which net goes next") \
-    X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_SEARCHING, "which element goes next") \
-    X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_SEARCHING, "workers in each rank (one for each core)") \
+    X(search, 0, "search", CHOICE, "depth|breadth|best", 0, 0, ENGINE_QUERYING, "which net goes next") \
+    X(select, 0, "select", CHOICE, "flow|first-fail", 0, 0, ENGINE_QUERYING, "which element goes next") \
+    X(threads, 'j', "threads", NUMBER, "N", 1, 4096, ENGINE_QUERYING, "workers in each rank (one for each core)") \
     X(radius, 0, "radius", NUMBER, "R", 1, INT32_MAX, ENGINE_SEARCHING, \
       "a neighbourhood is a root and the ranks within R places") \
     X(no_mpi, 0, "no-mpi", FLAG, "", 0, 0, ENGINE_RUN | ENGINE_RESUME, "under a launcher, run as an independent copy") \
-    X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_SEARCHING | ENGINE_PLAN, \
+    X(time_limit, 0, "time-limit", DURATION, "T", 0, 0, ENGINE_QUERYING | ENGINE_PLAN | ENGINE_WHY | ENGINE_TEST, \
       "stop after T, such as 90, 10m or 2h") \
-    X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_ANSWERING, "for each rank, such as 512M or 4G") \
-    X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_SEARCHING, "make no native code") \
+    X(memory_limit, 0, "memory-limit", SIZE, "SIZE", 0, 0, ENGINE_ANSWERING | ENGINE_WHY | ENGINE_PROMPT, \
+      "for each rank, such as 512M or 4G") \
+    X(interpret, 0, "interpret", FLAG, "", 0, 0, ENGINE_QUERYING, "make no native code") \
     X(perf_map, 0, "perf-map", FLAG, "", 0, 0, ENGINE_SEARCHING, "name native code for perf, in /tmp/perf-PID.map") \
     X(dump, 'o', "dump", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, \
       "write the answers to a dump, or as text to a .csv, .jsonl or .txt") \
@@ -89,8 +109,17 @@ typedef uint32_t engine_CHOICE;                   // the place of a word in `arg
       "give a new run this id; resume only a run that has it") \
     X(progress, 0, "progress", FLAG, "", 0, 0, ENGINE_SEARCHING, "show time, answers, rate and busy workers") \
     X(trace, 0, "trace", FLAG, "", 0, 0, ENGINE_RUN, "show each step in source terms, on one worker") \
+    X(trace_only, 0, "trace-only", TEXTS, "NAME", 0, 0, ENGINE_RUN, "trace only the relation NAME; may be repeated") \
+    X(trace_depth, 0, "trace-depth", NUMBER, "N", 1, INT32_MAX, ENGINE_RUN, "trace only N levels of calls") \
+    X(profile, 0, "profile", FLAG, "", 0, 0, ENGINE_SEARCHING, \
+      "print time, calls and failures by relation and by line") \
+    X(profile_stacks, 0, "profile-stacks", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, \
+      "write folded stacks for a flame graph") \
     X(stats, 0, "stats", FLAG, "", 0, 0, ENGINE_SEARCHING, "print a summary on standard error") \
     X(stats_json, 0, "stats-json", TEXT, "FILE", 0, 0, ENGINE_SEARCHING, "write the summary as JSON") \
+    X(depth, 0, "depth", NUMBER, "N", 0, INT32_MAX, ENGINE_WHY | ENGINE_PROMPT, \
+      "fold an explanation below N levels (6); 0 for never") \
+    X(with, 0, "with", TEXT, "COMMAND", 0, 0, ENGINE_TEST, "run each case by COMMAND, such as 'mpirun -n 3 amno'") \
     X(directions, 0, "directions", FLAG, "", 0, 0, ENGINE_CHECK, "list each relation's compiled directions") \
     X(plan, 0, "plan", FLAG, "", 0, 0, ENGINE_CHECK, "list each rule's order, indexes and estimates") \
     X(code, 0, "code", FLAG, "", 0, 0, ENGINE_CHECK, "list the compiled instructions") \
@@ -122,9 +151,10 @@ typedef struct {
 typedef struct {
     engine_command command;
     const char *file;     // the program or dump; NULL with --resume, --help or --version
-    const char *relation; // for analyze, or NULL
+    const char *relation; // the name for analyze, or the pair for why; or NULL
+    engine_TEXTS paths;   // for test
     engine_TEXTS words;   // all, without the name of the binary
-    engine_TEXTS passed;  // for launch and submit: what follows `--`
+    engine_TEXTS passed;  // for launch, submit and test: what follows `--`
     NETFMT_VECTOR(engine_given_option) given;
 #define X(field, letter, name, kind, ...) engine_##kind field;
     ENGINE_OPTIONS(X)
@@ -135,6 +165,10 @@ static inline bool engine_has_goal(const engine_options *options) {
     return options->minimize.count || options->maximize.count;
 }
 
+static inline bool engine_profiles(const engine_options *options) {
+    return options->profile || options->profile_stacks;
+}
+
 // Whether a checkpoint can go with the options as they are: they name a file, or the result comes only at the end.
 static inline bool engine_needs_no_dump(const engine_options *options) {
     return options->dump || (options->count && options->all) || engine_has_goal(options);
@@ -142,12 +176,16 @@ static inline bool engine_needs_no_dump(const engine_options *options) {
 
 // False on wrong usage, with the reason in `error`. Free the options in either case.
 bool engine_options_parse(engine_options *options, int count, char **arguments, netfmt_buffer *error);
+// Takes one more option of `command`, by its long name. A flag ignores its value, and NULL only tries the name.
+bool engine_options_take(engine_options *options, const char *name, const char *value, netfmt_buffer *error);
 void engine_options_free(engine_options *options);
 bool engine_option_is_given(const engine_options *options, const char *name);
 // The format that -o asks for by the ending of its file; false if that is to be a dump.
 bool engine_text_format_of(const char *path, engine_format *format);
 // A time above 0, such as 90, 10m or 2h.
 bool engine_parse_duration(const char *text, double *seconds);
+// The levels that an explanation shows; UINT32_MAX for all.
+uint32_t engine_depth_of_why(const engine_options *options);
 // The program that they name. It points into them.
 netfmt_flogol_request engine_request_of(const engine_options *options);
 

@@ -10,7 +10,6 @@
 #include "engine/launch/files.h"
 #include "engine/launch/leg.h"
 #include "engine/launch/probe.h"
-#include "engine/rank/statistics.h"
 #include "netfmt/text.h"
 
 #include <errno.h>
@@ -101,8 +100,9 @@ static engine_words arguments_of_leg(const launch *self, const char *leg, const 
 static engine_status pass_on_results(launch *self, const char *leg, const char *statistics, engine_status status) {
     engine_spool_copy(&self->spool, leg);
     netfmt_buffer text = {0};
-    if (netfmt_read_file(statistics, &text) && engine_write_summary_text(self->options.stats_json, self->options.force,
-                                                                         netfmt_bytes_of(&text)) != ENGINE_SUCCESS)
+    if (netfmt_read_file(statistics, &text) &&
+        engine_write_report(ENGINE_STATISTICS, self->options.stats_json, self->options.force, netfmt_bytes_of(&text)) !=
+            ENGINE_SUCCESS)
         status = ENGINE_FAILURE;
     free(text.items);
     return status;

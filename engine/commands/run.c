@@ -8,12 +8,16 @@
 #include "engine/commands/prepare.h"
 #include "engine/job/first_save.h"
 #include "engine/job/part_reader.h"
+#include "engine/job/paths.h"
 #include "engine/job/perf_map.h"
+#include "engine/rank/chain.h"
 #include "engine/rank/driver.h"
 #include "engine/rank/merge_tree.h"
+#include "engine/rank/profile.h"
 #include "engine/rank/rank.h"
 #include "engine/rank/recall.h"
 #include "engine/rank/statistics.h"
+#include "netfmt/authors.h"
 
 #include <stdlib.h>
 
@@ -26,12 +30,26 @@ typedef struct {
     amno_program *program;
     engine_rank rank;
     engine_coordinator coordinator;
+    bool *traced; // for each relation, or NULL
+    netfmt_buffer samples, chain;
 } run_state;
+
+static engine_status choose_traced(run_state *run) {
+    const engine_TEXTS *names = &run->options->trace_only;
+    const netfmt_grammar *grammar = run->job.grammar;
+    if (names->count) run->traced = netfmt_allocate(grammar->relations.count, sizeof *run->traced);
+    for (size_t i = 0; i < names->count; i++) {
+        if (!netfmt_mark_named(grammar, names->items[i], run->traced))
+            return engine_fail(ENGINE_USAGE, "--trace-only: the query reaches no relation '%s'", names->items[i]);
+    }
+    return ENGINE_SUCCESS;
+}
 
 static engine_status prepare(run_state *run) {
     if (run->options->trace && run->world->size > 1)
         return engine_fail(ENGINE_USAGE, "--trace runs on one worker, so on one rank");
-    return engine_prepare_job(&run->job, run->options, run->started);
+    const engine_status status = engine_prepare_job(&run->job, run->options, run->started);
+    return status == ENGINE_SUCCESS ? choose_traced(run) : status;
 }
 
 static void warn_of_binding(const run_state *run) {
@@ -48,6 +66,9 @@ static void start_rank(run_state *run) {
                  (uint32_t)options->radius);
     amno_options machine = engine_machine_options(&job->settings);
     machine.trace = options->trace;
+    machine.traced = run->traced;
+    machine.trace_depth = (uint32_t)options->trace_depth;
+    machine.profiles = engine_profiles(options);
     machine.image = job->image.bytes;
     machine.image_bytes = job->image.size;
     machine.workers = (uint32_t)run->placement.job_workers;
@@ -107,6 +128,16 @@ static void send_sorted(const run_state *run) {
     engine_merge_upward(merge, &run->placement.position);
 }
 
+static engine_status write_stacks(const run_state *run) {
+    netfmt_buffer text = {0};
+    NETFMT_RESERVE(text, 1);
+    engine_put_stacks(netfmt_bytes_of(&run->samples), run->job.grammar, &text);
+    const engine_status status =
+        engine_write_report(ENGINE_STACKS, run->options->profile_stacks, run->options->force, netfmt_bytes_of(&text));
+    free(text.items);
+    return status;
+}
+
 static engine_status conclude(run_state *run, engine_summary *summary) {
     const engine_options *options = run->options;
     const sched_counts totals = sched_termination_totals(run->rank.termination);
@@ -115,8 +146,14 @@ static engine_status conclude(run_state *run, engine_summary *summary) {
     engine_status status = engine_status_of(ending.outcome);
     summary->wall_seconds = engine_now() - run->started;
     netfmt_buffer text = {0};
+    // Legs that end in time are a routine.
+    const bool is_surprise = ending.outcome == NETFMT_OUTCOME_MEMORY ||
+                             (ending.outcome == NETFMT_OUTCOME_TIME && !run->job.settings.has_checkpoint);
+    if (is_surprise) netfmt_put(&text, run->chain.items, run->chain.count);
     if (options->stats) engine_put_summary(&text, summary, &run->job, &ending);
+    if (options->profile) engine_put_profile(netfmt_bytes_of(&run->samples), run->job.grammar, summary, &text);
     engine_report(&text);
+    if (options->profile_stacks && write_stacks(run) != ENGINE_SUCCESS) status = ENGINE_FAILURE;
     if (options->stats_json &&
         engine_write_summary(options->stats_json, options->force, summary, &run->job, &ending) != ENGINE_SUCCESS) {
         status = ENGINE_FAILURE;
@@ -137,6 +174,8 @@ static engine_status search(run_state *run) {
     engine_summary summary;
     engine_summary_gather(&summary, run->world, &counters, run->program, run->job.grammar);
     summary.search_seconds = search_seconds;
+    run->samples = engine_gather_samples(&run->rank);
+    engine_gather_chain(&run->rank, &run->chain);
     if (run->rank.relay.sorts) send_sorted(run);
     const engine_status status = run->world->rank == 0 ? conclude(run, &summary) : ENGINE_SUCCESS;
     engine_summary_free(&summary);
@@ -165,6 +204,9 @@ engine_status engine_run(const engine_options *options, const engine_world *worl
         engine_placement_free(&run->placement);
     }
     engine_job_free(&run->job);
+    free(run->traced);
+    free(run->samples.items);
+    free(run->chain.items);
     free(run);
     return status;
 }

@@ -101,6 +101,7 @@ netfmt_printer *engine_printer_for(const engine_job *job);
 // Appends an answer's objectives, with commas between them.
 void engine_put_objectives(const engine_job *job, netfmt_bytes answer, netfmt_buffer *out);
 
+engine_settings engine_settings_of(const engine_options *options);
 amno_options engine_machine_options(const engine_settings *settings);
 
 // In the form of the newest checkpoints. A reader takes that of any version, and fails at a value out of range.

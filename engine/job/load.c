@@ -38,30 +38,6 @@ static void take_paths(engine_job *job, const engine_options *options) {
     settings->shows_improvements = options->improvements;
 }
 
-static engine_settings settings_of(const engine_options *options) {
-    engine_format by_ending = ENGINE_FLG;
-    const bool has_text = engine_text_format_of(options->dump, &by_ending);
-    const bool goes_by_ending = has_text && !engine_option_is_given(options, "format");
-    engine_settings settings = {
-        .search = (amno_search)options->search,
-        .select = (amno_select)options->select,
-        .goal = options->minimize.count   ? AMNO_MINIMIZE
-                : options->maximize.count ? AMNO_MAXIMIZE
-                                          : AMNO_EVERY_ANSWER,
-        .objectives = options->minimize.count ? options->minimize : options->maximize,
-        .order_by = options->order_by,
-        .format = (netfmt_answer_format)(goes_by_ending ? by_ending : options->format),
-        .count = options->count,
-        .all = options->all,
-        .sort = options->sort,
-        .header = options->header,
-        .has_text = has_text,
-    };
-    *(engine_is_ordered(&settings) && engine_delivers_answers(&settings) ? &settings.first : &settings.limit) =
-        options->limit;
-    return settings;
-}
-
 static engine_status compile(engine_job *job, const engine_options *options) {
     netfmt_flogol_request request = engine_request_of(options);
     request.table_paths = &job->table_paths;
@@ -72,7 +48,7 @@ static engine_status compile(engine_job *job, const engine_options *options) {
     job->mark.run_id = options->run_id;
     if (!options->run_id && getentropy(&job->mark.run_id, sizeof job->mark.run_id) != 0)
         return engine_fail(ENGINE_FAILURE, "cannot choose a number for the run: %s", strerror(errno));
-    job->settings = settings_of(options);
+    job->settings = engine_settings_of(options);
     netfmt_remember_cycles(job->grammar, !engine_machine_options(&job->settings).drops_repeats);
     const netfmt_signature signature = netfmt_signature_of(job->grammar);
     const uint32_t objective = netfmt_stray_place(&job->settings.objectives, signature.outputs);
@@ -88,7 +64,7 @@ static bool are_same(const netfmt_places *one, const netfmt_places *other) {
 
 // The name of an option that was given with another value than the checkpoint's, or NULL.
 static const char *changed_option(const engine_settings *kept, const engine_options *options) {
-    const engine_settings given = settings_of(options);
+    const engine_settings given = engine_settings_of(options);
     const bool has_same_goal = given.goal == kept->goal && are_same(&given.objectives, &kept->objectives);
     const struct {
         const char *name;

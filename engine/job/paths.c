@@ -99,22 +99,37 @@ static bool is_summary(const char *path) {
     return has_fields;
 }
 
-engine_status engine_check_summary_path(const char *path, bool force) {
+static bool holds_stacks(const char *path) {
+    FILE *file = fopen(path, "r");
+    if (!file) return false;
+    char start[sizeof ENGINE_ROOT_FRAME] = {0};
+    const bool has_root =
+        fread(start, 1, sizeof start, file) == sizeof start && memcmp(start, ENGINE_ROOT_FRAME ";", sizeof start) == 0;
+    fclose(file);
+    return has_root;
+}
+
+engine_status engine_check_report_path(engine_written_report kind, const char *path, bool force) {
     struct stat found;
     if (stat(path, &found) != 0 || S_ISCHR(found.st_mode) || S_ISFIFO(found.st_mode) || engine_stream_at(path))
         return ENGINE_SUCCESS;
     if (S_ISDIR(found.st_mode)) return engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(EISDIR));
-    if (force || (S_ISREG(found.st_mode) && (found.st_size == 0 || is_summary(path)))) return ENGINE_SUCCESS;
-    return engine_fail(ENGINE_FAILURE, "%s exists, and holds no statistics of amno; --force overwrites it", path);
+    if (force ||
+        (S_ISREG(found.st_mode) && (found.st_size == 0 || (kind == ENGINE_STACKS ? holds_stacks : is_summary)(path))))
+        return ENGINE_SUCCESS;
+    return engine_fail(ENGINE_FAILURE, "%s exists, and holds no %s of amno; --force overwrites it", path,
+                       kind == ENGINE_STACKS ? "profile" : "statistics");
 }
 
-static engine_status check_statistics(const engine_options *options) {
-    const engine_status status = engine_check_summary_path(options->stats_json, options->force);
-    return status == ENGINE_SUCCESS ? engine_check_writable(options->stats_json) : status;
+static engine_status check_report(engine_written_report kind, const char *path, bool force) {
+    if (!path) return ENGINE_SUCCESS;
+    const engine_status status = engine_check_report_path(kind, path, force);
+    return status == ENGINE_SUCCESS ? engine_check_writable(path) : status;
 }
 
 engine_status engine_check_paths(const engine_job *job, const engine_options *options) {
-    const char *const outputs[] = {job->text_path, job->dump_path, job->checkpoint_path, options->stats_json};
+    const char *const outputs[] = {job->text_path, job->dump_path, job->checkpoint_path, options->stats_json,
+                                   options->profile_stacks};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         if (!outputs[i]) continue;
         if (is_input(outputs[i], job, options)) {
@@ -125,7 +140,8 @@ engine_status engine_check_paths(const engine_job *job, const engine_options *op
             return engine_fail(ENGINE_USAGE, "%s is named for two of the run's files", outputs[i]);
         }
     }
-    const engine_status status = options->stats_json ? check_statistics(options) : ENGINE_SUCCESS;
+    engine_status status = check_report(ENGINE_STATISTICS, options->stats_json, options->force);
+    if (status == ENGINE_SUCCESS) status = check_report(ENGINE_STACKS, options->profile_stacks, options->force);
     return status == ENGINE_SUCCESS && job->checkpoint_path ? check_checkpoint(job, options) : status;
 }
 
@@ -133,4 +149,17 @@ void engine_remove_saved(const engine_job *job) {
     if (!job->checkpoint_path) return;
     engine_remove_target(job->checkpoint_path);
     if (job->text_path || job->settings.has_spool) engine_remove_target(job->dump_path);
+}
+
+engine_status engine_write_report(engine_written_report kind, const char *path, bool force, netfmt_bytes text) {
+    if (engine_check_report_path(kind, path, force) != ENGINE_SUCCESS) return ENGINE_FAILURE;
+    FILE *stream = engine_stream_at(path);
+    FILE *file = stream ? stream : fopen(path, "w");
+    bool is_written = file && fwrite(text.data, 1, text.length, file) == text.length && fflush(file) == 0;
+    int error = errno;
+    if (file && !stream && fclose(file) != 0 && is_written) {
+        is_written = false;
+        error = errno;
+    }
+    return is_written ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
 }

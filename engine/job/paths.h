@@ -9,8 +9,15 @@
 engine_status engine_check_paths(const engine_job *job, const engine_options *options);
 // Whether the file could be written, or made. Prints what is wrong.
 engine_status engine_check_writable(const char *path);
-// Without `force`, only an empty file or an earlier summary may be replaced by --stats-json. Prints what is wrong.
-engine_status engine_check_summary_path(const char *path, bool force);
+
+typedef enum { ENGINE_STATISTICS, ENGINE_STACKS } engine_written_report;
+// Each line of --profile-stacks begins with it.
+#define ENGINE_ROOT_FRAME "amno"
+
+// Without `force`, a report may replace only an empty file or an earlier one of its kind. Both print what is wrong.
+engine_status engine_check_report_path(engine_written_report kind, const char *path, bool force);
+// It checks the path again, since a file may have appeared there.
+engine_status engine_write_report(engine_written_report kind, const char *path, bool force, netfmt_bytes text);
 
 // For a run that has nothing left to resume: removes its checkpoint, and a dump that served only that.
 void engine_remove_saved(const engine_job *job);

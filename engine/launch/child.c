@@ -28,7 +28,7 @@ void engine_add_words(engine_words *words, const char *const *list) {
     for (; *list; list++) netfmt_put(words, *list, strlen(*list) + 1);
 }
 
-static _Noreturn void become(char *const *arguments, int output, bool is_quiet) {
+static _Noreturn void become(const engine_child *child, char *const *arguments, int output, bool is_quiet) {
     setsid();
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM, 0UL, 0UL, 0UL);
     signal(SIGPIPE, SIG_DFL);
@@ -36,7 +36,8 @@ static _Noreturn void become(char *const *arguments, int output, bool is_quiet) 
     dup2(nothing, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     if (is_quiet) dup2(nothing, STDERR_FILENO);
-    execvp(arguments[0], arguments);
+    if (child->errors > 0) dup2(child->errors, STDERR_FILENO);
+    if (!child->folder || chdir(child->folder) == 0) execvp(arguments[0], arguments);
     dprintf(STDERR_FILENO, "amno: error: cannot run %s: %s\n", arguments[0], strerror(errno));
     _exit(NOT_RUN);
 }
@@ -48,7 +49,7 @@ bool engine_child_start(engine_child *child, const engine_words *command, bool i
     NETFMT_PUSH(arguments, NULL);
     int ends[2] = {-1, -1};
     const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (pid == 0) become(arguments.items, ends[1], is_quiet);
+    if (pid == 0) become(child, arguments.items, ends[1], is_quiet);
     if (pid < 0) netfmt_put_format(error, "cannot run %s: %s", (const char *)command->items, strerror(errno));
     free((void *)arguments.items);
     close(ends[1]);

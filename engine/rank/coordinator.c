@@ -198,20 +198,9 @@ void engine_coordinator_take_results(engine_coordinator *coordinator, netfmt_byt
 }
 
 void engine_coordinator_take_note(engine_coordinator *coordinator, const engine_note *note) {
-    netfmt_buffer message = {0}, text = {0};
-    netfmt_put(&message, note->content.data, note->content.length);
-    NETFMT_PUSH(message, '\0');
-    const bool is_warning = note->kind == ENGINE_WARNING || note->kind == ENGINE_UNDECIDED;
-    const char *severity = is_warning ? "warning" : "error";
-    if (note->position.source < coordinator->job->grammar->sources.count) {
-        netfmt_source source = coordinator->job->grammar->sources.items[note->position.source];
-        if (is_warning && ++coordinator->warning_count > QUOTED_WARNINGS) source.text.length = 0;
-        netfmt_put_diagnostic_in(&text, &source, note->position.line, note->position.column, severity,
-                                 (const char *)message.items);
-    } else {
-        netfmt_put_format(&text, "amno: %s: %s\n", severity, (const char *)message.items);
-    }
-    free(message.items);
+    netfmt_buffer text = {0};
+    engine_put_note_text(&text, coordinator->job->grammar, note,
+                         !engine_is_warning(note) || ++coordinator->warning_count <= QUOTED_WARNINGS);
     coordinator->is_undecided |= note->kind == ENGINE_UNDECIDED;
     coordinator->has_failed |= note->kind == ENGINE_ERROR;
     // The search may yet finish, or reach its limit, while the job is stopping.
@@ -305,7 +294,7 @@ static void explain(engine_coordinator *coordinator, netfmt_outcome outcome) {
         engine_remove_saved(coordinator->job);
     }
     if (outcome == NETFMT_OUTCOME_UNDECIDED) {
-        netfmt_put_text(&text, "amno: some nets stayed undecided, so there may be more answers\n");
+        netfmt_put_text(&text, ENGINE_UNDECIDED_MESSAGE);
     }
     engine_report(&text);
 }

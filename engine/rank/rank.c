@@ -139,9 +139,16 @@ void engine_rank_init(engine_rank *rank, const engine_rank_setup *setup) {
 
     uint64_t nonce = 0;
     if (getentropy(&nonce, sizeof nonce) != 0) nonce = job->before.substitutions;
-    const engine_worker_setup hiring = {&rank->pool,       job,          setup->world,
-                                        setup->program,    rank->set,    setup->forcing,
-                                        rank->takes_turns, &rank->guard, nonce};
+    const engine_worker_setup hiring = {&rank->pool,
+                                        job,
+                                        setup->world,
+                                        setup->program,
+                                        rank->set,
+                                        setup->forcing,
+                                        rank->takes_turns,
+                                        &rank->guard,
+                                        nonce,
+                                        engine_profiles(setup->options)};
     rank->workers = netfmt_allocate(count, sizeof *rank->workers);
     for (uint32_t i = 0; i < count; i++) rank->workers[i] = engine_worker_new(&hiring, i);
 

@@ -215,19 +215,6 @@ static json_t *json_of(const engine_summary *summary, const engine_job *job, con
     return all;
 }
 
-engine_status engine_write_summary_text(const char *path, bool force, netfmt_bytes text) {
-    if (engine_check_summary_path(path, force) != ENGINE_SUCCESS) return ENGINE_FAILURE;
-    FILE *stream = engine_stream_at(path);
-    FILE *file = stream ? stream : fopen(path, "w");
-    bool is_written = file && fwrite(text.data, 1, text.length, file) == text.length && fflush(file) == 0;
-    int error = errno;
-    if (file && !stream && fclose(file) != 0 && is_written) {
-        is_written = false;
-        error = errno;
-    }
-    return is_written ? ENGINE_SUCCESS : engine_fail(ENGINE_FAILURE, "cannot write %s: %s", path, strerror(error));
-}
-
 engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending) {
     json_t *all = json_of(summary, job, ending);
@@ -236,7 +223,8 @@ engine_status engine_write_summary(const char *path, bool force, const engine_su
     if (!text) netfmt_out_of_memory();
     const size_t length = strlen(text);
     text[length] = '\n';
-    const engine_status status = engine_write_summary_text(path, force, (netfmt_bytes){(uint8_t *)text, length + 1});
+    const engine_status status =
+        engine_write_report(ENGINE_STATISTICS, path, force, (netfmt_bytes){(uint8_t *)text, length + 1});
     free(text);
     return status;
 }

@@ -24,8 +24,6 @@ void engine_summary_free(engine_summary *summary);
 
 void engine_put_summary(netfmt_buffer *out, const engine_summary *summary, const engine_job *job,
                         const engine_ending *ending);
-// Prints what is wrong. It checks the path again, since a file may have appeared there.
+// Prints what is wrong.
 engine_status engine_write_summary(const char *path, bool force, const engine_summary *summary, const engine_job *job,
                                    const engine_ending *ending);
-// The same for one that is text already.
-engine_status engine_write_summary_text(const char *path, bool force, netfmt_bytes text);

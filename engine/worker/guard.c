@@ -70,7 +70,7 @@ static int64_t resident(void) {
 }
 
 bool engine_guard_is_hurried(engine_guard *guard) {
-    return atomic_load(&guard->stop) != SCHED_NO_STOP && resident() > LEAST_HURRIED;
+    return !guard->is_guest && atomic_load(&guard->stop) != SCHED_NO_STOP && resident() > LEAST_HURRIED;
 }
 
 // What malloc keeps for later is given back before it is held against the run.
@@ -98,7 +98,7 @@ static void audit(engine_guard *guard) {
 }
 
 uint64_t engine_guard_audit(engine_guard *guard) {
-    audit(guard);
+    if (!guard->is_guest) audit(guard);
     const int64_t fuel = atomic_load(&guard->pool->budget->remaining) / BYTES_FOR_A_FUEL;
     return fuel < LEAST_AUDIT_FUEL ? LEAST_AUDIT_FUEL : fuel > MOST_AUDIT_FUEL ? MOST_AUDIT_FUEL : (uint64_t)fuel;
 }
@@ -191,6 +191,10 @@ static bool try_step(attempt *self, void (*step)(void *context), void *context) 
 }
 
 bool engine_guarded(engine_guard *guard, const char *excuse, void (*step)(void *context), void *context) {
+    if (guard->is_guest) {
+        step(context);
+        return true;
+    }
     attempt self; // its jump buffer is large, and a slice may be short
     self.watch = (netfmt_watch){check_in, run_aside};
     self.guard = guard;

@@ -13,6 +13,7 @@ typedef struct engine_guard {
     int64_t limit;   // in bytes
     double deadline; // for a thread that is too busy to hear of the time limit
     bool may_give_up;
+    bool is_guest; // in another program's process, so only the budget and the fuel hold
 
     _Atomic int64_t unaccounted; // what the audits have charged
     _Atomic int64_t promised;    // to steps that may not have touched it yet

@@ -48,6 +48,7 @@ struct engine_worker {
     bool has_found_best;
     uint64_t best_version;
 
+    amno_sampler *sampler;
     engine_counters counters;
     _Atomic uint64_t fuel, substitutions, spare;
 };
@@ -79,11 +80,13 @@ engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t inde
     engine_answer_filter_init(&worker->filter, setup->job, setup->world, setup->set);
     worker->filter.guard = setup->guard;
     worker->filter.guarded = engine_guarded;
+    if (setup->profiles) worker->sampler = amno_sampler_new(setup->program);
     return worker;
 }
 
 void engine_worker_free(engine_worker *worker) {
     if (!worker->has_given_up && !engine_guard_is_hurried(worker->setup.guard)) engine_run_queue_free(&worker->queue);
+    if (worker->sampler) amno_sampler_free(worker->sampler);
     free(worker->batch.items);
     free(worker->best.items);
     engine_answer_filter_free(&worker->filter);
@@ -246,6 +249,23 @@ static void burn_fuel(void *context) {
     } while (handle(state->worker, &state->last) && --state->fuel > 0);
 }
 
+// The clock is not read at each answer, of which there may be millions.
+static void burn_fuel_sampling(void *context) {
+    slice_state *state = context;
+    amno_machine *machine = current(state->worker);
+    amno_sampler *sampler = state->worker->sampler;
+    amno_attach_sampler(machine, sampler);
+    double since = engine_now();
+    for (bool goes_on = true; goes_on;) {
+        state->last = amno_run(machine, &state->fuel);
+        goes_on = (state->last.kind == AMNO_PAUSED || handle(state->worker, &state->last)) && --state->fuel > 0;
+        if (goes_on && state->last.kind == AMNO_ANSWER) continue;
+        const double now = engine_now();
+        amno_sampler_add_time(sampler, now - since);
+        since = now;
+    }
+}
+
 // Returns the last event.
 static amno_event run_slice(engine_worker *worker) {
     amno_machine *machine = current(worker);
@@ -253,7 +273,7 @@ static amno_event run_slice(engine_worker *worker) {
     const int64_t slice = next_slice(worker);
     slice_state state = {.worker = worker, .fuel = slice};
     worker->has_given_up = !engine_guarded(worker->setup.guard, "one step of the search needs more memory than is left",
-                                           burn_fuel, &state);
+                                           worker->sampler ? burn_fuel_sampling : burn_fuel, &state);
 
     const amno_statistics *after = amno_statistics_of(machine);
     engine_counters *counters = &worker->counters;
@@ -437,4 +457,12 @@ void engine_worker_save(engine_worker *worker, amno_sink sink) {
 
 const engine_counters *engine_worker_counters(const engine_worker *worker) {
     return &worker->counters;
+}
+
+const amno_sampler *engine_worker_sampler(const engine_worker *worker) {
+    return worker->sampler;
+}
+
+uint64_t engine_worker_put_chain(const engine_worker *worker, netfmt_buffer *out) {
+    return !worker->has_given_up && holds_work(worker) ? amno_put_chain(current(worker), out) : 0;
 }

@@ -22,6 +22,7 @@ typedef struct {
     bool takes_turns; // with the communication step, in one thread
     engine_guard *guard;
     uint64_t nonce; // see amno_station_setup
+    bool profiles;
 } engine_worker_setup;
 
 engine_worker *engine_worker_new(const engine_worker_setup *setup, uint32_t index);
@@ -45,3 +46,8 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum);
 void engine_worker_recall(engine_worker *worker);
 void engine_worker_save(engine_worker *worker, amno_sink sink);
 const engine_counters *engine_worker_counters(const engine_worker *worker);
+// NULL unless it profiles.
+const amno_sampler *engine_worker_sampler(const engine_worker *worker);
+#define ENGINE_CHAIN_HEADING "amno: the search was in these calls, the innermost first:\n"
+// As amno_put_chain, for the machine that it ran last.
+uint64_t engine_worker_put_chain(const engine_worker *worker, netfmt_buffer *out);

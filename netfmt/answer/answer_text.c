@@ -399,10 +399,18 @@ bool netfmt_put_answer(netfmt_printer *printer, netfmt_bytes answer, netfmt_buff
     return true;
 }
 
-bool netfmt_put_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out) {
+static bool put_lone_value(netfmt_printer *printer, netfmt_reader *value, bool json, netfmt_buffer *out) {
     const size_t before = out->count;
     printer->points_seen = printer->points_allowed = UINT64_MAX;
-    if (put_tree(printer, value, false, out)) return true;
+    if (put_tree(printer, value, json, out)) return true;
     out->count = before;
     return false;
+}
+
+bool netfmt_put_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out) {
+    return put_lone_value(printer, value, false, out);
+}
+
+bool netfmt_put_json_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out) {
+    return put_lone_value(printer, value, true, out);
 }

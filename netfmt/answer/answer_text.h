@@ -37,3 +37,5 @@ bool netfmt_put_answer(netfmt_printer *printer, netfmt_bytes answer, netfmt_buff
 // Reads one value and appends it as S-FLOGOL, whatever the printer's format. Point n prints as x(n+1), in any order.
 // False, with nothing appended, if the bytes are malformed.
 bool netfmt_put_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out);
+// The same as JSON.
+bool netfmt_put_json_value(netfmt_printer *printer, netfmt_reader *value, netfmt_buffer *out);

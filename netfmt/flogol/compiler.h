@@ -161,10 +161,10 @@ typedef struct flogol_compiler {
 
     flogol_module *system;
     NETFMT_VECTOR(flogol_module *) modules;
-    netfmt_interner module_files; // numbers the modules
-    netfmt_interner symbol_keys;  // a module and a name
-    NETFMT_VECTOR(flogol_symbol *) symbols;
-    netfmt_interner use_keys; // a module and a name that it uses
+    netfmt_interner module_files;           // numbers the modules
+    netfmt_interner symbol_keys;            // a module and a name
+    NETFMT_VECTOR(flogol_symbol *) symbols; // NULL for one that was forgotten
+    netfmt_interner use_keys;               // a module and a name that it uses
     NETFMT_VECTOR(flogol_module *) used_modules;
     // For hints: quietly adds the modules that the main file could have used. flogol_read_program sets it.
     void (*read_unused_modules)(struct flogol_compiler *compiler);

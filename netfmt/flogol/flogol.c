@@ -13,9 +13,13 @@
 
 #include <stdlib.h>
 
+static bool is_file(const flogol_definition *definition) {
+    return definition->body->kind == NODE_TABLE && definition->body->table->path;
+}
+
 static bool has_table(const flogol_symbol *symbol) {
     const flogol_definition *definition = symbol->first;
-    while (definition && definition->body->kind != NODE_TABLE) definition = definition->next;
+    while (definition && !is_file(definition)) definition = definition->next;
     return definition;
 }
 
@@ -39,7 +43,8 @@ static const flogol_symbol *find_table(flogol_compiler *compiler, uint32_t quali
     } else if (!found && compiler->error_count == 0) {
         flogol_spelling_search search = flogol_search_near(compiler, name->word);
         for (size_t i = 0; i < compiler->symbols.count; i++)
-            if (has_table(compiler->symbols.items[i])) flogol_consider(&search, compiler->symbols.items[i]->name);
+            if (compiler->symbols.items[i] && has_table(compiler->symbols.items[i]))
+                flogol_consider(&search, compiler->symbols.items[i]->name);
         flogol_error(compiler, name->position, "the program defines no CSV table '%s'%s", spelling,
                      flogol_suggestion(&search));
     }
@@ -78,7 +83,7 @@ static void replace_data(flogol_compiler *compiler, const char *option) {
     const flogol_symbol *symbol = find_table(compiler, qualifier, &name);
     for (const flogol_definition *definition = symbol ? symbol->first : NULL; definition;
          definition = definition->next) {
-        if (definition->body->kind != NODE_TABLE) continue;
+        if (!is_file(definition)) continue;
         flogol_table *table = definition->body->table;
         if (has_other_data(compiler, table, option + name_length + 1))
             flogol_error(compiler, name.position, "another --data reads this table from %s", table->path);
@@ -110,15 +115,23 @@ static flogol_instance *plain_instance(flogol_compiler *compiler, flogol_symbol 
     return definition ? flogol_instance_of(compiler, symbol, NULL, 0, definition->position) : NULL;
 }
 
-// NULL after an error.
+// NULL after an error, as is the next.
+static flogol_instance *instance_in_text(flogol_compiler *compiler, flogol_module *main, const char *name,
+                                         const char *text, netfmt_term_query *term) {
+    const uint32_t source = flogol_add_option_source(compiler, term ? "query" : name, text);
+    if (source == NETFMT_NONE) return NULL;
+    flogol_node *node =
+        term ? flogol_parse_question(compiler, source, &term->is_term) : flogol_parse_query(compiler, source);
+    for (const flogol_node *input = term && term->is_term && node->kind == NODE_GRAPH ? node->first->first : NULL;
+         input; input = input->next)
+        netfmt_put_format(&term->variables, "%s%c", flogol_spelling(compiler, input->variable.name), 0);
+    return flogol_anonymous_instance(compiler, node, &(flogol_scope){.module = main}, name);
+}
+
 static flogol_instance *find_query(flogol_compiler *compiler, flogol_module *main) {
     static const char QUERY[] = "QUERY";
-    if (compiler->request->query) {
-        const uint32_t source = flogol_add_option_source(compiler, "-q", compiler->request->query);
-        if (source == NETFMT_NONE) return NULL;
-        return flogol_anonymous_instance(compiler, flogol_parse_query(compiler, source),
-                                         &(flogol_scope){.module = main}, "-q");
-    }
+    const netfmt_flogol_request *request = compiler->request;
+    if (request->query) return instance_in_text(compiler, main, "-q", request->query, request->term);
     const uint32_t name = flogol_word_of(compiler, QUERY, strlen(QUERY));
     flogol_symbol *symbol = flogol_find_symbol(compiler, main, name);
     flogol_instance *query = symbol ? plain_instance(compiler, symbol) : NULL;
@@ -130,39 +143,77 @@ static flogol_instance *find_query(flogol_compiler *compiler, flogol_module *mai
     flogol_spelling_search search = flogol_search_near(compiler, name);
     for (size_t i = 0; i < main->symbols.count; i++) flogol_consider(&search, main->symbols.items[i]->name);
     flogol_error(compiler, (netfmt_position){.source = main->source},
-                 "there is nothing to compute: define QUERY, or give a relation with -q");
+                 "there is nothing to compute: define QUERY, or give a %s",
+                 request->shelf ? "query" : "relation with -q");
     if (search.nearest != NETFMT_NONE)
         flogol_note(compiler, flogol_find_symbol(compiler, main, search.nearest)->position,
                     "this is spelt '%s', not QUERY", flogol_spelling(compiler, search.nearest));
     return NULL;
 }
 
+static void put_names_of(const flogol_compiler *compiler, const flogol_module *module, bool is_own) {
+    for (size_t i = 0; module && i < module->symbols.count; i++) {
+        const flogol_symbol *symbol = module->symbols.items[i];
+        if (is_own || !symbol->is_private)
+            netfmt_put_format(compiler->request->names, "%s\n", flogol_spelling(compiler, symbol->name));
+    }
+}
+
+static void list_names(const flogol_compiler *compiler, const flogol_module *main) {
+    if (!compiler->request->names) return;
+    put_names_of(compiler, main, true);
+    for (size_t i = 0; i < main->uses.count; i++) put_names_of(compiler, main->uses.items[i].module, false);
+    put_names_of(compiler, compiler->system, false);
+}
+
+static void check_pair(flogol_compiler *compiler, const flogol_instance *query, const flogol_instance *pair) {
+    if (pair->inputs == query->inputs && pair->outputs == query->outputs) return;
+    flogol_error(compiler, pair->anonymous->position, "this has the arity (%u:%u), but the query has (%u:%u)",
+                 pair->inputs, pair->outputs, query->inputs, query->outputs);
+}
+
 static void compile(flogol_compiler *compiler) {
+    const netfmt_flogol_request *request = compiler->request;
     flogol_add_system_symbols(compiler);
     flogol_module *main = flogol_read_program(compiler);
     if (!main || compiler->is_halted) return;
+    main->is_incomplete |= request->task == NETFMT_CHECK_SO_FAR;
     list_tables(compiler); // before --data replaces any
     apply_options(compiler, main);
-    flogol_instance *query = find_query(compiler, main);
+    const bool only_checks = request->task >= NETFMT_CHECK;
+    flogol_instance *query = only_checks ? NULL : find_query(compiler, main);
+    flogol_instance *pair = request->pair ? instance_in_text(compiler, main, "pair", request->pair, NULL) : NULL;
     list_tables(compiler);
-    for (size_t i = 0; i < main->symbols.count; i++) {
+    list_names(compiler, main);
+    for (size_t i = 0; request->task != NETFMT_COMPILE_QUERY && i < main->symbols.count; i++) {
         flogol_instance *instance = plain_instance(compiler, main->symbols.items[i]);
         if (instance) flogol_use_instance(compiler, instance);
     }
     if (query) flogol_use_instance(compiler, query);
+    if (pair) flogol_use_instance(compiler, pair);
 
     flogol_expand(compiler);
     if (compiler->is_halted) return;
     flogol_infer_arities(compiler);
     flogol_check_widths(compiler);
+    if (request->task == NETFMT_CHECK_SO_FAR) return;
+    if (compiler->error_count == 0 && query && pair) check_pair(compiler, query, pair);
     if (compiler->error_count == 0) flogol_rewrite(compiler);
     if (compiler->error_count == 0) flogol_find_captures(compiler);
-    if (compiler->error_count) return;
+    if (compiler->error_count || only_checks) return;
 
     flogol_suspects suspects = {0};
-    flogol_lower(compiler, query, &suspects);
+    flogol_lower(compiler, query, pair, &suspects);
     if (compiler->error_count == 0 && suspects.count) flogol_warn_of_several_values(compiler, &suspects);
     free(suspects.items);
+}
+
+static void exchange_pools(flogol_compiler *compiler) {
+    netfmt_shelf *shelf = compiler->request->shelf;
+    if (!shelf) return;
+    const netfmt_pool own = compiler->pool;
+    compiler->pool = shelf->pool;
+    shelf->pool = own;
 }
 
 static void free_compiler(flogol_compiler *compiler) {
@@ -192,7 +243,9 @@ static void free_compiler(flogol_compiler *compiler) {
 netfmt_grammar *netfmt_flogol_load(const netfmt_flogol_request *request, netfmt_buffer *diagnostics) {
     netfmt_grammar *grammar = netfmt_allocate(1, sizeof *grammar);
     flogol_compiler compiler = {.request = request, .grammar = grammar};
+    exchange_pools(&compiler);
     compile(&compiler);
+    exchange_pools(&compiler);
     flogol_put_reports(&compiler, diagnostics);
     free_compiler(&compiler);
     if (compiler.error_count == 0) return grammar;

@@ -124,7 +124,9 @@ void flogol_put_reports(flogol_compiler *compiler, netfmt_buffer *out) {
     qsort(compiler->reports.items, compiler->reports.count, sizeof(flogol_report), compare_reports);
     for (size_t i = 0; i < compiler->reports.count; i++) {
         const flogol_report *report = &compiler->reports.items[i];
-        netfmt_put(out, compiler->report_text.items + report->start, report->end - report->start);
+        const netfmt_bytes text = {compiler->report_text.items + report->start, report->end - report->start};
+        if (compiler->error_count || netfmt_note_warning(compiler->request->shelf, text))
+            netfmt_put(out, text.data, text.length);
     }
     const netfmt_source file = {.name = compiler->request->path};
     if (compiler->error_count >= SHOWN_LIMIT)

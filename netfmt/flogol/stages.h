@@ -30,6 +30,6 @@ typedef struct {
 typedef NETFMT_VECTOR(flogol_suspect) flogol_suspects;
 
 // Makes the relations and constants of the grammar. There must have been no error.
-void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_suspects *suspects);
+void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_instance *pair, flogol_suspects *suspects);
 
 void flogol_warn_of_several_values(flogol_compiler *compiler, const flogol_suspects *suspects);

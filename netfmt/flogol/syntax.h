@@ -61,10 +61,10 @@ typedef struct {
 } flogol_facts;
 
 typedef struct {
-    const char *path;
+    const char *path; // NULL if the rows were given
     netfmt_table_format format;
     uint32_t inputs, outputs;
-    bool was_read, was_copied;
+    bool was_read, was_copied, is_shelved;
     netfmt_table contents;
     const netfmt_table_origin *origin; // in the grammar
 } flogol_table;

@@ -28,3 +28,5 @@ at_least "with forks" 10
 at_least "with shares" 10
 at_least "with partitions" 4
 at_least "also composed" 15
+at_least "proofs checked" 200
+at_least "trees of failures checked" 30

@@ -21,6 +21,7 @@
     X(FORK, "fork")                 /* a fork at every chance */ \
     X(NATIVE, "native")             /* all is made native at its first call */ \
     X(NATIVE_MIXED, "native-mixed") /* at one of its first calls, and with collections, splits, forks and saves */ \
+    X(WHY, "why")                   /* its trees are checked; see why.c */ \
     X(TEAM, "team")                 /* inner searches are shared and fixpoints partitioned; see team.c */
 
 typedef enum {
@@ -32,7 +33,14 @@ typedef enum {
 extern const char *const mode_names[MODE_TOTAL];
 
 // Mistakes that are made on purpose on the product's side, to show that the comparison finds such mistakes.
-typedef enum { NO_FAULT, FAULT_LOOSE_COMPARISON, FAULT_WEAK_EDGE, FAULT_LOST_BUNDLE, FAULT_TOTAL } fault;
+typedef enum {
+    NO_FAULT,
+    FAULT_LOOSE_COMPARISON,
+    FAULT_WEAK_EDGE,
+    FAULT_LOST_BUNDLE,
+    FAULT_WRONG_STEP,
+    FAULT_TOTAL
+} fault;
 
 typedef struct {
     uint64_t seed;  // of the random choices in a mode
@@ -71,6 +79,7 @@ typedef struct {
     mode failed_mode;
     uint32_t endless_modes; // a bit for each strategy with an order of its own that did not end, as it may not
     uint64_t answers, substitutions;
+    uint64_t proofs, failure_trees, why_steps, unexplained;
     bool undecided, has_open_answer, has_edge, has_fraction, has_forked, has_shared, has_partitioned;
     bool has_type_error, has_rejected_type_error; // the latter: wrong kinds were met, but only in nets that fail
     char detail[2048];

@@ -8,6 +8,9 @@ for fault in loose-comparison weak-edge lost-bundle; do
     expect_contains "$scratch/stdout" "mode split: wrong answers"
 done
 
+expect_status 1 "$compare" --fault wrong-step --mode why --no-shrink --seeds 20
+expect_contains "$scratch/stdout" "at step"
+
 cat >"$scratch/whole.flg" <<'END'
 Unused = {x : x+1};
 Below = {x,y : ? x<y};

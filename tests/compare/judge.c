@@ -3,6 +3,7 @@
 #include "netfmt/datalog/remember.h"
 #include "netfmt/flogol/flogol.h"
 #include "tests/compare/compare.h"
+#include "tests/compare/why.h"
 
 #include <gmp.h>
 #include <signal.h>
@@ -238,6 +239,17 @@ static void describe(const reference_result *result, verdict *out) {
     }
 }
 
+static void compare_why(const task *work, const reference_result *expected, verdict *out) {
+    why_check checked = {0};
+    out->failed_mode = MODE_WHY;
+    check_why(work->path, work->text, expected, work->options->planted == FAULT_WRONG_STEP, &checked);
+    out->proofs = checked.proofs;
+    out->failure_trees = checked.failures;
+    out->why_steps = checked.steps;
+    out->unexplained = checked.given_up;
+    if (*checked.complaint) report(out, COMPLAINS, "%s\n", checked.complaint);
+}
+
 static void compare_machines(const task *work, verdict *out) {
     netfmt_grammar *grammar = load(work->path, work->text, out);
     if (!grammar) return;
@@ -246,7 +258,9 @@ static void compare_machines(const task *work, verdict *out) {
     describe(&expected.in_order, out);
     if (work->plain_twin && out->found == AGREES) compare_with_twin(work, &expected.in_order, out);
     for (mode chosen = 0; chosen < MODE_TOTAL && out->found == AGREES; chosen++)
-        if (work->options->modes >> chosen & 1) compare_mode(&expected, chosen, work->options, out);
+        if (work->options->modes >> chosen & 1 && chosen != MODE_WHY)
+            compare_mode(&expected, chosen, work->options, out);
+    if (work->options->modes >> MODE_WHY & 1 && out->found == AGREES) compare_why(work, &expected.in_order, out);
     free_expectation(&expected);
     netfmt_grammar_free(grammar);
 }

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const fault_names[FAULT_TOTAL] = {"none", "loose-comparison", "weak-edge", "lost-bundle"};
+static const char *const fault_names[FAULT_TOTAL] = {"none", "loose-comparison", "weak-edge", "lost-bundle",
+                                                     "wrong-step"};
 static const char *const finding_names[] = {
     [REJECTED] = "the front end rejects it",
     [CRASHES] = "a crash",
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t programs, failures, too_big, with_answers, with_open_answers, with_edges, undecided, twins, forked, shared,
         partitioned, substitutions;
     uint64_t with_fractions, with_type_errors, with_rejected_type_errors;
+    uint64_t proofs, failure_trees, why_steps, unexplained;
     uint64_t endless[MODE_TOTAL];
 } tally;
 
@@ -115,6 +117,10 @@ static void add_verdict(tally *total, const verdict *judged) {
     total->forked += judged->has_forked;
     total->shared += judged->has_shared;
     total->partitioned += judged->has_partitioned;
+    total->proofs += judged->proofs;
+    total->failure_trees += judged->failure_trees;
+    total->why_steps += judged->why_steps;
+    total->unexplained += judged->unexplained;
     total->substitutions += judged->substitutions;
     for (mode m = 0; m < MODE_TOTAL; m++) total->endless[m] += judged->endless_modes >> m & 1;
 }
@@ -200,6 +206,9 @@ int main(int count, char **arguments) {
            total.twins, total.substitutions);
     printf("// with forks: %" PRIu64 "\n", total.forked);
     printf("// with shares: %" PRIu64 "\n// with partitions: %" PRIu64 "\n", total.shared, total.partitioned);
+    printf("// proofs checked: %" PRIu64 "\n// trees of failures checked: %" PRIu64 "\n", total.proofs,
+           total.failure_trees);
+    printf("// steps checked: %" PRIu64 "\n// questions given up: %" PRIu64 "\n", total.why_steps, total.unexplained);
     printf("// with fractions: %" PRIu64 "\n// with type errors: %" PRIu64 "\n", total.with_fractions,
            total.with_type_errors);
     printf("// with wrong kinds only in nets that fail: %" PRIu64 "\n", total.with_rejected_type_errors);

@@ -27,10 +27,14 @@ skip() {
     exit 77
 }
 
+test_launcher() {
+    echo "${AMNO_TEST_LAUNCHER:-mpirun -q --oversubscribe --stdin none}"
+}
+
 # on_ranks N ARGUMENTS...: amno under mpirun. Open MPI leaks, so leaks are checked only in runs without it.
 on_ranks() {
     local launcher
-    read -ra launcher <<<"${AMNO_TEST_LAUNCHER:-mpirun -q --oversubscribe --stdin none}"
+    read -ra launcher <<<"$(test_launcher)"
     ASAN_OPTIONS=detect_leaks=0 timeout -k 5 200 "${launcher[@]}" -n "$1" "$amno" "${@:2}"
 }
 

@@ -221,8 +221,8 @@ void flogol_infer_arities(flogol_compiler *compiler) {
         if (!widths[INPUTS].awaited) instance->inputs = widths[INPUTS].sum;
         if (!widths[OUTPUTS].awaited) instance->outputs = widths[OUTPUTS].sum;
     }
-    // After an error an arity may be missing for that reason alone.
-    if (compiler->error_count == 0) report_cycles(&self);
+    // After an error, or before a name is defined, an arity may be missing for that reason alone.
+    if (compiler->error_count == 0 && compiler->request->task != NETFMT_CHECK_SO_FAR) report_cycles(&self);
     free(self.cells.items);
     free(self.wires.items);
     free(self.complete.items);

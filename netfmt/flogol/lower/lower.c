@@ -252,11 +252,12 @@ static void fill_search(flogol_lowering *lowering, const flogol_instance *search
     relation_at(lowering, search->relation)->searched = searched;
 }
 
-void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_suspects *suspects) {
+void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_instance *pair, flogol_suspects *suspects) {
     flogol_lowering lowering = {.compiler = compiler,
                                 .suspects = suspects,
                                 .variables = netfmt_allocate(compiler->variable_count, sizeof(flogol_variable))};
     compiler->grammar->query = flogol_relation_of(&lowering, query);
+    if (pair) *compiler->request->pair_relation = flogol_relation_of(&lowering, pair);
     for (size_t i = 0; i < lowering.reached.count && !compiler->is_halted; i++) {
         flogol_instance *instance = compiler->context = lowering.reached.items[i];
         if (flogol_is_search(instance))

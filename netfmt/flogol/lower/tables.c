@@ -69,15 +69,22 @@ void flogol_read_table(flogol_compiler *compiler, const flogol_node *node) {
     flogol_table *table = node->table;
     if (table->was_read) return;
     table->was_read = true;
-    const netfmt_source file = {table->path, text_of(compiler, node)};
+    netfmt_shelf *shelf = compiler->request->shelf;
+    const netfmt_table *shelved = netfmt_shelved_table(shelf, table->path, &table->format);
+    if (shelved) table->contents = *shelved;
+    const netfmt_source file = {table->path, shelved ? (netfmt_bytes){0} : text_of(compiler, node)};
     netfmt_buffer diagnostics = {0};
-    if (file.text.data && netfmt_read_input(&file, &table->format, &compiler->pool, &table->contents, &diagnostics))
+    if (shelved ||
+        (file.text.data && netfmt_read_input(&file, &table->format, &compiler->pool, &table->contents, &diagnostics))) {
         table->origin = origin_of(&compiler->grammar->arena, table);
+        table->is_shelved = shelved || netfmt_shelve_table(shelf, table->path, &table->format, table->contents);
+    }
     flogol_adopt_diagnostics(compiler, node->position, &diagnostics, !table->origin);
 }
 
 void flogol_free_tables(flogol_compiler *compiler) {
-    for (size_t i = 0; i < compiler->tables.count; i++) netfmt_table_free(&compiler->tables.items[i]->contents);
+    for (size_t i = 0; i < compiler->tables.count; i++)
+        if (!compiler->tables.items[i]->is_shelved) netfmt_table_free(&compiler->tables.items[i]->contents);
     for (size_t i = 0; i < compiler->table_texts.count; i++) free(compiler->table_texts.items[i].items);
     free(compiler->tables.items);
     free(compiler->table_texts.items);

@@ -100,7 +100,7 @@ static flogol_module *module_in_file(flogol_compiler *compiler, const char *path
     }
     netfmt_buffer text = {0};
     uint32_t source = NETFMT_NONE;
-    if (netfmt_read_file(path, &text)) {
+    if (netfmt_read_shelved_file(compiler->request->shelf, path, &text)) {
         source = add_decoded_source(compiler, path, &text, compiler->request->encoding, use->position);
     } else {
         flogol_error(compiler, use->position, "cannot read %s: %s", path, netfmt_read_failure(errno));
@@ -182,14 +182,16 @@ static flogol_module *read_main_file(flogol_compiler *compiler) {
     netfmt_buffer text = {0};
     if (request->text) {
         netfmt_put_text(&text, request->text);
-    } else if (!netfmt_read_file(request->path, &text)) {
+    } else if (!netfmt_read_shelved_file(request->shelf, request->path, &text)) {
         const char *cause = netfmt_read_failure(errno);
         const netfmt_position whole_file = {.source = add_source(compiler, request->path, (netfmt_bytes){0})};
         flogol_error(compiler, whole_file, "cannot read the file: %s", cause);
         free(text.items);
         return NULL;
     }
-    const uint32_t source = add_decoded_source(compiler, request->path, &text, request->encoding, (netfmt_position){0});
+    const uint32_t source =
+        add_decoded_source(compiler, request->path, &text, request->text && request->shelf ? NULL : request->encoding,
+                           (netfmt_position){0});
     if (source == NETFMT_NONE) return NULL;
     struct stat status;
     file_identity identity = {0};
@@ -217,6 +219,11 @@ static void read_unused_modules(flogol_compiler *compiler) {
 flogol_module *flogol_read_program(flogol_compiler *compiler) {
     compiler->read_unused_modules = read_unused_modules;
     flogol_module *main = read_main_file(compiler);
+    for (size_t i = 0; main && i < compiler->request->amendment_count; i++) {
+        const netfmt_amendment *amendment = &compiler->request->amendments[i];
+        const uint32_t source = flogol_add_option_source(compiler, "input", amendment->text);
+        if (source != NETFMT_NONE) flogol_parse_amendment(compiler, main, source, amendment);
+    }
     for (size_t id = 0; id < compiler->modules.count; id++) {
         flogol_module *user = compiler->modules.items[id];
         for (size_t i = 0; i < user->uses.count && !compiler->is_halted; i++) {

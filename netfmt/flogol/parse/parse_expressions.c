@@ -293,6 +293,37 @@ static flogol_node *graph(flogol_parser *parser) {
 }
 
 // After its opening parenthesis.
+typedef struct {
+    flogol_compiler *compiler;
+    netfmt_interner names;
+    flogol_node **link;
+} open_variables;
+
+// Those of an inner graph, and of an IF's test, may belong to that alone.
+static void find_open_variables(open_variables *found, const flogol_node *term) {
+    if (term->kind == NODE_NAME) return;
+    for (const flogol_node *child = term->first; child; child = child->next)
+        if (term->kind != NODE_IF || !child->next) find_open_variables(found, child);
+    if (term->kind != NODE_VARIABLE || term->variable.name == NETFMT_NONE) return;
+    const size_t known = found->names.keys.count;
+    if (*flogol_spelling(found->compiler, term->variable.name) == '_' ||
+        netfmt_intern(&found->names, &term->variable.name, sizeof term->variable.name) < known)
+        return;
+    *found->link = flogol_new_node(found->compiler, NODE_VARIABLE, term->position);
+    (*found->link)->variable.name = term->variable.name;
+    found->link = &(*found->link)->next;
+}
+
+flogol_node *flogol_parse_open_term(flogol_parser *parser) {
+    flogol_node *node = node_here(parser, NODE_GRAPH), *inputs = node->first = node_here(parser, NODE_TUPLE);
+    inputs->next = node_here(parser, NODE_TUPLE);
+    inputs->next->next = nested(parser, choice);
+    open_variables found = {.compiler = parser->compiler, .link = &inputs->first};
+    find_open_variables(&found, inputs->next->next);
+    netfmt_interner_free(&found.names);
+    return node;
+}
+
 static flogol_node *fold(flogol_parser *parser, netfmt_position opening) {
     flogol_node *node = flogol_new_node(parser->compiler, NODE_FOLD, opening);
     node->fold.joiner = parser->token.kind;

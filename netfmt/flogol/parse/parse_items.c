@@ -188,6 +188,16 @@ static void recover(flogol_parser *parser, netfmt_position failed_item) {
     (void)flogol_accept(parser, TOKEN_SEMICOLON);
 }
 
+static void parse_items(flogol_parser *parser, flogol_token_kind end) {
+    while (parser->token.kind != TOKEN_END_OF_TEXT && parser->token.kind != end && !parser->compiler->is_halted) {
+        const netfmt_position start = parser->token.position;
+        if (!parse_item(parser)) parser->module->is_incomplete = true;
+        if (flogol_accept(parser, TOKEN_SEMICOLON)) continue;
+        flogol_expect(parser, TOKEN_SEMICOLON);
+        recover(parser, start);
+    }
+}
+
 void flogol_parse_module(flogol_compiler *compiler, flogol_module *module) {
     flogol_parser parser = parser_of(compiler, module, module->source);
     const netfmt_position opening = parser.token.position;
@@ -197,14 +207,7 @@ void flogol_parse_module(flogol_compiler *compiler, flogol_module *module) {
         module->declared_name = name.word;
         flogol_expect(&parser, TOKEN_EQUAL);
     }
-    while (parser.token.kind != TOKEN_END_OF_TEXT && !(is_enclosed && parser.token.kind == TOKEN_END) &&
-           !compiler->is_halted) {
-        const netfmt_position start = parser.token.position;
-        if (!parse_item(&parser)) module->is_incomplete = true;
-        if (flogol_accept(&parser, TOKEN_SEMICOLON)) continue;
-        flogol_expect(&parser, TOKEN_SEMICOLON);
-        recover(&parser, start);
-    }
+    parse_items(&parser, is_enclosed ? TOKEN_END : TOKEN_END_OF_TEXT);
     if (!is_enclosed || module->is_incomplete) return;
     flogol_expect_closing(&parser, TOKEN_END, opening);
     if (parser.token.kind == TOKEN_END_OF_TEXT) return;
@@ -227,16 +230,71 @@ flogol_node *flogol_parse_query(flogol_compiler *compiler, uint32_t source) {
     return parse_option_value(&parser);
 }
 
+// Whether it is one, as far as the parser can tell.
+static bool is_relation(flogol_compiler *compiler, uint32_t source) {
+    compiler->is_muted = true;
+    const bool is_sound = flogol_parse_query(compiler, source)->kind != NODE_ERROR;
+    compiler->is_muted = false;
+    return is_sound;
+}
+
+flogol_node *flogol_parse_question(flogol_compiler *compiler, uint32_t source, bool *is_term) {
+    const bool is_sound_relation = is_relation(compiler, source);
+    flogol_parser parser = parser_of(compiler, NULL, source);
+    *is_term = !is_sound_relation && parser.token.kind != TOKEN_OPEN_BRACE;
+    if (!*is_term) return parse_option_value(&parser);
+    flogol_node *node = flogol_parse_open_term(&parser);
+    (void)flogol_accept(&parser, TOKEN_SEMICOLON);
+    if (parser.token.kind == TOKEN_END_OF_TEXT) return node;
+    flogol_fail(&parser, "the end of the query", NULL);
+    return flogol_new_node(compiler, NODE_ERROR, node->position);
+}
+
+static flogol_definition *definition_of(flogol_compiler *compiler, flogol_node *body, netfmt_position position) {
+    flogol_definition *definition = FLOGOL_NEW(compiler, flogol_definition);
+    *definition =
+        (flogol_definition){.body = body, .inputs = FLOGOL_UNKNOWN, .outputs = FLOGOL_UNKNOWN, .position = position};
+    return definition;
+}
+
+static void set_table(flogol_parser *parser, const flogol_token *name, const netfmt_amendment *given) {
+    flogol_compiler *compiler = parser->compiler;
+    flogol_symbol *symbol = flogol_find_symbol(compiler, parser->module, name->word);
+    if (!symbol) symbol = flogol_add_symbol(compiler, parser->module, name->word, SYMBOL_RELATION, name->position);
+    if (symbol->kind == SYMBOL_CONSTRUCTOR) {
+        report_clash(parser, name, symbol, "a constructor, so it cannot be a table");
+        return;
+    }
+    flogol_node *body = flogol_new_node(compiler, NODE_TABLE, name->position);
+    body->table = FLOGOL_NEW(compiler, flogol_table);
+    *body->table = (flogol_table){
+        .inputs = given->inputs, .outputs = given->outputs, .was_read = true, .contents = {.cells = given->cells}};
+    symbol->first = symbol->last = definition_of(compiler, body, name->position);
+}
+
+void flogol_parse_amendment(flogol_compiler *compiler, flogol_module *main, uint32_t source,
+                            const netfmt_amendment *amendment) {
+    flogol_parser parser = parser_of(compiler, main, source);
+    if (amendment->kind == NETFMT_ADD_ITEMS) {
+        parse_items(&parser, TOKEN_END_OF_TEXT);
+        return;
+    }
+    flogol_token name;
+    if (!take_name(&parser, "a name", &name)) return;
+    if (parser.token.kind != TOKEN_END_OF_TEXT)
+        flogol_fail(&parser, "one name alone", NULL);
+    else if (amendment->kind == NETFMT_SET_TABLE)
+        set_table(&parser, &name, amendment);
+    else
+        flogol_remove_symbol(compiler, main, name.word);
+}
+
 void flogol_parse_define(flogol_compiler *compiler, flogol_module *module, uint32_t source) {
     flogol_parser parser = parser_of(compiler, module, source);
     flogol_token name;
     if (!take_name(&parser, "NAME=REL", &name)) return;
     flogol_expect(&parser, TOKEN_EQUAL);
-    flogol_definition *definition = FLOGOL_NEW(compiler, flogol_definition);
-    *definition = (flogol_definition){.body = parse_option_value(&parser),
-                                      .inputs = FLOGOL_UNKNOWN,
-                                      .outputs = FLOGOL_UNKNOWN,
-                                      .position = name.position};
+    flogol_definition *definition = definition_of(compiler, parse_option_value(&parser), name.position);
     flogol_symbol *symbol = flogol_find_symbol(compiler, module, name.word);
     if (symbol && symbol->kind == SYMBOL_RELATION)
         symbol->first = symbol->last = definition;

@@ -52,6 +52,8 @@ flogol_node *flogol_fact_of_literal(flogol_parser *parser, const flogol_node *li
 bool flogol_join_facts(flogol_parser *parser, flogol_node *earlier, flogol_node *later);
 
 flogol_node *flogol_parse_relation(flogol_parser *parser);
+// A term, as a graph whose inputs are its variables.
+flogol_node *flogol_parse_open_term(flogol_parser *parser);
 // Whether CSV is next, or JSONL or LINES with a path.
 bool flogol_at_table(const flogol_parser *parser);
 flogol_node *flogol_parse_table(flogol_parser *parser);

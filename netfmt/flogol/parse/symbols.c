@@ -24,10 +24,25 @@ flogol_symbol *flogol_add_symbol(flogol_compiler *compiler, flogol_module *modul
     word->namesakes = symbol;
     word->namesake_count++;
     const uint32_t key[] = {module->id, name};
-    (void)netfmt_intern(&compiler->symbol_keys, key, sizeof key);
-    NETFMT_PUSH(compiler->symbols, symbol);
+    const uint32_t number = netfmt_intern(&compiler->symbol_keys, key, sizeof key);
+    if (number == compiler->symbols.count) NETFMT_PUSH(compiler->symbols, NULL);
+    compiler->symbols.items[number] = symbol;
     NETFMT_PUSH(module->symbols, symbol);
     return symbol;
+}
+
+void flogol_remove_symbol(flogol_compiler *compiler, flogol_module *main, uint32_t name) {
+    const flogol_symbol *symbol = flogol_find_symbol(compiler, main, name);
+    if (!symbol) return;
+    flogol_word *word = &compiler->words.items[name];
+    word->namesakes = symbol->namesake;
+    word->namesake_count--;
+    const uint32_t key[] = {main->id, name};
+    compiler->symbols.items[netfmt_interned(&compiler->symbol_keys, key, sizeof key)] = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < main->symbols.count; i++)
+        if (main->symbols.items[i] != symbol) main->symbols.items[kept++] = main->symbols.items[i];
+    main->symbols.count = kept;
 }
 
 uint32_t flogol_constructor_of(flogol_compiler *compiler, uint32_t name, uint32_t inputs) {

@@ -6,6 +6,8 @@
 flogol_symbol *flogol_find_symbol(const flogol_compiler *compiler, const flogol_module *module, uint32_t name);
 flogol_symbol *flogol_add_symbol(flogol_compiler *compiler, flogol_module *module, uint32_t name,
                                  flogol_symbol_kind kind, netfmt_position position);
+// For a name of the main file, if it has that one, before any other module is read.
+void flogol_remove_symbol(flogol_compiler *compiler, flogol_module *main, uint32_t name);
 // Its index in the grammar.
 uint32_t flogol_constructor_of(flogol_compiler *compiler, uint32_t name, uint32_t inputs);
 void flogol_add_system_symbols(flogol_compiler *compiler);
