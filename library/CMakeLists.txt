@@ -9,5 +9,5 @@ if(NOT AMNO_SIMULATOR)
   target_link_options(libamno PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed
                       $<$<NOT:$<BOOL:${AMNO_SANITIZE}>>:LINKER:--no-undefined>)
   set_target_properties(libamno PROPERTIES OUTPUT_NAME amno VERSION ${PROJECT_VERSION} SOVERSION 0
-                        PUBLIC_HEADER libamno.h INSTALL_RPATH_USE_LINK_PATH ON)
+                        PUBLIC_HEADER ${CMAKE_CURRENT_SOURCE_DIR}/libamno.h INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

@@ -160,6 +160,10 @@ static inline void amno_note_steps(amno_machine *machine, uint64_t steps) {
     if ((machine->unpaid_steps += steps) > AMNO_MOST_UNPAID_STEPS) amno_interrupt(machine);
 }
 
+static inline void amno_note_built_in(amno_machine *machine, amno_value position) {
+    if (machine->unpaid_steps < machine->observer.long_steps) machine->observer.built_in_at = position;
+}
+
 // Takes bytes from the budget, or gives them back. Going over it stops the machine at the next safe point.
 void amno_charge(amno_machine *machine, int64_t bytes);
 bool amno_can_afford(const amno_machine *machine, size_t bytes);

@@ -3,13 +3,17 @@
 
 #include "amno/core/instructions.h"
 
-// For observe/sampler.c, which clears all but the first two before each run.
+// For observe/sampler.c, which resets all but the first two before each run.
 typedef struct {
     struct amno_sampler *sampler;       // or NULL
     bool is_stepping;                   // it stops at every safe point, and runs no native code
     const amno_instruction *stopped_at; // the call or return at which compiled code last stopped
-    uint32_t failures;                  // of compiled code
-    amno_value begun, begun_at;         // the operation and position of the last call that the stepper began
+    // A stop that follows so many unpaid steps is put down to the built-in that was the last to begin before them.
+    uint64_t long_steps;
+    amno_value built_in_at;
+    bool follows_long_steps;
+    uint32_t failures;          // of compiled code
+    amno_value begun, begun_at; // the operation and position of the last call that the stepper began
 } amno_observer;
 
 // If it has a function, answers go to that, as the record of their points.

@@ -146,6 +146,7 @@ static const amno_instruction *bind_to_union(amno_machine *machine, const amno_v
 bool amno_range_over_groups(amno_machine *machine, const amno_instruction **next) {
     amno_values waiters = {0}, points = {0}, others = {0}, goals = {0};
     amno_list_waiters(machine, AMNO_ROOT_BLOCKED, &waiters);
+    amno_note_steps(machine, waiters.count);
     bool has_aggregate = false;
     for (size_t i = 0; i < waiters.count; i++) has_aggregate |= has_groups(machine, amno_waiter_goal(waiters.items[i]));
     const amno_value chosen = has_aggregate ? choose_waiter(machine, &waiters, &points) : AMNO_ABSENT;

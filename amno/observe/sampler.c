@@ -5,6 +5,7 @@
 enum {
     EXACT_STEPS = 2000,
     BURST_STEPS = 6,
+    LONG_STEPS_IN_A_STEP = 4 * AMNO_STEPS_FOR_FUEL,
     SHORTEST_GAP = 64,
     LONGEST_GAP = 1 << 15,
     GAPS_IN_A_RUN = 64,
@@ -67,13 +68,23 @@ static uint32_t relation_at(const amno_sampler *sampler, uint32_t operation, amn
     return relation == NETFMT_NONE ? relation : sampler->authors[relation];
 }
 
+// The code of a relation also has the elements that were inlined into it. Instances share their positions.
+static place place_of_site(const amno_sampler *sampler, const amno_site *site) {
+    const netfmt_relation *relations = sampler->program->grammar->relations.items;
+    const uint32_t host = relation_at(sampler, site->operation, site->position),
+                   writer = relation_at(sampler, 0, site->position);
+    const bool is_inlined =
+        host != NETFMT_NONE && writer != NETFMT_NONE &&
+        amno_pack_position(relations[host].position) != amno_pack_position(relations[writer].position);
+    return (place){is_inlined ? writer : host, site->position};
+}
+
 static place place_of_frame(const amno_sampler *sampler, amno_value frame) {
     const amno_instruction *code = amno_frame_code(frame);
     const amno_value goal = amno_first_goal_of(frame);
     if (goal != AMNO_ABSENT)
         return (place){relation_at(sampler, 0, amno_goal_position(goal)), amno_goal_position(goal)};
-    if (!code->site) return (place){NETFMT_NONE, 0};
-    return (place){relation_at(sampler, code->site->operation, code->site->position), code->site->position};
+    return code->site ? place_of_site(sampler, code->site) : (place){NETFMT_NONE, 0};
 }
 
 static place place_of_machine(const amno_sampler *sampler, const amno_machine *machine) {
@@ -102,12 +113,17 @@ static void add_frame(amno_sampler *sampler, uint32_t relation) {
     if (relation != NETFMT_NONE) NETFMT_PUSH(*frames, relation);
 }
 
+static place place_of_stop(const amno_sampler *sampler, const amno_machine *machine) {
+    const amno_observer *observer = &machine->observer;
+    const amno_instruction *stop = observer->stopped_at;
+    place at = {NETFMT_NONE, observer->built_in_at};
+    if (observer->follows_long_steps && at.position) at.relation = relation_at(sampler, 0, at.position);
+    if (at.relation == NETFMT_NONE && stop && stop->site) at = place_of_site(sampler, stop->site);
+    return at.relation == NETFMT_NONE ? place_of_machine(sampler, machine) : at;
+}
+
 static void take_sample(amno_sampler *sampler, const amno_machine *machine) {
-    const amno_instruction *stop = machine->observer.stopped_at;
-    place at = {NETFMT_NONE, 0};
-    if (stop && stop->site)
-        at = (place){relation_at(sampler, stop->site->operation, stop->site->position), stop->site->position};
-    if (at.relation == NETFMT_NONE) at = place_of_machine(sampler, machine);
+    const place at = place_of_stop(sampler, machine);
     sampler->row = row_at(sampler, at);
     sampler->frames.count = 0;
     add_frame(sampler, at.relation);
@@ -169,7 +185,9 @@ static void note_step(amno_sampler *sampler, const amno_machine *machine, place 
 static amno_event run_for(amno_machine *machine, int64_t *fuel, int64_t most,
                           amno_event (*run)(amno_machine *machine, int64_t *fuel), uint64_t *substitutions) {
     amno_observer *observer = &machine->observer;
-    *observer = (amno_observer){.sampler = observer->sampler, .is_stepping = observer->is_stepping};
+    *observer = (amno_observer){.sampler = observer->sampler,
+                                .is_stepping = observer->is_stepping,
+                                .long_steps = observer->is_stepping ? LONG_STEPS_IN_A_STEP : AMNO_MOST_UNPAID_STEPS};
     const uint64_t before = machine->statistics.substitutions;
     int64_t left = most;
     const amno_event event = run(machine, &left);
@@ -188,7 +206,10 @@ amno_event amno_run_sampled(amno_machine *machine, int64_t *fuel,
     for (; sampler->burst_steps > 0 && event.kind == AMNO_PAUSED; sampler->steps++) {
         const bool is_entering = sampler->running.relation != NETFMT_NONE && machine->next == AMNO_PROCEED &&
                                  amno_entered_by(machine->frame);
-        const place from = is_entering ? sampler->running : place_of_machine(sampler, machine);
+        place from = is_entering ? sampler->running : place_of_machine(sampler, machine);
+        // What takes the answer of an inner search or a remembered call fails on behalf of the rule that gave it.
+        if (!is_entering && machine->next == AMNO_PROCEED && !amno_frame_code(machine->frame)->site)
+            from = place_of_stop(sampler, machine);
         event = run_for(machine, fuel, 1, run, &sampler->stepped);
         note_step(sampler, machine, from);
         if (--sampler->burst_steps == 0 || sampler->steps < EXACT_STEPS) end_burst(sampler);

@@ -204,6 +204,7 @@ static bool do_reading(amno_machine *machine, const amno_reading *reading) {
     const amno_value *goal = &machine->roots[AMNO_ROOT_GOAL];
     amno_value *inputs = &machine->roots[AMNO_ROOT_INPUTS], result = 0;
     for (uint32_t i = 0; i < reading->count; i++) inputs[i] = amno_resolve(amno_goal_points(*goal)[reading->inputs[i]]);
+    amno_note_built_in(machine, amno_goal_position(*goal));
     const amno_outcome outcome = amno_compute(machine, reading->relation, inputs, &result);
     for (uint32_t i = 0; i < NETFMT_MOST_SYSTEM_INPUTS; i++) inputs[i] = AMNO_NIL;
     switch (outcome) {

@@ -145,6 +145,7 @@ compare_slowly:
 
 compute_slowly:
     note_slow(code);
+    amno_note_built_in(machine, code->site->position);
     LEND;
     BRANCH(amno_compute_slowly(machine, code, left, right));
 

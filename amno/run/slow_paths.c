@@ -52,6 +52,7 @@ const amno_instruction *amno_compute_slowly(amno_machine *machine, const amno_in
 }
 
 const amno_instruction *amno_call_builtin(amno_machine *machine, const amno_instruction *code) {
+    amno_note_built_in(machine, code->site->position);
     const amno_value *registers = machine->registers;
     const uint16_t *names = code->registers;
     return compute(machine, code,

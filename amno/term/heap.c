@@ -66,6 +66,7 @@ static void free_boxes(amno_machine *machine) {
 
 void amno_free_heap(amno_machine *machine) {
     free_boxes(machine);
+    amno_free_spare_boxes(machine);
     free(machine->heap.boxes.items);
     free(machine->heap.base);
     free(machine->heap.marks);

@@ -165,9 +165,10 @@ static void explain(examination *self, amno_subject subject, const amno_value *v
     amno_why_step *step = amno_add_why_step(inquiry, kind, depth, subject, values);
     step->position = position;
     const netfmt_relation *relation = subject.kind == NETFMT_CALL ? amno_source_of(inquiry, subject.id) : NULL;
-    if (kind != AMNO_WHY_FAILS || !relation || relation->kind == NETFMT_TABLE) return;
+    if (kind != AMNO_WHY_FAILS || !relation || relation->kind == NETFMT_TABLE || amno_is_built_in(relation)) return;
     const bool is_auxiliary = relation->kind == NETFMT_RULES && relation->parent != NETFMT_NONE;
-    step->is_folded = (levels == 0 && !is_auxiliary) || depth > DEEPEST;
+    const bool is_too_large = step->values.count == 0 && step->inputs + step->outputs > 0;
+    step->is_folded = (levels == 0 && !is_auxiliary) || depth > DEEPEST || is_too_large;
     step->is_repeat = !step->is_folded && !is_new(self, subject, step);
     if (step->is_folded || step->is_repeat) return;
     levels -= !is_auxiliary && levels < UINT32_MAX;

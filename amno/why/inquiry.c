@@ -9,7 +9,13 @@
 #include "amno/term/unify.h"
 #include "netfmt/token.h"
 
-enum { SLICE = 1 << 14, LARGEST_STEP_BYTES = 1 << 24, COST_OF_A_QUESTION = 100, COST_OF_AN_ANSWER = 20 };
+enum {
+    SLICE = 1 << 14,
+
+    LARGEST_STEP_BYTES = 1 << 20,
+    COST_OF_A_QUESTION = 100,
+    COST_OF_AN_ANSWER = 20
+};
 
 amno_subject amno_call_of(const amno_inquiry *inquiry, uint32_t relation) {
     const netfmt_relation *source = amno_source_of(inquiry, relation);
@@ -83,13 +89,28 @@ amno_why_step *amno_add_why_step(amno_inquiry *inquiry, amno_why_kind kind, uint
     return &explanation->steps.items[explanation->steps.count - 1];
 }
 
-static bool has_frozen_point(amno_inquiry *inquiry, const amno_value *values, uint32_t count, netfmt_buffer *thawed) {
-    amno_hash_map numbers = {0};
-    const bool has_one =
-        put_values(inquiry, (amno_encoder){.most_bytes = LARGEST_STEP_BYTES}, values, count, &numbers, thawed) &&
-        numbers.count > 0;
-    amno_hash_clear(&numbers);
+static bool has_frozen_point(amno_inquiry *inquiry, const amno_value *values, uint32_t count) {
+    amno_encoder encoder = {.shares = true};
+    netfmt_buffer tokens = {0};
+    for (uint32_t i = 0; i < count; i++) (void)amno_encode(inquiry->machine, &encoder, values[i], &tokens);
+    amno_clear_encoder(&encoder);
+    bool has_one = false;
+    for (netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&tokens)); !has_one && netfmt_remaining(&reader);) {
+        const netfmt_token token = netfmt_get_token(&reader);
+        has_one = token.kind == NETFMT_TOKEN_CONSTRUCTOR && token.payload == inquiry->frozen_point;
+    }
+    free(tokens.items);
     return has_one;
+}
+
+// A term that shares its parts may be far too large as a tree, and the inquiry then ends.
+static bool thaw(amno_inquiry *inquiry, const amno_value *values, uint32_t count, netfmt_buffer *out) {
+    amno_hash_map numbers = {0};
+    const bool fits =
+        put_values(inquiry, (amno_encoder){.most_bytes = LARGEST_STEP_BYTES}, values, count, &numbers, out);
+    amno_hash_clear(&numbers);
+    inquiry->explanation->is_cut_short |= !fits;
+    return fits;
 }
 
 // Gives the machine a net with no elements, and returns its points. Those at `places` have the values; NULL stands for
@@ -100,7 +121,7 @@ static amno_value *begin_net(amno_inquiry *inquiry, uint32_t point_count, size_t
     inquiry->spent += COST_OF_A_QUESTION;
     amno_drop_nets(machine);
     netfmt_buffer thawed = {0};
-    thaws = thaws && has_frozen_point(inquiry, values, given, &thawed);
+    thaws = thaws && has_frozen_point(inquiry, values, given) && thaw(inquiry, values, given, &thawed);
     amno_reserve(machine, cells + 2 * (size_t)point_count + (thaws ? AMNO_CELLS_FOR_A_BYTE * thawed.count : 0));
     amno_open_rings(machine);
     amno_open_forks(machine);

@@ -9,6 +9,8 @@
 
 enum { LEAST_BUDGET = 1 << 21, SHARE_OF_THE_RUN = 32 }; // fuel; a question is many times as slow as the run
 
+enum { LONGEST_BUILT_IN = 16 }; // elements
+
 // For a fact that is not expanded. A tree with fewer of those is always better.
 static const double ASSUMED = 1e100, LARGEST_SIZE = 1e90;
 
@@ -40,8 +42,18 @@ static bool is_auxiliary(const netfmt_relation *relation) {
     return relation && relation->kind == NETFMT_RULES && relation->parent != NETFMT_NONE;
 }
 
+bool amno_is_built_in(const netfmt_relation *relation) {
+    const netfmt_rule *rule = relation->kind == NETFMT_RULES && relation->rule_count == 1 ? relation->rules : NULL;
+    for (uint32_t i = 0; rule && i < rule->element_count && i < LONGEST_BUILT_IN; i++) {
+        if (rule->elements[i].kind == NETFMT_SYSTEM &&
+            strchr(netfmt_system_relations[rule->elements[i].id].spelling, '_'))
+            return true;
+    }
+    return false;
+}
+
 static bool is_leaf(const netfmt_relation *relation) {
-    return !relation || relation->kind == NETFMT_TABLE || relation->kind == NETFMT_NOT ||
+    return !relation || amno_is_built_in(relation) || relation->kind == NETFMT_TABLE || relation->kind == NETFMT_NOT ||
            relation->kind == NETFMT_SET || netfmt_counts_derivations(relation->kind);
 }
 
@@ -222,7 +234,7 @@ static bool explore(prover *self) {
 
 static uint64_t hash_of_row(const amno_program *program, const netfmt_relation *table, uint32_t row) {
     const size_t width = table->inputs + table->outputs;
-    uint64_t hash = amno_tagged(table, 0);
+    uint64_t hash = amno_mix(0, amno_tagged(table, 0));
     for (size_t i = 0; i < width; i++)
         hash = amno_mix(hash, amno_literal_value(program, table->cells[row * width + i]));
     return hash | 1;
@@ -230,7 +242,7 @@ static uint64_t hash_of_row(const amno_program *program, const netfmt_relation *
 
 // The first that has these values. A table's rows are hashed when one is first sought.
 static uint32_t row_of(amno_inquiry *inquiry, const netfmt_relation *table, const amno_value *values) {
-    uint64_t hash = amno_tagged(table, 0);
+    uint64_t hash = amno_mix(0, amno_tagged(table, 0));
     const bool is_hashed = amno_hash_get(&inquiry->rows, hash);
     *amno_hash_slot(&inquiry->rows, hash) = true;
     for (uint32_t row = table->rule_count; !is_hashed && row-- > 0;)

@@ -24,38 +24,40 @@ static bool remembers(const netfmt_grammar *grammar) {
     return false;
 }
 
-static void ask_query(amno_inquiry *inquiry, amno_subject query) {
-    amno_ask_element(inquiry, query, NULL, 0, false);
-    if (inquiry->question->pair != NETFMT_NONE) amno_ask_first(inquiry, inquiry->question->pair);
+// Both calls are on the same points, and so each tests the answers of the other.
+static void ask_both(amno_inquiry *inquiry, uint32_t first, uint32_t second) {
+    amno_ask_element(inquiry, amno_call_of(inquiry, second), NULL, 0, false);
+    if (first != NETFMT_NONE) amno_ask_first(inquiry, first);
 }
 
-// Calls with known points can cost far more than the whole fixpoint, which would then answer them all. But that may be
-// endless, so the two take turns. Returns AMNO_TIRED if the pair is still to be asked.
-static amno_inquiry_end race_whole_query(amno_inquiry *inquiry, amno_subject query, amno_values *values,
-                                         uint32_t *numbered) {
+// With the pair's values known, the query usually ends at once, but may be endless where a run is not. And many calls
+// with known points can cost far more than a whole fixpoint, which may itself be endless. So the two take turns.
+static amno_inquiry_end find_answer(amno_inquiry *inquiry, amno_values *values, uint32_t *numbered) {
+    const netfmt_grammar *grammar = inquiry->machine->program->grammar;
+    const uint32_t pair = inquiry->question->pair;
+    ask_both(inquiry, pair, grammar->query);
+    if (pair == NETFMT_NONE) return amno_find_first(inquiry, UINT64_MAX, values, numbered);
     amno_explanation own = {0};
     amno_budget half = {inquiry->question->budget ? inquiry->question->budget->remaining / 2 : INT64_MAX};
-    amno_inquiry whole = {.question = inquiry->question, &own, amno_machine_new(inquiry->machine->program, &half)};
+    amno_inquiry whole = {.question = inquiry->question,
+                          &own,
+                          amno_machine_new(inquiry->machine->program, &half),
+                          inquiry->frozen_point,
+                          .is_reporting = true};
     whole.machine->ages = inquiry->machine->ages;
-    amno_ask_element(&whole, query, NULL, 0, false);
-    ask_query(inquiry, query);
-    amno_inquiry_end end = AMNO_TIRED;
-    do end = amno_find_first(inquiry, TURN, values, numbered);
-    while (end == AMNO_TIRED && amno_pursue(&whole, TURNS_OF_THE_WHOLE * TURN, (amno_answer_taker){0}) == AMNO_TIRED &&
-           !own.is_cut_short && !inquiry->explanation->is_cut_short);
+    ask_both(&whole, grammar->query, pair);
+    const uint64_t turn_of_the_whole = remembers(grammar) ? TURNS_OF_THE_WHOLE * TURN : TURN;
+    amno_inquiry_end end = AMNO_TIRED, whole_end = AMNO_TIRED;
+    while (end == AMNO_TIRED && !inquiry->explanation->is_cut_short) {
+        end = amno_find_first(inquiry, TURN, values, numbered);
+        if (end != AMNO_TIRED || whole_end != AMNO_TIRED || own.is_cut_short) continue;
+        whole_end = amno_find_first(&whole, turn_of_the_whole, values, numbered);
+        if (whole_end == AMNO_SATISFIED || !own.is_undecided) end = whole_end;
+    }
     inquiry->spent += whole.spent;
     free_inquiry(&whole);
     amno_explanation_free(&own);
     return end;
-}
-
-static amno_inquiry_end find_answer(amno_inquiry *inquiry, amno_subject query, amno_values *values,
-                                    uint32_t *numbered) {
-    const bool races = inquiry->question->pair != NETFMT_NONE && remembers(inquiry->machine->program->grammar);
-    const amno_inquiry_end end = races ? race_whole_query(inquiry, query, values, numbered) : AMNO_TIRED;
-    if (end != AMNO_TIRED) return end;
-    ask_query(inquiry, query);
-    return amno_find_first(inquiry, UINT64_MAX, values, numbered);
 }
 
 // It is the pair itself that fails, if that has no answer.
@@ -86,7 +88,7 @@ amno_explanation amno_explain(netfmt_grammar *grammar, const amno_question *ques
     const amno_subject query = amno_call_of(&inquiry, grammar->query);
     amno_values values = {0};
     uint32_t numbered = 0;
-    const amno_inquiry_end end = find_answer(&inquiry, query, &values, &numbered);
+    const amno_inquiry_end end = find_answer(&inquiry, &values, &numbered);
     inquiry.is_reporting = false;
     explanation.is_undecided &= end == AMNO_EXHAUSTED;
     if (end == AMNO_SATISFIED) amno_prove(&inquiry, query, values.items, numbered, 0, question->depth);

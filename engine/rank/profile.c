@@ -122,7 +122,10 @@ static void add_tables(tallies *relations, const netfmt_grammar *grammar, const 
     for (size_t i = 0; i < grammar->relations.count; i++) {
         const netfmt_relation *relation = &grammar->relations.items[i];
         const uint64_t rows = relation->kind == NETFMT_TABLE ? relation->rule_count : summary->tables[i].answers;
-        if (rows) tally_of_relation(relations, authors[i])->table_rows += rows;
+        if (rows == 0) continue;
+        tally *row = tally_of_relation(relations, authors[i]);
+        row->table_rows += rows;
+        if (row->calls < summary->tables[i].calls) row->calls = summary->tables[i].calls;
     }
     free(authors);
 }

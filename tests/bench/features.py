@@ -14,6 +14,7 @@ from parallel import forks, on_ranks, second_worker, two_workers
 from recursion import memo, memo_growth
 from sharing import fixpoint_memory, fixpoints, host_tables, inner
 from suite import FEATURES, HERE, JOBS, SWIPL, Suite, stated
+from tools import profile, why
 
 MILLION = 1_000_000
 # The lengths of the shortest Golomb rulers, by their number of marks.
@@ -227,6 +228,8 @@ GROUPS: dict[str, Callable[[Suite], None]] = {
     "beats-on-ranks": beats_on_ranks,
     "dumps": dumps,
     "loading": loading,
+    "why": why,
+    "profile": profile,
     "forks": forks,
     "inner": inner,
     "fixpoints": fixpoints,

@@ -29,7 +29,7 @@ split_page() {
             printf "" > file
             next
         }
-        is_open && kind == "" && /^(\$ |amno |mpirun |scripts\/)/ && !/\[options\]|\[NAME\]|--nodes N/ {
+        is_open && kind == "" && /^(\$ |amno |mpirun |scripts\/)/ && !/\[options\]|\[[A-Za-z.]+\] |PATH|--nodes N/ {
             print FILENAME ":" FNR ": this command needs a fence that says sh or console" > "/dev/stderr"
             exit 1
         }

@@ -9,8 +9,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-enum { ANSWERS_ASKED = 3, MOST_SLICES = 20000, WORK = 20000000 };
+enum { ANSWERS_ASKED = 3, MEMORY = 1 << 26, WORK = 20000000 };
 
 typedef struct {
     reference_machine machine;
@@ -227,7 +228,9 @@ static const char *flaw_in_fact(checker *self, size_t at, net *in) {
         return is_proved ? NULL : "it repeats what has no finished proof";
     }
     if (kind == NETFMT_TABLE) return flaw_in_row(self, step, values);
-    if (!step->is_folded && kind == NETFMT_RULES) return flaw_in_rule(self, at, in, values);
+    const bool is_standard_leaf = kind == NETFMT_RULES && next_child(self, at, at) == self->count &&
+                                  netfmt_standard_file_of(self->machine.grammar, relation_at(self, step->id)->position);
+    if (!step->is_folded && kind == NETFMT_RULES && !is_standard_leaf) return flaw_in_rule(self, at, in, values);
     if (kind != NETFMT_ANY && truth_of_element(self, step, in, values) == HAS_NONE) return "it does not hold";
     if (step->is_folded) return NULL;
     if (kind == NETFMT_CLOSURE || kind == NETFMT_DISTANCE) return flaw_in_path(self, at, values);
@@ -281,8 +284,8 @@ static const char *flaw_in_root(checker *self, const amno_question *question, bo
                : NULL;
 }
 
-static bool has_tired(void *slices) {
-    return ++*(uint64_t *)slices > MOST_SLICES;
+static bool has_tired(void *started) {
+    return clock() - *(const clock_t *)started > CLOCKS_PER_SEC;
 }
 
 static void spoil(amno_explanation *explanation) {
@@ -306,7 +309,7 @@ static void complain(const checker *self, const amno_explanation *explanation, c
 
 static void check_question(const char *path, const char *text, const char *pair, bool must_hold, bool spoils,
                            why_check *out) {
-    amno_question question = {NETFMT_NONE, UINT32_MAX, .should_stop = has_tired, &(uint64_t){0}};
+    amno_question question = {NETFMT_NONE, UINT32_MAX, &(amno_budget){MEMORY}, has_tired, &(clock_t){clock()}};
     netfmt_buffer messages = {0};
     netfmt_grammar *grammar =
         netfmt_flogol_load(&(netfmt_flogol_request){path, text, .pair = pair, &question.pair}, &messages);
@@ -317,6 +320,8 @@ static void check_question(const char *path, const char *text, const char *pair,
     if (spoils) spoil(&explanation);
     checker self = {.machine = {.grammar = grammar, .work = WORK}, explanation.steps.items, explanation.steps.count};
     find_relation_facts(&self.machine);
+    for (size_t i = 0; i < self.count; i++) // too large to give
+        explanation.is_cut_short |= self.steps[i].values.count == 0 && self.steps[i].inputs + self.steps[i].outputs > 0;
     out->given_up += explanation.is_cut_short;
     if (!explanation.is_cut_short) {
         self.flaw = flaw_in_root(&self, &question, must_hold);

@@ -3,7 +3,7 @@
 # Tries the last commit as a newcomer would, in a minimal Debian from debootstrap. It needs root. By default, all of:
 #   scripts  `scripts/run jobs/queens.flg` and `scripts/test`, in a fresh clone
 #   prefix   the commands of docs/install.md that build into a prefix, as a user who is not root
-#   package  those that make the .deb, which is then installed in a second system that has nothing else
+#   package  those that make the .deb, which is then installed in a second system that has nothing else, and used from C
 source "$(dirname "$0")/../../scripts/common.sh"
 
 (($#)) || set -- scripts prefix package
@@ -55,15 +55,15 @@ echo force-unsafe-io >"$scratch/builder/etc/dpkg/dpkg.cfg.d/no-sync"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$scratch/builder/usr/sbin/policy-rc.d" # starts no daemons
 inside builder root <<<'useradd --create-home --shell /bin/bash user'
 cp -a "$scratch/builder" "$scratch/bare"
-git clone -q "$root" "$scratch/builder/root/amno"
+git clone -q --bare "$root" "$scratch/builder/srv/amno.git"
 
 if [[ " $* " == *" scripts "* ]]; then
-    inside builder root <<<'cd amno; scripts/run jobs/queens.flg; scripts/test'
+    inside builder root <<<'apt-get update; apt-get install git; git clone file:///srv/amno.git; cd amno
+        scripts/run jobs/queens.flg; scripts/test'
     echo "scripts: passed"
 fi
 [[ " $* " =~ \ (prefix|package)\  ]] || exit 0
 
-git clone -q --bare "$root" "$scratch/builder/srv/amno.git"
 inside builder root <<END
 chown -R user /srv/amno.git
 apt-get update
@@ -81,4 +81,10 @@ apt-get update
 $(commands 'As a Debian package' | sed -n 's/^sudo //p')
 END
 try_installed bare
+cp "$root/tests/library/client.c" "$scratch/bare/root"
+inside bare root <<'END'
+apt-get install gcc libc6-dev libgmp-dev pkg-config
+cc -fsanitize=address,undefined -fno-sanitize-recover=all -pthread -o client client.c $(pkg-config --cflags --libs libamno gmp)
+./client
+END
 echo "package: passed"

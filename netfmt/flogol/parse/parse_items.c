@@ -230,12 +230,19 @@ flogol_node *flogol_parse_query(flogol_compiler *compiler, uint32_t source) {
     return parse_option_value(&parser);
 }
 
-// Whether it is one, as far as the parser can tell.
+static bool has_constant(const flogol_node *node) {
+    const bool joins = node->kind == NODE_UNION || node->kind == NODE_MEET;
+    for (const flogol_node *child = joins ? node->first : NULL; child; child = child->next)
+        if (has_constant(child)) return true;
+    return node->kind == NODE_LITERAL || (node->kind >= NODE_STATIC_IF && node->kind <= NODE_STATIC_NEGATION);
+}
+
+// Whether it is one, as far as the parser can tell. What has a constant reads as a term too, which can do more.
 static bool is_relation(flogol_compiler *compiler, uint32_t source) {
     compiler->is_muted = true;
-    const bool is_sound = flogol_parse_query(compiler, source)->kind != NODE_ERROR;
+    const flogol_node *node = flogol_parse_query(compiler, source);
     compiler->is_muted = false;
-    return is_sound;
+    return node->kind != NODE_ERROR && !has_constant(node);
 }
 
 flogol_node *flogol_parse_question(flogol_compiler *compiler, uint32_t source, bool *is_term) {
