@@ -134,8 +134,8 @@ static bool is_replaced(const library_setting *old, const texts *setting) {
     if (strcmp(old->name, setting->first) != 0) return false;
     const bool is_binding = strcmp(old->name, "define") == 0 || strcmp(old->name, "data") == 0;
     if (!setting->second || (!is_binding && strcmp(old->name, "include") != 0)) return true;
-    return strncmp(old->value, setting->second, is_binding ? strcspn(old->value, "=") + 1 : strlen(old->value) + 1) ==
-           0;
+    if (!is_binding) return strcmp(old->value, setting->second) == 0;
+    return strncmp(old->value, setting->second, strcspn(old->value, "=") + 1) == 0;
 }
 
 static bool is_setting_sound(libamno_session *session, const texts *setting) {

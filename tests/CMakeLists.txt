@@ -69,6 +69,11 @@ target_link_libraries(scale PRIVATE strict engine m)
 amno_add_test(protocol scale bash tests/scale/check.sh $<TARGET_FILE:scale>)
 amno_add_test(protocol spin bash tests/protocol/check.sh)
 
+# cli/library builds these against an installed copy. Here they only get warnings and the linters.
+add_library(library_clients OBJECT library/client.c library/short_of_memory.c)
+target_include_directories(library_clients PRIVATE ${PROJECT_SOURCE_DIR}/library)
+target_link_libraries(library_clients PRIVATE strict PkgConfig::GMP)
+
 add_executable(pieces long/pieces.c)
 target_link_libraries(pieces PRIVATE strict engine)
 amno_add_test(unit pieces bash tests/long/pieces.sh $<TARGET_FILE:pieces>)

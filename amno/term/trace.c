@@ -85,15 +85,14 @@ static void put_map(const term_writer *writer, amno_value map) {
 
 static void put_term(const term_writer *writer, amno_value value) {
     netfmt_buffer *out = writer->out;
-    if (writer->traced && amno_is_point(amno_resolve(value))) {
-        netfmt_put_format(out, "x%" PRIu64, name_of(writer->traced, value));
-        return;
-    }
+    const amno_value written = value;
     value = amno_resolve(value);
     if (amno_is_small(value)) {
         netfmt_put_format(out, "%" PRId64, amno_number(value));
     } else if (amno_is_decimal(value)) {
         netfmt_put_decimal(out, amno_decimal_of(value));
+    } else if (amno_is_point(value) && !writer->names) {
+        netfmt_put_format(out, "x%" PRIu64, name_of(writer->traced, written));
     } else if (amno_is_point(value)) {
         uint64_t *number = amno_hash_slot(writer->names, value);
         if (!*number) *number = writer->names->count;

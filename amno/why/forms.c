@@ -87,7 +87,7 @@ void amno_put_why_json(const netfmt_grammar *grammar, const amno_explanation *ex
 
 void amno_put_why_graph(const netfmt_grammar *grammar, const amno_explanation *explanation, netfmt_buffer *out) {
     amno_why_lines lines = amno_word_explanation(grammar, explanation);
-    NETFMT_VECTOR(size_t) ancestors = {0};
+    size_t *ancestors = netfmt_allocate(lines.count, sizeof *ancestors); // at each level
     netfmt_buffer label = {0};
     netfmt_put_text(out,
                     "digraph why {\n  rankdir=LR;\n  ordering=out;\n  node [shape=box, fontname=\"monospace\"];\n");
@@ -104,15 +104,14 @@ void amno_put_why_graph(const netfmt_grammar *grammar, const amno_explanation *e
                                                  : "red3",
                           line->step->is_folded ? "dashed" : "solid");
         if (line->level == 0) netfmt_put_format(out, "  start [shape=point];\n  start -> n%zu [", i);
-        if (line->level > 0) netfmt_put_format(out, "  n%zu -> n%zu [", ancestors.items[line->level - 1], i);
+        if (line->level > 0) netfmt_put_format(out, "  n%zu -> n%zu [", ancestors[line->level - 1], i);
         netfmt_put_dot_label(netfmt_bytes_of(&label), out);
         netfmt_put_text(out, ", fontsize=10];\n");
-        ancestors.count = line->level;
-        NETFMT_PUSH(ancestors, i);
+        ancestors[line->level] = i;
     }
     netfmt_put_text(out, "}\n");
     free(label.items);
-    free(ancestors.items);
+    free(ancestors);
     amno_why_lines_free(&lines);
 }
 

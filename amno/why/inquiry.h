@@ -5,7 +5,7 @@
 #pragma once
 
 #include "amno/core/machine.h"
-#include "amno/why/why.h"
+#include "amno/why/explanation.h"
 
 typedef struct {
     const amno_question *question;

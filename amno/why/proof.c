@@ -104,6 +104,7 @@ static void find_smallest(prover *self) {
     uint32_t *first_uses = netfmt_allocate(graph->facts.count, sizeof *first_uses);
     uint32_t *awaited = netfmt_allocate(graph->ways.count, sizeof *awaited);
     NETFMT_VECTOR(use) uses = {0};
+    NETFMT_RESERVE(uses, graph->ways.count + 1);
     offers heap = {0};
     for (uint32_t fact = 0; fact < graph->facts.count; fact++) {
         self->verdicts[fact].size = HUGE_VAL;

@@ -24,7 +24,8 @@ static void take_paths(engine_job *job, const engine_options *options) {
         free(job->dump_path);
         job->dump_path = new_path(options->dump, strlen(options->dump), settings->has_text ? ENGINE_DUMP_ENDING : "");
     }
-    if (options->command == ENGINE_LAUNCH && !options->resume && !engine_needs_no_dump(options)) {
+    if (options->command == ENGINE_LAUNCH && options->checkpoint && !options->resume &&
+        !engine_needs_no_dump(options)) {
         settings->has_spool = true;
         job->dump_path = new_path(job->checkpoint_path, strlen(job->checkpoint_path), ENGINE_SPOOL_ENDING);
     }

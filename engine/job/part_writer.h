@@ -24,5 +24,5 @@ typedef struct {
 
 // Every rank makes these calls, and no other call together with the others between them.
 void engine_part_begin(engine_part_writer *writer);
-void engine_part_add(void *writer, netfmt_bytes record);
+void engine_part_add(void *context, netfmt_bytes record);
 void engine_part_end(engine_part_writer *writer);

@@ -79,7 +79,7 @@ static void add_srun_options(const engine_starter *starter, engine_layout layout
     engine_add_word(out, "--mpi=%s", chosen && *chosen ? chosen : engine_slurm_mpi_type());
     engine_add_word(out, "--nodes=%" PRIu64, nodes);
     engine_add_word(out, "--ntasks=%" PRIu32, layout.ranks);
-    engine_add_word(out, "--ntasks-per-node=%" PRIu64, (layout.ranks + nodes - 1) / nodes);
+    engine_add_word(out, "--ntasks-per-node=%" PRIu64, nodes ? (layout.ranks + nodes - 1) / nodes : 1);
     if (list) engine_add_word(out, "--nodelist=%s", list);
     engine_add_words(
         out, (const char *const[]){"--cpu-bind=none", "--kill-on-bad-exit=1", "--overlap", "--overcommit", NULL});

@@ -105,7 +105,7 @@ static bool make_room(stripe *part, size_t more, amno_budget *budget) {
 static bool holds_at(const stripe *part, uint64_t offset, netfmt_bytes answer) {
     netfmt_reader reader = {part->answers.items + offset, part->answers.items + part->answers.count, false};
     return netfmt_get_unsigned(&reader) == answer.length &&
-           (answer.length == 0 || memcmp(reader.at, answer.data, answer.length) == 0);
+           (answer.length == 0 || (reader.at && memcmp(reader.at, answer.data, answer.length) == 0));
 }
 
 static bool insert(stripe *part, const engine_candidate *candidate) {

@@ -63,7 +63,7 @@ static unsigned char complete(EditLine *editor, int key) {
     completion found = {.typed = {(const uint8_t *)start, (size_t)(line->cursor - start)}};
     consider_words(&found, libamno_names(terminal->session));
     if (start == line->buffer) consider_words(&found, terminal->commands);
-    const bool extends = found.common.length > found.typed.length;
+    const bool extends = found.common.data && found.common.length > found.typed.length;
     if (extends) {
         found.listing.count = 0;
         netfmt_put(&found.listing, found.common.data + found.typed.length, found.common.length - found.typed.length);

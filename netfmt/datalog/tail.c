@@ -152,7 +152,7 @@ static netfmt_rule finish_rule(const cycle *tail, builder *build) {
 static netfmt_rule rule_on_states(const cycle *tail, uint32_t member, const netfmt_rule *rule) {
     const netfmt_element *call = call_in(tail, rule);
     builder build = {.rule = {.position = rule->position}};
-    uint32_t *numbers = netfmt_allocate(rule->point_count, sizeof *numbers), points[MOST_POINTS];
+    uint32_t *numbers = netfmt_allocate(rule->point_count, sizeof *numbers), points[MOST_POINTS] = {0};
     for (uint32_t i = 0; call && i < tail->carried_count; i++)
         numbers[rule->head[tail->carried[i][member]]] = NETFMT_NONE;
     for (uint32_t point = 0; point < rule->point_count; point++)

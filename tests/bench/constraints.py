@@ -40,7 +40,8 @@ def next_row(draw: Draw, square: Matrix, order: int) -> list[int]:
 
 
 def instances() -> Iterator[tuple[str, dict[str, Matrix]]]:
-    yield from (("queens", {}), ("magic", {}), ("golomb", {}))
+    for name in ("queens", "magic", "golomb"):
+        yield name, {}
     draw = Draw(1)
     square: Matrix = []
     for _ in range(20):

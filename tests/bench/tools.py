@@ -25,8 +25,9 @@ def why(suite: Suite) -> None:
     answers = subprocess.run(run, check=True, capture_output=True, text=True).stdout.split()
     pairs = {answers[0]: "true", answers[len(answers) // 2]: "true", answers[-1]: "true", f"{{1:{OBJECTS}}}": "false"}
     explain = '"$0" why "$1" -q Points "$2" --depth 0 --format json | sed -n "1s/,.*//p"'
-    whole, *costs = suite.measure(Command([*run, "--count"], str(len(answers))), *(
-        Command(["sh", "-c", explain, suite.amno, program, pair], f'{{"holds":{holds}') for pair, holds in pairs.items()))
+    questions = [Command(["sh", "-c", explain, suite.amno, program, pair], f'{{"holds":{holds}')
+                 for pair, holds in pairs.items()]
+    whole, *costs = suite.measure(Command([*run, "--count"], str(len(answers))), *questions)
     print_row("", "seconds", "/ run")
     print_row(f"{len(answers)} answers", f"{whole.processor:.2f}")
     for pair, cost in zip(pairs, costs):

@@ -47,8 +47,8 @@ expect_output "$sums" "$amno" show again/six.dump --sort
 AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --force --checkpoint six
 cp six whole
 printf 'damage' | dd of=six bs=1 seek=1000000 conv=notrunc status=none
-for run in "$amno" 'on_ranks 3'; do
-    expect_status 1 $run --resume six
+for ranks in 1 3; do
+    expect_status 1 on_ranks "$ranks" --resume six
     expect_contains stderr 'the checkpoint six is damaged'
 done
 leg 3 2 200 --resume whole --checkpoint copy --time-limit 0.01

@@ -34,6 +34,7 @@ expect_contains stderr "did you mean 'Path'"
 typed 3 'set time-limit 0.1\nSpin = {n : ? @(n+1)};\nSpin(0)\nunset time-limit\nset maximize 1\nPath(1)\n' 3
 typed 1 '1\n2\0\n3\n' 1
 expect_status 1 "$amno" prompt missing.flg <<<1
-expect_status 1 bash -c '"$0" prompt <<<1 >/dev/full' "$amno"
+onto_full_disk() { "$@" >/dev/full; }
+expect_status 1 onto_full_disk "$amno" prompt <<<1
 
 HOME=$scratch python3 "$root/tests/prompt/terminal.py" "$amno"

@@ -7,7 +7,7 @@ if [[ ! ${HOSTFILE-} ]]; then
     ASAN_OPTIONS=detect_leaks=0 LIMIT=220 "$root/tests/cluster/mpi-hosts" --run bash "$0" "$amno"
     exit
 fi
-export OMPI_MCA_btl=self,tcp OMPI_MCA_oob_tcp_if_include=$OMPI_MCA_btl_tcp_if_include
+export OMPI_MCA_btl=self,tcp OMPI_MCA_oob_tcp_if_include=${OMPI_MCA_btl_tcp_if_include:?}
 cd "$scratch"
 
 # A host that crashes loses its processes. One that is cut off keeps them, and its lock on the dump.

@@ -2,6 +2,7 @@
 // overtake each other, and now and then all is saved, and resumed in a shuffled order on another number of workers.
 #include "tests/compare/session.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MOST_WORKERS = 4, MOST_MACHINES = 24 };
@@ -61,8 +62,8 @@ static void dismiss(team *all) {
 }
 
 static void send_letters(team *all, uint32_t from) {
-    for (amno_letter letter; amno_next_letter(all->workers[from].station, &letter);)
-        NETFMT_PUSH(all->workers[letter.to % all->size].letters[from], letter.bytes);
+    for (amno_letter letter; amno_next_letter(all->workers[from].station, &letter);) assert(all->size > 0);
+    NETFMT_PUSH(all->workers[letter.to % all->size].letters[from], letter.bytes);
 }
 
 static bool deliver(team *all, uint32_t to, uint32_t from) {

@@ -26,7 +26,9 @@ static _Noreturn void fail(int line, const char *condition) {
 static void *reallocate_limbs(void *block, size_t old_size, size_t size) {
     (void)old_size;
     limb_blocks++;
-    return (char *)realloc(block ? (char *)block - HEADER : NULL, size + HEADER) + HEADER;
+    char *whole = realloc(block ? (char *)block - HEADER : NULL, size + HEADER);
+    CHECK(whole);
+    return whole + HEADER;
 }
 static void *allocate_limbs(size_t size) {
     return reallocate_limbs(NULL, 0, size);

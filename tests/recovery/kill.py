@@ -40,7 +40,8 @@ def ranks_of(job):
     found = {}
     try:
         for pid in descendants(job.pid):
-            variables = dict(entry.partition(b"=")[::2] for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"))
+            entries = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+            variables = dict(entry.partition(b"=")[::2] for entry in entries)
             rank = variables.get(b"OMPI_COMM_WORLD_RANK", variables.get(b"PMI_RANK"))
             if rank is not None:
                 found[int(rank)] = pid
@@ -91,7 +92,8 @@ def disturbed_result(options, arguments, folder, chance, tally):
     if chance.random() < 0.7:
         command[2:2] = ["--checkpoint-every", "0.1"]
     with open(folder / "stdout", "w") as out, open(folder / "stderr", "w") as errors:
-        job = subprocess.Popen(command, cwd=folder, stdout=out, stderr=errors, env={**os.environ, "TMPDIR": str(folder)})
+        job = subprocess.Popen(command, cwd=folder, stdout=out, stderr=errors,
+                               env={**os.environ, "TMPDIR": str(folder)})
     struck = {}
     for _ in range(min(MOST_KILLS_IN_A_JOB, options.kills - tally["kills"])):
         if wait_until(job, lambda: set(ranks_of(job).values()) - set(struck.values())):

@@ -279,7 +279,7 @@ static int report(cluster *all, double seconds) {
     printf("seconds %.4f simulated, %.4f of work for each rank\n", seconds, spent);
     printf("traffic %" PRIu64 " nets of %.0f bytes, %" PRIu64 " control messages, in %" PRIu64 " steps\n", all->nets,
            all->bytes, all->messages, all->steps);
-    printf("memory %" PRIu64 " bytes for each rank, with the model's\n", engine_peak_memory() / all->size);
+    printf("memory %.0f bytes for each rank, with the model's\n", (double)engine_peak_memory() / all->size);
     printf("peers %zu at most\nefficiency %.3f\n", most_peers, spent / seconds);
     free(all->ranks);
     free(all->queue);
