@@ -62,8 +62,10 @@ static void dismiss(team *all) {
 }
 
 static void send_letters(team *all, uint32_t from) {
-    for (amno_letter letter; amno_next_letter(all->workers[from].station, &letter);) assert(all->size > 0);
-    NETFMT_PUSH(all->workers[letter.to % all->size].letters[from], letter.bytes);
+    for (amno_letter letter; amno_next_letter(all->workers[from].station, &letter);) {
+        assert(all->size > 0);
+        NETFMT_PUSH(all->workers[letter.to % all->size].letters[from], letter.bytes);
+    }
 }
 
 static bool deliver(team *all, uint32_t to, uint32_t from) {
