@@ -113,12 +113,13 @@ struct amno_machine {
     amno_value memory_culprit; // the position of a result that was too big, or AMNO_ABSENT
 
     int64_t walk_credit;
-    uint64_t unpaid_steps;  // see amno_note_steps
-    bool is_parked;         // it waits for a fork or a letter, or has done its own fork
-    bool is_speculative;    // it does a share that may never be needed
-    bool has_mail;          // since it last ran
-    amno_station *station;  // or NULL
-    struct amno_part *part; // of a fixpoint, if it does one
+    uint32_t uncounted_arrivals; // still to come; see native/native.c
+    uint64_t unpaid_steps;       // see amno_note_steps
+    bool is_parked;              // it waits for a fork or a letter, or has done its own fork
+    bool is_speculative;         // it does a share that may never be needed
+    bool has_mail;               // since it last ran
+    amno_station *station;       // or NULL
+    struct amno_part *part;      // of a fixpoint, if it does one
     bool has_bound;
     mpq_t bound;
     amno_statistics statistics;

@@ -8,12 +8,17 @@
 
 #include <stdlib.h>
 
-// So many arrivals take the interpreter about as long as compiling a small direction.
-enum { HOT_AFTER = 1000 };
+// The first is low, so that a short run gains too. Much code also misses the processor's caches, and then repays its
+// making far later, so each piece raises the bar for the next.
+enum { HOT_AFTER = 1000, HOTTER_BY = 64, HOTTEST = 1 << 16 };
+// The counters of a larger program do not stay in the caches, so it counts only one arrival in so many. That is a
+// prime, so as not to keep step with a loop.
+enum { MOST_RELATIONS_COUNTED_EXACTLY = 1000, STRIDE = 31 };
 
 struct amno_native {
     const void *handler; // of the instructions that are counted, or have code
-    uint32_t hot_after;
+    _Atomic uint32_t hot_after;
+    uint32_t stride;
     _Atomic amno_native_status status;
     atomic_flag is_compiling; // it guards the rest
     amno_code_space space;
@@ -100,11 +105,13 @@ static void compile(amno_machine *machine, const amno_direction *direction, cons
 static const void *warm(amno_machine *machine, const amno_instruction *code) {
     struct amno_native *native = machine->program->native;
     amno_site *counter = counter_of(code);
-    const uint32_t heat = atomic_load_explicit(&counter->heat, memory_order_relaxed) + 1;
-    atomic_store_explicit(&counter->heat, heat < native->hot_after ? heat : native->hot_after / 2 + 1,
-                          memory_order_relaxed);
-    if (heat < native->hot_after || atomic_flag_test_and_set(&native->is_compiling)) return NULL;
+    const uint32_t hot_after = atomic_load_explicit(&native->hot_after, memory_order_relaxed);
+    const uint32_t heat = atomic_load_explicit(&counter->heat, memory_order_relaxed) + native->stride;
+    machine->uncounted_arrivals = native->stride - 1;
+    atomic_store_explicit(&counter->heat, heat < hot_after ? heat : hot_after / 2 + 1, memory_order_relaxed);
+    if (heat < hot_after || atomic_flag_test_and_set(&native->is_compiling)) return NULL;
     compile(machine, counter->owner, code);
+    if (!machine->program->options.hot_after && hot_after < HOTTEST) native->hot_after = hot_after + HOTTER_BY;
     atomic_flag_clear(&native->is_compiling);
     return atomic_load_explicit(&code->native, memory_order_acquire);
 }
@@ -129,6 +136,8 @@ void amno_choose_back_end(amno_program *program) {
     struct amno_native *native = program->native = netfmt_allocate(1, sizeof *native);
     native->handler = amno_native_handler();
     native->hot_after = options->hot_after ? options->hot_after : HOT_AFTER;
+    native->stride =
+        options->hot_after || program->grammar->relations.count <= MOST_RELATIONS_COUNTED_EXACTLY ? 1 : STRIDE;
     atomic_flag_clear(&native->is_compiling);
     const amno_native_status status = options->interpret || options->trace         ? AMNO_NATIVE_OFF
                                       : native->handler && amno_target_runs_here() ? AMNO_NATIVE_ON

@@ -109,6 +109,10 @@ dispatch:
 
 #ifndef AMNO_SWITCH_DISPATCH
 native:
+    if (machine->uncounted_arrivals && !atomic_load_explicit(&code->native, memory_order_relaxed)) {
+        machine->uncounted_arrivals--;
+        DISPATCH_BY_OPCODE;
+    }
     LEND;
     code = machine->program->back_end->run(machine, code);
     TAKE_BACK, fuel = machine->fuel - 1;
