@@ -106,14 +106,15 @@ void amno_enter_compiled(amno_machine *machine, amno_value goal) {
 // The stepper's order for a join is only greedy, and it leaves tests waiting under a choice where code would just do
 // them afterwards. One such use can cost far more than compiling.
 static bool is_slow_in_stepper(const amno_program *program, const amno_net *net) {
-    uint32_t tests = 0, choices = 0;
+    uint32_t tests = 0, choices = 0, generators = 0;
     for (uint32_t i = 0; i < net->element_count; i++) {
         const amno_relation *callee = &program->relations[net->elements[i].operation];
         if (callee->reads_tables && net->element_count > 1) return true;
         tests += callee->kind == AMNO_LIGHT && net->elements[i].operation != AMNO_EQUALITY;
         choices += callee->has_choice && !callee->on_cycle;
+        generators += callee->has_choice;
     }
-    return tests && choices;
+    return tests && (choices || generators > 1);
 }
 
 static uint64_t uses_before_compiling(const amno_program *program, const amno_net *map) {
