@@ -71,8 +71,8 @@ static void start(libamno_query *query, const engine_options *options) {
     netfmt_remember_cycles(grammar, !query->explains && !engine_machine_options(&query->job.settings).drops_repeats);
     query->budget.remaining = (int64_t)(options->memory_limit ? options->memory_limit : engine_default_memory(1));
     query->deadline = options->time_limit > 0 ? engine_now() + options->time_limit : HUGE_VAL;
-    query->question =
-        (amno_question){query->question.pair, engine_depth_of_why(options), &query->budget, should_stop, query};
+    query->question = (amno_question){
+        query->question.pair, engine_depth_of_why(options), &query->budget, should_stop, query, engine_now};
     if (query->explains) return;
     query->names = netfmt_query_names(grammar);
     for (size_t at = 0, place = 0; at < query->term.variables.count; at += strlen(query->names[place++]) + 1)

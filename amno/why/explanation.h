@@ -41,4 +41,5 @@ typedef struct {
     amno_budget *budget;
     bool (*should_stop)(void *context); // asked often; or NULL
     void *context;
+    double (*now)(void); // seconds on any clock, by which two searches share the time
 } amno_question;

@@ -3,7 +3,7 @@
 #include "amno/why/failure.h"
 #include "amno/why/proof.h"
 
-enum { TURN = 1 << 14, TURNS_OF_THE_WHOLE = 32 };
+enum { TURN = 1 << 14, SHARE_OF_A_FIXPOINT = 16 };
 
 void amno_explanation_free(amno_explanation *explanation) {
     for (size_t i = 0; i < explanation->steps.count; i++) free(explanation->steps.items[i].values.items);
@@ -46,13 +46,17 @@ static amno_inquiry_end find_answer(amno_inquiry *inquiry, amno_values *values, 
                           .is_reporting = true};
     whole.machine->ages = inquiry->machine->ages;
     ask_both(&whole, grammar->query, pair);
-    const uint64_t turn_of_the_whole = remembers(grammar) ? TURNS_OF_THE_WHOLE * TURN : TURN;
+    const double share = remembers(grammar) ? SHARE_OF_A_FIXPOINT : 1;
     amno_inquiry_end end = AMNO_TIRED, whole_end = AMNO_TIRED;
-    while (end == AMNO_TIRED && !inquiry->explanation->is_cut_short) {
-        end = amno_find_first(inquiry, TURN, values, numbered);
-        if (end != AMNO_TIRED || whole_end != AMNO_TIRED || own.is_cut_short) continue;
-        whole_end = amno_find_first(&whole, turn_of_the_whole, values, numbered);
-        if (whole_end == AMNO_SATISFIED || !own.is_undecided) end = whole_end;
+    for (double credit = 0, since = inquiry->question->now();
+         end == AMNO_TIRED && !inquiry->explanation->is_cut_short;) {
+        const bool is_turn_of_whole = credit > 0 && whole_end == AMNO_TIRED && !own.is_cut_short;
+        if (is_turn_of_whole) whole_end = amno_find_first(&whole, TURN, values, numbered);
+        if (!is_turn_of_whole) end = amno_find_first(inquiry, TURN, values, numbered);
+        if (is_turn_of_whole && (whole_end == AMNO_SATISFIED || !own.is_undecided)) end = whole_end;
+        const double now = inquiry->question->now();
+        credit += (now - since) * (is_turn_of_whole ? -1 : share);
+        since = now;
     }
     inquiry->spent += whole.spent;
     free_inquiry(&whole);

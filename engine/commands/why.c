@@ -37,7 +37,8 @@ static engine_status print(const netfmt_grammar *grammar, const amno_explanation
 
 engine_status engine_why(const engine_options *options, double started) {
     double deadline = options->time_limit > 0 ? started + options->time_limit : HUGE_VAL;
-    amno_question question = {NETFMT_NONE, engine_depth_of_why(options), .should_stop = should_stop, &deadline};
+    amno_question question = {NETFMT_NONE, engine_depth_of_why(options), .should_stop = should_stop, &deadline,
+                              engine_now};
     netfmt_flogol_request request = engine_request_of(options);
     request.pair = options->relation;
     request.pair_relation = &question.pair;

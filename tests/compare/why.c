@@ -284,8 +284,12 @@ static const char *flaw_in_root(checker *self, const amno_question *question, bo
                : NULL;
 }
 
-static bool has_tired(void *started) {
-    return clock() - *(const clock_t *)started > CLOCKS_PER_SEC;
+static double processor_seconds(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static bool has_tired(void *deadline) {
+    return processor_seconds() > *(const double *)deadline;
 }
 
 static void spoil(amno_explanation *explanation) {
@@ -309,7 +313,9 @@ static void complain(const checker *self, const amno_explanation *explanation, c
 
 static void check_question(const char *path, const char *text, const char *pair, bool must_hold, bool spoils,
                            why_check *out) {
-    amno_question question = {NETFMT_NONE, UINT32_MAX, &(amno_budget){MEMORY}, has_tired, &(clock_t){clock()}};
+    amno_question question = {
+        NETFMT_NONE,      UINT32_MAX, &(amno_budget){MEMORY}, has_tired, &(double){processor_seconds() + 1},
+        processor_seconds};
     netfmt_buffer messages = {0};
     netfmt_grammar *grammar =
         netfmt_flogol_load(&(netfmt_flogol_request){path, text, .pair = pair, &question.pair}, &messages);
