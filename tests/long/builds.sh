@@ -91,7 +91,7 @@ unpack_foreign_libraries() {
     mkdir -p "$scratch"/apt/{lists,archives}/partial "$1"
     "${apt[@]}" update
     "${apt[@]}" install -y --download-only --no-install-recommends \
-        libmpich12 libhwloc15 libgmp10 libxxhash0 libutf8proc-dev libcsv-dev libjansson-dev libpcre2-8-0
+        libmpich12 libhwloc15 libgmp10 libxxhash0 libutf8proc-dev libcsv-dev libjansson-dev libpcre2-8-0 libedit-dev
     (cd "$scratch/apt/archives" && "${apt[@]}" download libmpich-dev libhwloc-dev libgmp-dev libxxhash-dev libudev-dev \
         libpcre2-dev)
     for package in "$scratch"/apt/archives/*.deb; do dpkg-deb -x "$package" "$1"; done
