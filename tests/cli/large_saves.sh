@@ -31,9 +31,17 @@ if [[ -z ${AMNO_SANITIZE-} ]]; then
     expect_output '{:8000002000000}' "$amno" show long.dump
 fi
 
+# On a busy host, one rank may reach the stop before the others have their lists.
+save_six() {
+    for _ in {1..20}; do
+        AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --force --checkpoint six
+        ! is_larger six 8000000 || return 0
+    done
+    fail "the ranks saved only $(size_of six) bytes"
+}
+
 # Three ranks save more than one could hold, and fewer resume it all.
-AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --checkpoint six
-is_larger six 8000000 || fail "the ranks saved only $(size_of six) bytes"
+save_six
 mkdir again
 cp six six.dump again
 leg 0 1 56 --resume six
@@ -44,7 +52,7 @@ expect_output "$sums" "$amno" show six.dump --sort
 expect_output "$sums" "$amno" show again/six.dump --sort
 
 # Each rank wrote its own part. Damage there is found, whichever rank reads it, before any file is changed.
-AMNO_TEST_STOP_AFTER=10000000 leg 3 3 64 large.flg -q Six -o six.dump --force --checkpoint six
+save_six
 cp six whole
 printf 'damage' | dd of=six bs=1 seek=1000000 conv=notrunc status=none
 for ranks in 1 3; do

@@ -29,7 +29,7 @@ block() { sed -n '/^```'"$1"'$/,/^```$/{/^```/d;p}' "$root/docs/library.md"; }
 mkdir example
 block c >example/example.c
 block cmake >example/CMakeLists.txt
-expect_status 0 cmake -S example -B example/build "-DCMAKE_PREFIX_PATH=$scratch/prefix"
+expect_status 0 cmake -G Ninja -S example -B example/build "-DCMAKE_PREFIX_PATH=$scratch/prefix"
 expect_status 0 cmake --build example/build
 expect_status 0 env -u LD_LIBRARY_PATH example/build/example
 expect_equal "the example's output" "$(block text)" "$(sort stdout)"
