@@ -8,6 +8,7 @@ seeds=400
 
 "$compare" tests/cases/numbers/rejected_after_closure.flg >"$scratch/closure" || fail "$(cat "$scratch/closure")"
 "$compare" --models --seeds "$seeds" >"$scratch/models" || fail "$(cat "$scratch/models")"
+"$compare" --from 2691 --seeds 1 >"$scratch/given_up" || fail "$(cat "$scratch/given_up")"
 "$compare" --seeds "$seeds" | tee "$scratch/summary"
 
 # at_least WHAT PERCENT

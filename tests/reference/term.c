@@ -175,6 +175,7 @@ static int compare_tops(const reference_machine *machine, const term *left, cons
 }
 
 bool merge(reference_machine *machine, net *in, tuple left, tuple right, uint32_t width) {
+    if (machine->work < 0) return false; // the terms may be half made
     for (uint32_t i = 0; i < width; i++) {
         const term *a = follow(in, left[i]), *b = follow(in, right[i]);
         if (!spend(machine, 1)) return false;
