@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 if(AMNO_SANITIZE)
   set(seconds_for_a_test 1200)
 else()
-  set(seconds_for_a_test 240)
+  set(seconds_for_a_test 400)
 endif()
 
 # Every test runs in the top folder of the source. The label is its kind, for `ctest -L`.

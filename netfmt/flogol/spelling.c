@@ -8,7 +8,7 @@ static int32_t latin_twin(int32_t letter) {
     static const wchar_t others[] = L"АВЕКМНОРСТХУІЈЅаеорсухіјѕкΑΒΕΖΗΙΚΜΝΟΡΤΥΧον";
     static const char latin[] = "ABEKMHOPCTXYIJSaeopcyxijskABEZHIKMNOPTYXov";
     _Static_assert(sizeof others / sizeof *others == sizeof latin, "each letter has its twin");
-    const wchar_t *found = letter < 0x80 ? NULL : wcschr(others, letter);
+    const wchar_t *found = letter < 0x80 ? NULL : wcschr(others, (wchar_t)letter);
     return found ? latin[found - others] : letter;
 }
 
