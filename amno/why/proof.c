@@ -247,9 +247,10 @@ static uint32_t row_of(amno_inquiry *inquiry, const netfmt_relation *table, cons
     const bool is_hashed = amno_hash_get(&inquiry->rows, hash);
     *amno_hash_slot(&inquiry->rows, hash) = true;
     for (uint32_t row = table->rule_count; !is_hashed && row-- > 0;)
-        *amno_hash_slot(&inquiry->rows, hash_of_row(inquiry->machine->program, table, row)) = row;
+        *amno_hash_slot(&inquiry->rows, hash_of_row(inquiry->machine->program, table, row)) = row + 1;
     for (uint32_t i = 0; i < table->inputs + table->outputs; i++) hash = amno_mix(hash, values[i]);
-    return (uint32_t)amno_hash_get(&inquiry->rows, hash | 1);
+    const uint64_t found = amno_hash_get(&inquiry->rows, hash | 1);
+    return found ? (uint32_t)found - 1 : 0;
 }
 
 static amno_why_step *add_fact(amno_inquiry *inquiry, amno_subject subject, const amno_value *values, uint32_t depth,
