@@ -169,7 +169,7 @@ static void *ask_many(void *threads) {
         libamno_query *query = ask(session, text), *endless = ask(session, "Natural");
         int64_t sum = 0, from = round % TOWNS;
         while (libamno_next(query) == LIBAMNO_OK) sum += libamno_integer(libamno_value_at(query, 0));
-        CHECK(sum == (TOWNS * (TOWNS + 1) - from * (from + 1)) / 2 && libamno_next(query) == LIBAMNO_DONE);
+        CHECK(sum == ((int64_t)TOWNS * (TOWNS + 1) - from * (from + 1)) / 2 && libamno_next(query) == LIBAMNO_DONE);
         libamno_close(query);
         if (round % 2) CHECK(libamno_next(endless) == LIBAMNO_OK);
         if (round % 3) libamno_cancel(endless);
