@@ -78,14 +78,12 @@ libamno_status library_call(libamno_session *session, bool (*task)(libamno_sessi
 }
 
 bool library_refuse(libamno_session *session, const char *format, ...) {
-    char *message = NULL;
+    netfmt_put_text(&session->messages, "amno: error: ");
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&message, format, arguments);
+    netfmt_put_vformat(&session->messages, format, arguments);
     va_end(arguments);
-    if (length < 0) netfmt_out_of_memory();
-    netfmt_put_format(&session->messages, "amno: error: %s\n", message);
-    free(message);
+    netfmt_put_text(&session->messages, "\n");
     return false;
 }
 

@@ -1,20 +1,24 @@
 #include "netfmt/bytes.h"
 
 #include <assert.h>
-#include <stdarg.h>
 #include <stdio.h>
+
+void netfmt_put_vformat(netfmt_buffer *buffer, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    const int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    assert(length >= 0);
+    NETFMT_RESERVE(*buffer, (size_t)length + 1);
+    (void)vsnprintf((char *)buffer->items + buffer->count, (size_t)length + 1, format, arguments);
+    buffer->count += (size_t)length;
+}
 
 void netfmt_put_format(netfmt_buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    netfmt_put_vformat(buffer, format, arguments);
     va_end(arguments);
-    assert(length >= 0);
-    NETFMT_RESERVE(*buffer, (size_t)length + 1);
-    va_start(arguments, format);
-    (void)vsnprintf((char *)buffer->items + buffer->count, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    buffer->count += (size_t)length;
 }
 
 netfmt_bytes netfmt_get_bytes(netfmt_reader *reader) {

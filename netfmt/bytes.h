@@ -3,6 +3,7 @@
 
 #include "netfmt/memory.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -65,6 +66,8 @@ static inline void netfmt_put_text(netfmt_buffer *buffer, const char *text) {
     netfmt_put(buffer, text, strlen(text));
 }
 __attribute__((format(printf, 2, 3))) void netfmt_put_format(netfmt_buffer *buffer, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void netfmt_put_vformat(netfmt_buffer *buffer, const char *format,
+                                                              va_list arguments);
 
 static inline netfmt_reader netfmt_reader_of(netfmt_bytes bytes) {
     return (netfmt_reader){.at = bytes.data, .end = bytes.length ? bytes.data + bytes.length : bytes.data};

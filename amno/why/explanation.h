@@ -27,7 +27,6 @@ typedef struct {
 
 typedef struct {
     NETFMT_VECTOR(amno_why_step) steps; // each before its children
-    double size;                        // of a proof, in rules and rows; 0 if a part of it was not sought
     bool is_smallest;
     bool is_undecided; // there is no answer, but that is not certain
     bool has_error;

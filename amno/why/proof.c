@@ -305,9 +305,7 @@ void amno_prove(amno_inquiry *inquiry, amno_subject subject, const amno_value *v
     const bool is_whole = explore(&self);
     settle(&self, root);
     put_tree(&self, root);
-    const double size = self.verdicts[root.fact].size;
-    if (depth == 0) inquiry->explanation->size = size < ASSUMED ? size : 0;
-    if (depth == 0) inquiry->explanation->is_smallest = is_whole && size < ASSUMED;
+    if (depth == 0) inquiry->explanation->is_smallest = is_whole && self.verdicts[root.fact].size < ASSUMED;
     free(self.verdicts);
     amno_facts_free(&self.graph);
 }

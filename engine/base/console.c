@@ -18,13 +18,12 @@ engine_status engine_fail_with(engine_status status, netfmt_buffer *message) {
 }
 
 engine_status engine_fail(engine_status status, const char *format, ...) {
-    char *text = NULL;
+    netfmt_buffer message = {0};
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    netfmt_put_vformat(&message, format, arguments);
     va_end(arguments);
-    if (length < 0) netfmt_out_of_memory();
-    return engine_fail_with(status, &(netfmt_buffer){(uint8_t *)text, (size_t)length, (size_t)length});
+    return engine_fail_with(status, &message);
 }
 
 void engine_report(netfmt_buffer *text) {

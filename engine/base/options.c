@@ -324,7 +324,7 @@ bool engine_text_format_of(const char *path, engine_format *format) {
 }
 
 static const char *conflict_in_answers(const engine_options *options) {
-    if (options->format == ENGINE_JSON) return "the format json is for analyze and plan; answers print as jsonl";
+    if (options->format == ENGINE_JSON) return "the format json is for analyze, plan and why; answers print as jsonl";
     if (options->sort && options->order_by.count) return "--sort and --order-by exclude each other";
     if (options->resume) return NULL;
     engine_format by_ending = ENGINE_FLG;
@@ -351,7 +351,7 @@ static const char *conflict_in(const engine_options *options) {
         return options->file ? NULL : "no program is given";
     }
     if (options->command != ENGINE_SHOW && options->format > ENGINE_TEXT && options->format != ENGINE_JSON)
-        return "the formats module, dot and svg are for show: write a dump with -o first";
+        return "the formats module, dot and svg are for show: write a dump with -o first. analyze and why can draw too";
     const char *conflict = conflict_in_answers(options);
     if (conflict) return conflict;
     if (options->command == ENGINE_SHOW) return options->file ? NULL : "no dump is given";

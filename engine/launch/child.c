@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -11,17 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 1 << 16, NOT_RUN = 127, SIGNALLED = 128 };
+enum { READ_BYTES = 1 << 16, NOT_RUN = 127, SIGNALLED = 128, OPEN_FOLDERS = 8 };
 
 void engine_add_word(engine_words *words, const char *format, ...) {
-    char *word = NULL;
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&word, format, arguments);
+    netfmt_put_vformat(words, format, arguments);
     va_end(arguments);
-    if (length < 0) netfmt_out_of_memory();
-    netfmt_put(words, word, (size_t)length + 1);
-    free(word);
+    NETFMT_PUSH(*words, 0);
 }
 
 void engine_add_words(engine_words *words, const char *const *list) {
@@ -37,6 +35,7 @@ static _Noreturn void become(const engine_child *child, char *const *arguments, 
     dup2(output, STDOUT_FILENO);
     if (is_quiet) dup2(nothing, STDERR_FILENO);
     if (child->errors > 0) dup2(child->errors, STDERR_FILENO);
+    if (child->is_scratch_temporary) setenv("TMPDIR", child->scratch, 1);
     if (!child->folder || chdir(child->folder) == 0) execvp(arguments[0], arguments);
     dprintf(STDERR_FILENO, "amno: error: cannot run %s: %s\n", arguments[0], strerror(errno));
     _exit(NOT_RUN);
@@ -73,6 +72,12 @@ bool engine_child_has_ended(const engine_child *child) {
     return waitid(P_PID, (id_t)child->pid, &found, WEXITED | WNOHANG | WNOWAIT) != 0 || found.si_pid != 0;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
 int engine_child_reap(engine_child *child) {
     int status = 0;
     if (child->pid > 0) {
@@ -81,8 +86,8 @@ int engine_child_reap(engine_child *child) {
         waitpid(child->pid, &status, 0);
     }
     if (child->output > 0) close(child->output);
-    if (child->input_path) unlink(child->input_path);
-    free(child->input_path);
+    if (child->scratch) nftw(child->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    free(child->scratch);
     *child = (engine_child){0};
     return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }

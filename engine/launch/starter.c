@@ -96,13 +96,19 @@ static void add_mpirun_options(const engine_starter *starter, engine_layout layo
     engine_add_word(out, "%" PRIu32, layout.ranks);
 }
 
+// Open MPI 4 keeps the sessions of a user's mpiruns in one folder of TMPDIR, and one fails to start if another makes or
+// removes that at the same moment. So each gets its own. srun would pass it on to nodes that lack it.
+static bool make_scratch(const engine_starter *starter, engine_child *child) {
+    engine_words path = {0};
+    engine_add_word(&path, "%s/amno-XXXXXX", engine_temporary_folder());
+    *child = (engine_child){.scratch = mkdtemp((char *)path.items), .is_scratch_temporary = !starter->slurm_nodes};
+    if (!child->scratch) free(path.items);
+    return child->scratch;
+}
+
 // Leaves out the hosts that get no rank.
-static bool write_list(const engine_starter *starter, engine_layout *layout, engine_child *child) {
-    netfmt_buffer path = {0};
-    netfmt_put_format(&path, "%s/amno-hosts-XXXXXX%c", engine_temporary_folder(), 0);
-    const int descriptor = mkstemp((char *)path.items);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    child->input_path = (char *)path.items;
+static bool write_list(const engine_starter *starter, engine_layout *layout, const char *path) {
+    FILE *file = fopen(path, "we");
     if (!file) return false;
     size_t used = 0;
     for (const engine_host *host = layout->hosts; host < layout->hosts + layout->host_count; host++) {
@@ -119,19 +125,23 @@ static bool write_list(const engine_starter *starter, engine_layout *layout, eng
 
 bool engine_start_tasks(const engine_starter *starter, engine_layout layout, const engine_words *arguments,
                         engine_child *child, netfmt_buffer *error) {
-    *child = (engine_child){0};
-    if (layout.host_count > 0 && !write_list(starter, &layout, child)) {
-        netfmt_put_format(error, "cannot write %s: %s", child->input_path, strerror(errno));
+    engine_words list = {0};
+    const bool is_made = make_scratch(starter, child);
+    if (is_made && layout.host_count > 0) engine_add_word(&list, "%s/hosts", child->scratch);
+    if (!is_made || (list.items && !write_list(starter, &layout, (const char *)list.items))) {
+        netfmt_put_format(error, "cannot write in %s (TMPDIR): %s", engine_temporary_folder(), strerror(errno));
+        free(list.items);
         engine_child_reap(child);
         return false;
     }
     engine_words command = {0};
     engine_add_word(&command, "%s", starter->launcher);
-    (starter->slurm_nodes ? add_srun_options : add_mpirun_options)(starter, layout, child->input_path, &command);
+    (starter->slurm_nodes ? add_srun_options : add_mpirun_options)(starter, layout, (const char *)list.items, &command);
     for (size_t i = 0; i < starter->passed.count; i++) engine_add_word(&command, "%s", starter->passed.items[i]);
     engine_add_word(&command, "%s", starter->binary);
     netfmt_put(&command, arguments->items, arguments->count);
     const bool is_started = engine_child_start(child, &command, layout.is_probe, error);
     free(command.items);
+    free(list.items);
     return is_started;
 }

@@ -26,6 +26,10 @@ expect_equal 'the messages' '' "$(cat stderr)"
 expect_equal 'the ranks, and their cores' '3 True' \
     "$(statistic 'len(s["ranks"])') $(statistic 'all(r["bound_cores"] == r["host_cores"] for r in s["ranks"])')"
 expect_output '{:7}' launch <(echo 'QUERY = {: 7};') --ranks 2
+# Each mpirun has a TMPDIR of its own, where no other can upset its start.
+# shellcheck disable=SC2016
+for _ in 1 2; do expect_output 4 launch some.flg --count -- sh -c 'echo "$TMPDIR" >>folders; exec "$@"' sh; done
+expect_equal 'folders for two launches' 2 "$(sort -u folders | grep -cF "$TMPDIR/amno-")"
 expect_equal 'files left by finished runs' '' "$(own_files)"
 
 # Its status is amno's own.

@@ -24,7 +24,7 @@ expect_output 724 env AMNO_TEST_HOT_AFTER=1 "$amno" --resume saved
 "$amno" "$root/jobs/queens.flg" -D N=30 --count --perf-map --time-limit 60 >/dev/null 2>&1 &
 running=$!
 map=/tmp/perf-$running.map
-trap 'kill "$running" || true; rm -rf "$scratch" "$map"' EXIT
+trap 'kill "$running" || true; rm -rf "$temporary" "$map"' EXIT
 for _ in {1..300}; do
     if grep -qs ' Safe' "$map"; then break; fi
     sleep 0.1

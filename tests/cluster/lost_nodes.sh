@@ -1,24 +1,10 @@
 #!/bin/bash
 # A submitted job goes on when a rank or a node dies, on a private Slurm of four nodes.
 source "$(dirname "$0")/../support/helpers.sh"
-
-if [[ ! ${SANDBOX-} ]]; then
-    ((EUID == 0)) || skip "Slurm needs root"
-    command -v slurmctld >/dev/null || skip "Slurm is not installed"
-    unshare --net --pid --fork --mount-proc true || skip "namespaces are not allowed here"
-    ASAN_OPTIONS=detect_leaks=0 CPUS=1 SLURMD_TIMEOUT=45 LIMIT=230 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
-    exit
-fi
-export OMPI_MCA_btl=self,tcp
+source "$root/tests/support/slurm.sh"
+enter_slurm SLURMD_TIMEOUT=45 LIMIT=230
 cd "$scratch"
 
-await() {
-    for _ in {1..1500}; do
-        "$@" && return
-        sleep 0.1
-    done
-    fail "gave up waiting for: $*"$'\n'"$(squeue && sinfo && cat slurm-*.out)"
-}
 has_left() { [[ -z $(squeue --noheader --jobs="$job" --states=PD,CF,R,RQ) && ! -e out.dump.checkpoint ]]; }
 has_answers() { (($("$amno" show out.dump --count 2>/dev/null || true) + 0 > 0)); }
 

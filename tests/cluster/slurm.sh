@@ -1,25 +1,9 @@
 #!/bin/bash
 # amno submit and the scripts in jobs/, on a private Slurm of four nodes.
 source "$(dirname "$0")/../support/helpers.sh"
+source "$root/tests/support/slurm.sh"
+enter_slurm LIMIT=220
 
-if [[ ! ${SANDBOX-} ]]; then
-    ((EUID == 0)) || skip "Slurm needs root"
-    command -v slurmctld >/dev/null || skip "Slurm is not installed"
-    unshare --net --pid --fork --mount-proc true || skip "namespaces are not allowed here"
-    ASAN_OPTIONS=detect_leaks=0 CPUS=1 LIMIT=220 "$root/tests/cluster/slurm-sandbox" bash "$0" "$amno"
-    exit
-fi
-
-# The nodes have different host names, so their ranks share no memory.
-export OMPI_MCA_btl=self,tcp
-
-await() {
-    for _ in {1..600}; do
-        "$@" && return
-        sleep 0.1
-    done
-    fail "gave up waiting for: $*"$'\n'"$(squeue && cat slurm-*.out)"
-}
 has_left() { [[ -z $(squeue --noheader --jobs="$1" --states=PD,CF,R,CG,RQ) ]]; }
 job_has() { grep -qwF -- "$2" < <(scontrol show job "$1"); }
 answers() { "$amno" show "$1" --count 2>/dev/null || true; }

@@ -8,9 +8,12 @@ set -euo pipefail
 
 amno=$(realpath "${1:?the path of the amno binary}")
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-export amno root scratch
+# Tests run side by side, and an mpirun can fail to start while another starts or ends in the same TMPDIR.
+temporary=$(mktemp -d)
+trap 'rm -rf "$temporary"' EXIT
+chmod 711 "$temporary" # for a test that acts as another user
+scratch=$(mktemp -d -p "$temporary")
+export amno root scratch TMPDIR=$temporary
 
 # Ranks stay on this host, and start quickly. The product sets none of this: a real cluster has its own transports.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
