@@ -31,6 +31,7 @@ typedef struct {
     bool collect_always;     // for tests: collect at every safe point
     bool compile_at_once;    // for tests: compile each template of a bundle at its first use
     bool partitions_at_once; // for tests: partition every fixpoint that can be, and keep its rounds short
+    bool probes_at_once;     // a new machine looks at once whether its domains leave its net any values
     bool profiles;           // inline only what would hide little from a sampler
     bool interpret;          // make no native code
     uint32_t hot_after;      // for tests: the arrivals after which code is made native; 0 for the usual number

@@ -190,6 +190,7 @@ static amno_event next_event(amno_machine *machine) {
             machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
             machine->walk_credit += fuel - machine->fuel;
             machine->fuel -= (int64_t)(machine->unpaid_steps / AMNO_STEPS_FOR_FUEL);
+            machine->fuel_for_steps += machine->unpaid_steps / AMNO_STEPS_FOR_FUEL;
             machine->observer.follows_long_steps = machine->unpaid_steps >= machine->observer.long_steps;
             machine->unpaid_steps %= AMNO_STEPS_FOR_FUEL;
             if (!active) return (amno_event){.kind = AMNO_IDLE};

@@ -16,5 +16,7 @@ typedef struct {
 typedef struct {
     amno_kept_solver kept[AMNO_KEPT_SOLVERS]; // the one that was used last comes first
     uint64_t trusted_calls;                   // see operations/postpone.c
-    uint64_t next_review;                     // in substitutions; see amno_review_domains
+    uint64_t next_review, next_probe;         // in fuel; see amno_review_domains
+    uint64_t probed_in_a_row;                 // the fuel of the probes since the last that did not fail
+    uint64_t fruitless_probes;
 } amno_domains;

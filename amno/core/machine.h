@@ -115,6 +115,7 @@ struct amno_machine {
     int64_t walk_credit;
     uint32_t uncounted_arrivals; // still to come; see native/native.c
     uint64_t unpaid_steps;       // see amno_note_steps
+    uint64_t fuel_for_steps;     // all that they have been paid
     bool is_parked;              // it waits for a fork or a letter, or has done its own fork
     bool is_speculative;         // it does a share that may never be needed
     bool has_mail;               // since it last ran

@@ -12,10 +12,18 @@ enum {
     FIRST_EFFORT = 1 << 6,
     EFFORT_GROWTH = 16,
     LAST_EFFORT = 1 << 18,
-    TIRED_EFFORT = 1 << 10, // where even the last was not enough, so that each of many rows does not pay for it
+    TIRED_EFFORT = 1 << 10,    // where even the last was not enough, so that each of many rows does not pay for it
+    THOROUGH_EFFORT = 1 << 14, // where nothing may be wrong, so that the copy stays small
     CELLS_FOR_A_UNIT = 8,
-    DEEPEST_PROBE = 3, // an inner search in a probe may have type errors of its own
+    CELLS_FOR_A_FRAME = 128, // a generous guess
+    DEEPEST_PROBE = 3,       // an inner search in a probe may have type errors of its own
 };
+
+typedef struct {
+    int64_t effort;
+    bool is_outermost_first;
+    bool tries_domains; // as ranges, before all else
+} attempt;
 
 typedef struct {
     const amno_machine *original;
@@ -137,32 +145,76 @@ static bool copy_frame(copier *copy, amno_value frame) {
     return true;
 }
 
-static void copy_ring(copier *copy, amno_value ring) {
+// Not those of the nets around an inner search: its result may be kept, and serve others.
+static void copy_newest_waiters(copier *copy, amno_value ring) {
+    const amno_value *oldest = amno_start_of_search(copy->original);
     amno_value waiter = amno_next_waiter(ring);
-    while (waiter != ring && copy_goal(copy, amno_waiter_goal(waiter))) waiter = amno_next_waiter(waiter);
+    while (waiter != ring && amno_cells(waiter) >= oldest && copy_goal(copy, amno_waiter_goal(waiter)))
+        waiter = amno_next_waiter(waiter);
+}
+
+static void copy_oldest_waiters(copier *copy, amno_machine *machine, int64_t cells) {
+    amno_values waiters = {0};
+    amno_list_waiters(machine, AMNO_ROOT_BLOCKED, &waiters);
+    amno_note_steps(machine, waiters.count);
+    copy->cells_left += cells;
+    for (size_t i = 0; i < waiters.count && copy_goal(copy, amno_waiter_goal(waiters.items[i]));) i++;
+    free(waiters.items);
+}
+
+static bool has_goals(amno_value frame) {
+    const amno_frame_kind kind = amno_kind_of_frame(frame);
+    return amno_frame_code(frame)->site || kind == AMNO_FRAME_AGENDA || kind == AMNO_FRAME_YIELD ||
+           kind == AMNO_FRAME_RECEIVE;
+}
+
+// Leaves out the middle of a deep recursion: what would stop it may lie in the frames that it began from.
+static void copy_outermost(copier *copy, amno_machine *machine, amno_value frame, int64_t cells) {
+    amno_value ahead = frame;
+    for (int64_t lead = 0; has_goals(ahead); ahead = amno_frame_parent(ahead)) {
+        if (lead++ > cells / CELLS_FOR_A_FRAME) frame = amno_frame_parent(frame);
+        amno_note_steps(machine, 1);
+    }
+    copy->cells_left += cells;
+    copy->results.count = 0;
+    while (copy_frame(copy, frame)) frame = amno_frame_parent(frame);
+}
+
+static amno_value list_goals(const copier *copy, attempt how) {
+    amno_value goals = AMNO_NIL;
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < copy->goals.count; i++) {
+            const amno_value goal = copy->goals.items[how.is_outermost_first ? i : copy->goals.count - 1 - i];
+            const bool is_tried = how.tries_domains && amno_goal_operation(goal) == NETFMT_WITHIN;
+            if (is_tried != pass) continue;
+            if (is_tried) *amno_cells(goal) = AMNO_HEADER(AMNO_GOAL, NETFMT_RANGE, amno_child_count(goal));
+            goals = amno_new_list(&copy->probe->top, goal, goals);
+        }
+    }
+    return goals;
 }
 
 // Makes the copy the probe's net, with all goals in one agenda, and tells whether it is whole.
-static bool copy_net(const amno_machine *machine, amno_machine *probe, int64_t effort, bool outermost_first) {
-    enum { PARTS = 4 }; // frames, two rings, and terms
-    const int64_t share = effort * CELLS_FOR_A_UNIT / PARTS;
-    amno_reset_heap(probe, (size_t)(PARTS * share));
+static bool copy_net(amno_machine *machine, amno_machine *probe, attempt how) {
+    enum { PARTS = 4, OLD_PARTS = 2 }; // frames, two rings, and terms; old frames and waiters
+    const int64_t share = how.effort * CELLS_FOR_A_UNIT / PARTS;
+    amno_reset_heap(probe, (size_t)((PARTS + OLD_PARTS * how.tries_domains) * share));
     amno_open_rings(probe);
     copier copy = {.original = machine, .probe = probe, .cells_left = share};
-    for (amno_value frame = machine->frame; copy_frame(&copy, frame);) frame = amno_frame_parent(frame);
+    amno_value frame = machine->frame;
+    while (copy_frame(&copy, frame)) frame = amno_frame_parent(frame);
+    if (how.tries_domains && has_goals(frame)) copy_outermost(&copy, machine, frame, share);
     for (amno_root ring = AMNO_ROOT_BLOCKED; ring <= AMNO_ROOT_EDGES; ring++) {
         copy.cells_left += share;
-        copy_ring(&copy, machine->roots[ring]);
+        copy_newest_waiters(&copy, machine->roots[ring]);
     }
+    if (how.tries_domains && copy.is_partial) copy_oldest_waiters(&copy, machine, share);
     copy.cells_left += share;
     copy_terms(&copy);
 
-    amno_value goals = AMNO_NIL;
-    for (size_t i = 0; i < copy.goals.count; i++)
-        goals = amno_new_list(&probe->top, copy.goals.items[outermost_first ? i : copy.goals.count - 1 - i], goals);
     const amno_value end = amno_new_frame(&probe->top, &amno_descriptors[AMNO_FRAME_FORK_END], 0);
     amno_frame_slots(end)[0] = AMNO_NIL;
-    probe->frame = amno_new_agenda(&probe->top, end, goals, AMNO_NOT_NORMALIZED);
+    probe->frame = amno_new_agenda(&probe->top, end, list_goals(&copy, how), AMNO_NOT_NORMALIZED);
     probe->next = AMNO_PROCEED;
     amno_hash_clear(&copy.copies);
     void *const blocks[] = {copy.owed.items, copy.goals.items, copy.results.items, copy.slots.items};
@@ -172,12 +224,12 @@ static bool copy_net(const amno_machine *machine, amno_machine *probe, int64_t e
 
 typedef enum { REJECTED, SURVIVES, PART_SURVIVES, OUT_OF_FUEL } verdict;
 
-static verdict run_probe(amno_machine *machine, int64_t effort, bool outermost_first) {
+static verdict run_probe(amno_machine *machine, attempt how) {
     amno_machine *probe = machine->type_errors.probe;
-    const bool is_whole = copy_net(machine, probe, effort, outermost_first);
+    const bool is_whole = copy_net(machine, probe, how);
     netfmt_buffer warning = {0};
     netfmt_position warned_at = {0};
-    int64_t fuel = effort;
+    int64_t fuel = how.effort;
     amno_event event = amno_run(probe, &fuel);
     for (; event.kind == AMNO_WARNING || event.kind == AMNO_TRACE; event = amno_run(probe, &fuel)) {
         if (event.kind != AMNO_WARNING || warning.count) continue;
@@ -194,12 +246,13 @@ static verdict run_probe(amno_machine *machine, int64_t effort, bool outermost_f
                               : NULL;
     if (text) netfmt_put(text, warning.items, warning.count);
     free(warning.items);
-    amno_note_steps(machine, (uint64_t)(2 * effort - fuel) * AMNO_STEPS_FOR_FUEL);
+    amno_note_steps(machine, (uint64_t)(2 * how.effort - fuel) * AMNO_STEPS_FOR_FUEL);
     amno_clear(probe);
     return found;
 }
 
-bool amno_is_rejected(amno_machine *machine, amno_value position) {
+// False if probes are nested too deeply.
+static bool have_probe(amno_machine *machine) {
     amno_type_errors *errors = &machine->type_errors;
     if (errors->probe_depth == DEEPEST_PROBE) return false;
     if (!errors->probe) {
@@ -207,13 +260,33 @@ bool amno_is_rejected(amno_machine *machine, amno_value position) {
         errors->probe->type_errors.probe_depth = errors->probe_depth + 1;
         errors->probe->pool.turn_ends_at = INT64_MAX;
     }
+    return true;
+}
+
+// A recursion that has lost its bound is among the innermost goals, and must not keep the others waiting.
+static verdict run_from_both_ends(amno_machine *machine, int64_t effort, bool tries_domains) {
+    const verdict found = run_probe(machine, (attempt){effort, false, tries_domains});
+    return found == OUT_OF_FUEL ? run_probe(machine, (attempt){effort, true, tries_domains}) : found;
+}
+
+bool amno_is_rejected(amno_machine *machine, amno_value position) {
+    amno_type_errors *errors = &machine->type_errors;
+    if (!have_probe(machine)) return false;
     const int64_t last = errors->probe_depth || amno_hash_get(&errors->tiring, position) ? TIRED_EFFORT : LAST_EFFORT;
     verdict found = PART_SURVIVES;
-    for (int64_t effort = FIRST_EFFORT; effort <= last && found > SURVIVES; effort *= EFFORT_GROWTH) {
-        // A recursion that has lost its bound is among the innermost goals, and must not keep the others waiting.
-        found = run_probe(machine, effort, false);
-        if (found == OUT_OF_FUEL) found = run_probe(machine, effort, true);
-    }
+    for (int64_t effort = FIRST_EFFORT; effort <= last && found > SURVIVES; effort *= EFFORT_GROWTH)
+        found = run_from_both_ends(machine, effort, false);
     if (found > SURVIVES) *amno_hash_slot(&errors->tiring, position) = true;
     return found == REJECTED;
+}
+
+amno_prospect amno_try_with_ranges(amno_machine *machine, bool is_thorough) {
+    const int64_t last = is_thorough ? THOROUGH_EFFORT : TIRED_EFFORT;
+    verdict found = have_probe(machine) ? PART_SURVIVES : SURVIVES;
+    for (int64_t effort = FIRST_EFFORT; effort <= last && found > SURVIVES; effort *= EFFORT_GROWTH) {
+        found = run_from_both_ends(machine, effort, true);
+        if (found == REJECTED)
+            return run_probe(machine, (attempt){.effort = effort}) == REJECTED ? AMNO_FAILS_SOON : AMNO_RUNS_IN_VAIN;
+    }
+    return AMNO_MAY_HOLD;
 }

@@ -54,6 +54,13 @@ void amno_raise_again(amno_machine *machine, amno_value cause) {
     if (!amno_is_probing(machine) && must_raise(machine, position)) raise_error(machine, position);
 }
 
+bool amno_is_undecided_in_vain(amno_machine *machine, amno_value position) {
+    const bool is_known = machine->searches.stack.count
+                              ? amno_innermost(&machine->searches)->undecided != AMNO_ABSENT
+                              : amno_hash_get(&machine->events.warned, position | AMNO_UNDECIDED);
+    return !is_known && amno_is_rejected(machine, position);
+}
+
 typedef enum { DECIDED, UNDECIDED, MISTYPED, MISTYPED_WITH_EVIDENCE, CAUSE_KIND_COUNT } cause_kind;
 
 void amno_put_cause(const amno_machine *machine, amno_value cause, netfmt_buffer *out) {

@@ -15,3 +15,6 @@ void amno_put_cause(const amno_machine *machine, amno_value cause, netfmt_buffer
 amno_value amno_get_cause(amno_machine *machine, netfmt_reader *reader);
 
 void amno_free_type_errors(amno_machine *machine);
+
+// For an inner search that ended undecided by no error: whether the rest of its net fails, whatever it would give.
+bool amno_is_undecided_in_vain(amno_machine *machine, amno_value position);

@@ -3,6 +3,7 @@
 #include "amno/core/estimate.h"
 #include "amno/operations/find_rule.h"
 #include "amno/operations/normalize.h"
+#include "amno/operations/postpone.h"
 #include "amno/term/unify.h"
 
 // A test can only be late if it lets a goal that surely ends go first. So the search for one may then stop, which
@@ -147,6 +148,27 @@ static bool must_wait_for_groups(amno_machine *machine) {
     return *awaited != AMNO_NIL;
 }
 
+static bool is_likely_to_end(const amno_machine *machine, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    bool ends = !relation->recursive;
+    for (uint32_t i = 0; i < amno_goal_count(goal) && !ends; i++)
+        ends = relation->descends[i] && !amno_is_point(amno_resolve(amno_goal_points(goal)[i]));
+    return ends;
+}
+
+// With ranges, a call would not guess at what a domain is to give it. So it lets only calls that end go first.
+static uint32_t as_with_ranges(amno_machine *machine, uint32_t sure) {
+    amno_value goals = machine->roots[AMNO_ROOT_GOALS];
+    uint32_t first = sure;
+    for (uint32_t place = 0; place < sure; place++, goals = amno_tail(goals)) {
+        const amno_value goal = amno_head(goals);
+        if (first < sure || amno_waits(machine, goal)) continue;
+        for (uint32_t i = 0; i < amno_relation_of(machine, goal)->inputs; i++)
+            if (amno_domain_behind(machine, amno_goal_points(goal)[i]) != AMNO_ABSENT) first = place;
+    }
+    return is_likely_to_end(machine, amno_head(goals)) ? sure : first;
+}
+
 uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_value goals = machine->roots[AMNO_ROOT_GOALS];
     if (amno_tail(goals) == AMNO_NIL) return amno_waits(machine, amno_head(goals)) ? NETFMT_NONE : 0;
@@ -173,6 +195,8 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_note_steps(machine, place);
     if (test != NETFMT_NONE) return test;
     if (sure == NETFMT_NONE) return guessing != NETFMT_NONE && must_wait_for_groups(machine) ? NETFMT_NONE : guessing;
+    if (guessing != NETFMT_NONE && machine->program->has_domains && (place = as_with_ranges(machine, sure)) != sure)
+        return place;
     if (machine->program->options.select == AMNO_FIRST_FAIL) return with_fewest_rules(machine, sure);
     return machine->program->has_tables ? with_fewest_rows(machine, sure) : sure;
 }

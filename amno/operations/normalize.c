@@ -95,9 +95,7 @@ amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amn
 }
 
 void amno_list_waiters(const amno_machine *machine, amno_root root, amno_values *waiters) {
-    const amno_search_state *search = amno_innermost(&machine->searches);
-    const amno_value *oldest = search ? machine->choices[search->barrier].top : machine->heap.base;
-    const amno_value ring = machine->roots[root];
+    const amno_value *oldest = amno_start_of_search(machine), ring = machine->roots[root];
     amno_value waiter = ring;
     while (amno_next_waiter(waiter) != ring && amno_cells(amno_next_waiter(waiter)) >= oldest)
         waiter = amno_next_waiter(waiter);

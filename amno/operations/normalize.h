@@ -20,6 +20,12 @@ static inline amno_value amno_newest_blocked(const amno_machine *machine) {
     return amno_next_waiter(machine->roots[AMNO_ROOT_BLOCKED]);
 }
 
+// The waiters below this cell belong to the nets around the innermost search.
+static inline const amno_value *amno_start_of_search(const amno_machine *machine) {
+    const amno_search_state *search = amno_innermost(&machine->searches);
+    return search ? machine->choices[search->barrier].top : machine->heap.base;
+}
+
 // Makes the two empty rings, on a heap that was just reset.
 void amno_open_rings(amno_machine *machine);
 

@@ -71,6 +71,8 @@ void amno_cut_search(amno_machine *machine, size_t depth) {
 void amno_pass_on_undecided(amno_machine *machine, amno_value cause) {
     if (amno_is_type_error(cause))
         amno_raise_again(machine, cause);
+    else if (amno_is_undecided_in_vain(machine, cause))
+        machine->next = AMNO_FAIL;
     else
         amno_report_undecided(machine, cause);
 }

@@ -2,6 +2,7 @@
 
 #include "amno/domain/solver.h"
 #include "amno/domain/translate.h"
+#include "amno/errors/probe.h"
 #include "amno/term/heap.h"
 #include "amno/term/number.h"
 
@@ -9,6 +10,7 @@
 
 enum { CELLS_FOR_A_GOAL = 48, STEPS_OF_A_LOOK = 1 << 20 };
 enum { STEPS_OF_A_REVIEW = 1 << 14, STEPS_FOR_A_GOAL = 64, REVIEWS_APART = 1 << 12, WORK_FOR_A_STEP = 128 };
+enum { FRUITLESS_PROBES = 10, FUEL_OF_PROBES_IN_A_ROW = 1 << 24 };
 
 // Those of the innermost search, the oldest first; and their goals.
 typedef struct {
@@ -184,9 +186,9 @@ void amno_choose_before(amno_machine *machine, amno_value within, amno_value goa
     machine->frame = amno_frame_of_goal(machine, new_range(machine, within, bounds[0], bounds[1]));
 }
 
-bool amno_review_domains(amno_machine *machine) {
-    const uint64_t now = machine->statistics.substitutions;
-    if (now < machine->domains.next_review || !amno_has_blocked(machine)) return true;
+// The choices that a call has left are most likely under the same condition, so after a failure both kinds of review
+// stay due.
+static bool fails_as_model(amno_machine *machine, uint64_t now) {
     amno_progress progress = AMNO_STABLE;
     waiting found = list_waiting(machine);
     uint64_t steps = STEPS_FOR_A_GOAL * found.goals.count;
@@ -203,7 +205,30 @@ bool amno_review_domains(amno_machine *machine) {
     }
     amno_free_translation(&translation);
     free_waiting(&found);
-    // The choices that the call has left are most likely under the same condition.
-    machine->domains.next_review = progress == AMNO_EXHAUSTED ? now : now + REVIEWS_APART + WORK_FOR_A_STEP * steps;
-    return progress != AMNO_EXHAUSTED;
+    if (progress != AMNO_EXHAUSTED) machine->domains.next_review = now + REVIEWS_APART + WORK_FOR_A_STEP * steps;
+    return progress == AMNO_EXHAUSTED;
+}
+
+// For conditions that are no constraints, and for those that lie behind the call. Probes get an ever smaller share of
+// the work until one of them saves some.
+static bool fails_plainly(amno_machine *machine, uint64_t now) {
+    amno_domains *domains = &machine->domains;
+    const uint64_t before = machine->unpaid_steps;
+    const amno_prospect prospect = amno_try_with_ranges(machine, domains->fruitless_probes == FRUITLESS_PROBES);
+    domains->probed_in_a_row += (machine->unpaid_steps - before) / AMNO_STEPS_FOR_FUEL;
+    if (prospect == AMNO_RUNS_IN_VAIN) domains->fruitless_probes = domains->probed_in_a_row = 0;
+    if (prospect == AMNO_MAY_HOLD || domains->probed_in_a_row > FUEL_OF_PROBES_IN_A_ROW) {
+        domains->next_probe = now + (domains->probed_in_a_row << domains->fruitless_probes);
+        domains->fruitless_probes += domains->fruitless_probes < FRUITLESS_PROBES;
+        domains->probed_in_a_row = 0;
+    }
+    return prospect != AMNO_MAY_HOLD;
+}
+
+bool amno_review_domains(amno_machine *machine) {
+    const uint64_t now = machine->statistics.substitutions + machine->fuel_for_steps;
+    if (amno_is_barrier(machine->frame)) return true; // no net, but the end of a search
+    if (now >= machine->domains.next_review && amno_has_blocked(machine) && fails_as_model(machine, now)) return false;
+    return now < machine->domains.next_probe + (machine->program->options.probes_at_once ? 0 : REVIEWS_APART) ||
+           machine->type_errors.probe_depth || !fails_plainly(machine, now);
 }

@@ -15,5 +15,5 @@ bool amno_post_model(amno_machine *machine);
 void amno_choose_before(amno_machine *machine, amno_value within, amno_value goal);
 
 // A call may run on for ever under a condition that no value of the domains meets, and so never reach their search.
-// So now and then this looks for a solution of what waits in a normalized net. False if there is none.
+// So now and then this looks for values that a normalized net would allow. False if there are none.
 bool amno_review_domains(amno_machine *machine);

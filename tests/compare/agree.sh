@@ -8,7 +8,11 @@ seeds=400
 
 "$compare" tests/cases/numbers/rejected_after_closure.flg >"$scratch/closure" || fail "$(cat "$scratch/closure")"
 "$compare" --models --seeds "$seeds" >"$scratch/models" || fail "$(cat "$scratch/models")"
-"$compare" --from 2691 --seeds 1 >"$scratch/given_up" || fail "$(cat "$scratch/given_up")"
+# Rare kinds: an explanation that is given up, endless calls beside domains, a call that waits for groups, a type error
+# that a Closure leaves out, and a Set that is undecided in vain.
+for seed in 2691 2225 5579 12297 18374 11401 15662; do
+    "$compare" --from "$seed" --seeds 1 >"$scratch/rare" || fail "$(cat "$scratch/rare")"
+done
 "$compare" --seeds "$seeds" | tee "$scratch/summary"
 
 # at_least WHAT PERCENT

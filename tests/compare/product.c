@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_OVERDRAFT = 10000 };
+enum { MOST_OVERDRAFT = 10000, MOST_OVERDRAFT_OF_PROBES = 30 };
 
 const char *const mode_names[MODE_TOTAL] = {
 #define X(name, spelling) spelling,
@@ -65,6 +65,8 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
     default: break;
     }
     plan.options.compile_at_once = random_below(random, 3) > 0;
+    // Between two such saves a machine does not live until its first probe.
+    plan.options.probes_at_once = plan.pauses_between_saves > 0;
     return plan;
 }
 
@@ -182,7 +184,8 @@ amno_event_kind run_a_while(session *run, const schedule *plan, amno_machine *ma
     int64_t fuel = given;
     const amno_event event = amno_run(machine, &fuel);
     // After a type error, the search for something that rejects the net may take far more than was given.
-    if (run->result.keeps_flow_order && fuel < -MOST_OVERDRAFT) fuel = -MOST_OVERDRAFT;
+    const int64_t least = plan->options.probes_at_once ? -MOST_OVERDRAFT_OF_PROBES : -MOST_OVERDRAFT;
+    if (run->result.keeps_flow_order && fuel < least) fuel = least;
     *steps += fuel < given ? (uint64_t)(given - fuel) : 1;
     if (event.kind == AMNO_ANSWER) (plan->options.goal ? keep_best : keep_answer)(run, event.bytes);
     if (event.kind == AMNO_UNDECIDED) note_undecided(run, event.bytes);

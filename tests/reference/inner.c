@@ -25,7 +25,7 @@ static certainty worse(certainty a, certainty b) {
 }
 
 static certainty negation(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
-    inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, FIRST_ANSWER);
     if (answers.outputs.count == 0 && certainty_of(&answers) == CERTAIN) NETFMT_PUSH(*out, inputs);
     free_answers(&answers);
     return answers.outputs.count ? CERTAIN : certainty_of(&answers);
@@ -33,7 +33,7 @@ static certainty negation(reference_machine *machine, const netfmt_relation *rel
 
 static certainty one_answer(reference_machine *machine, net *in, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
-    inner_answers answers = search_inside(machine, relation->searched, inputs, true);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, FIRST_ANSWER);
     if (answers.outputs.count == 0) return certainty_of(&answers);
     const tuple outputs =
         carry_over(machine, answers.nets.items, answers.outputs.items[0], relation->outputs, true, in);
@@ -44,7 +44,8 @@ static certainty one_answer(reference_machine *machine, net *in, const netfmt_re
 
 static certainty collection(reference_machine *machine, const netfmt_relation *relation, tuple inputs,
                             tuple_list *out) {
-    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    inner_answers answers = search_inside(machine, relation->searched, inputs,
+                                          relation->kind == NETFMT_SET ? DISTINCT_ANSWERS : ALL_ANSWERS);
     const term **items = new_tuple(machine, answers.outputs.count);
     size_t count = 0;
     bool certain = certainty_of(&answers) == CERTAIN;
@@ -64,7 +65,7 @@ static certainty collection(reference_machine *machine, const netfmt_relation *r
 }
 
 static certainty sum(reference_machine *machine, const netfmt_relation *relation, tuple inputs, tuple_list *out) {
-    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, ALL_ANSWERS);
     const term *total = new_small(machine, 0);
     for (size_t i = 0; i < answers.outputs.count && machine->work >= 0; i++) {
         const term *item = relation->kind == NETFMT_COUNT ? new_small(machine, 1) : answers.outputs.items[i][0];
@@ -82,7 +83,7 @@ static certainty extend_image(reference_machine *machine, const netfmt_relation 
                               tuple_list *image) {
     const uint32_t width = relation->inputs - relation->captured;
     const tuple inputs = join(machine, from, width, points + width, relation->captured, NULL);
-    inner_answers answers = search_inside(machine, relation->searched, inputs, false);
+    inner_answers answers = search_inside(machine, relation->searched, inputs, DISTINCT_ANSWERS);
     certainty found = certainty_of(&answers);
     for (size_t i = 0; i < answers.outputs.count; i++) {
         const tuple reached = answers.outputs.items[i];

@@ -152,7 +152,8 @@ typedef struct {
     bool undecided, mistyped;
     net_list nets; // of the same
 } inner_answers;
-inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only);
+typedef enum { FIRST_ANSWER, DISTINCT_ANSWERS, ALL_ANSWERS } wanted_answers; // the second may still hold repeats
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, wanted_answers wanted);
 // The same for a call whose points, all of them, are in a net.
 inner_answers search_call(reference_machine *machine, uint32_t relation, const net *in, tuple points,
                           struct fixpoint *cycle);

@@ -117,13 +117,44 @@ static urgency urgency_of(reference_machine *machine, const net *in, const net_e
     return runs_forward ? NEED_NOT_GUESS : GUESSES;
 }
 
+static bool shares_point(const net *in, const net_element *call, tuple points, uint32_t count) {
+    for (uint32_t i = 0; i < call->source->inputs + call->source->outputs; i++)
+        for (uint32_t other = 0; other < count; other++) {
+            const term *point = follow(in, call->points[i]), *twin = follow(in, points[other]);
+            if (point->kind == TERM_POINT && twin->kind == TERM_POINT && point->id == twin->id) return true;
+        }
+    return false;
+}
+
+// Whether some call of the rule would guess at an output of its aggregate, and none at an input.
+static bool is_guessed_at(reference_machine *machine, const net *in, const net_element *aggregate) {
+    const uint32_t inputs = aggregate->source->inputs;
+    bool has_output = false;
+    for (const net_element *call = in->elements.items; call < in->elements.items + in->elements.count; call++) {
+        if (call->rule_copy != aggregate->rule_copy || urgency_of(machine, in, call, true) != GUESSES) continue;
+        if (shares_point(in, call, aggregate->points, inputs)) return false;
+        has_output |= shares_point(in, call, aggregate->points + inputs, aggregate->source->outputs);
+    }
+    return has_output;
+}
+
+static bool waits_for_groups(reference_machine *machine, const net *in, const net_element *call) {
+    for (const net_element *other = in->elements.items; other < in->elements.items + in->elements.count; other++)
+        if (other->rule_copy == call->rule_copy && other->source->kind == NETFMT_CALL && !other->stuck &&
+            !other->mistyped && netfmt_has_groups(machine->grammar->relations.items[other->source->id].kind) &&
+            is_guessed_at(machine, in, other))
+            return true;
+    return false;
+}
+
 static uint32_t most_urgent(reference_machine *machine, const net *in, bool may_run_backwards) {
     const net_element *elements = in->elements.items;
     uint32_t chosen = NETFMT_NONE;
     urgency lowest = WAITS;
     for (uint32_t i = 0; i < in->elements.count; i++) {
         if (chosen != NETFMT_NONE && elements[i].rule_copy != elements[chosen].rule_copy) break;
-        const urgency own = urgency_of(machine, in, &elements[i], may_run_backwards);
+        urgency own = urgency_of(machine, in, &elements[i], may_run_backwards);
+        if (own == GUESSES && waits_for_groups(machine, in, &elements[i])) own = WAITS;
         if (own < lowest) {
             lowest = own;
             chosen = i;

@@ -206,8 +206,23 @@ static bool is_avoidable(reference_machine *machine, const net *final) {
 
 typedef enum { REJECTED, SURVIVES, SURELY_SURVIVES } fate;
 
+// The outputs of a search in which repeats do not count, and those that it has given so far.
+typedef struct {
+    tuple outputs;
+    uint32_t width;
+    const tuple_list *given; // or NULL
+} repeats;
+
+// A machine need not look at a net that could give only a repeat.
+static bool is_repeat(reference_machine *machine, const net *final, repeats of) {
+    if (!of.given || first_unbound(machine, final, of.outputs, of.width)) return false;
+    const term **resolved = new_tuple(machine, of.width);
+    for (uint32_t i = 0; i < of.width; i++) resolved[i] = resolve(machine, final, of.outputs[i]);
+    return machine->work >= 0 && contains(machine, of.given, resolved, of.width);
+}
+
 // Runs what is left of a mistyped net, for a while: it may have lost the bound of a recursion.
-static fate fate_of_the_rest(reference_machine *machine, const net *mistyped) {
+static fate fate_of_the_rest(reference_machine *machine, const net *mistyped, repeats idle) {
     const int64_t work = machine->work / SHARE_FOR_THE_REST;
     reference_machine aside = {.grammar = machine->grammar,
                                .facts = machine->facts,
@@ -220,7 +235,7 @@ static fate fate_of_the_rest(reference_machine *machine, const net *mistyped) {
     NETFMT_PUSH(active, copy_net(&aside, mistyped));
     fate found = REJECTED;
     for (net final; found == REJECTED && next_final_net(&aside, &active, TO_THE_END, &final); free_net(&final))
-        if (!(is_lenient && is_avoidable(&aside, &final)) && aside.work >= 0)
+        if (!(is_lenient && (is_avoidable(&aside, &final) || is_repeat(&aside, &final, idle))) && aside.work >= 0)
             found = !first_waiting(&final) || has_witness(&aside, &final) ? SURELY_SURVIVES : SURVIVES;
     if (found == REJECTED && aside.work < 0 && !is_lenient) found = SURVIVES;
     machine->result.inner_undecided |= aside.result.inner_undecided;
@@ -251,8 +266,8 @@ static tuple new_head(reference_machine *machine, uint32_t id, tuple inputs, net
     return head;
 }
 
-static inner_answers search(reference_machine *machine, uint32_t relation, const net *in, tuple head, bool first_only,
-                            struct fixpoint *cycle) {
+static inner_answers search(reference_machine *machine, uint32_t relation, const net *in, tuple head,
+                            wanted_answers wanted, struct fixpoint *cycle) {
     const netfmt_relation *searched = &machine->grammar->relations.items[relation];
     struct fixpoint *outer = machine->cycle;
     inner_answers answers = {0};
@@ -260,10 +275,12 @@ static inner_answers search(reference_machine *machine, uint32_t relation, const
     begin(machine, relation, in, head, &active);
     machine->cycle = cycle;
     if (++machine->nesting > MOST_NESTING) give_up(machine);
-    for (net final;
-         !(first_only && answers.outputs.count) && next_final_net(machine, &active, UNTIL_MISTYPED, &final);) {
+    for (net final; !(wanted == FIRST_ANSWER && answers.outputs.count) &&
+                    next_final_net(machine, &active, UNTIL_MISTYPED, &final);) {
         if (count_mistyped(&final)) {
-            answers.mistyped = answers.mistyped || fate_of_the_rest(machine, &final) != REJECTED;
+            const repeats idle = {head + searched->inputs, searched->outputs,
+                                  wanted == DISTINCT_ANSWERS ? &answers.outputs : NULL};
+            answers.mistyped = answers.mistyped || fate_of_the_rest(machine, &final, idle) != REJECTED;
         } else if (first_waiting(&final)) {
             answers.undecided = true;
         } else {
@@ -285,13 +302,13 @@ static inner_answers search(reference_machine *machine, uint32_t relation, const
 
 inner_answers search_call(reference_machine *machine, uint32_t relation, const net *in, tuple points,
                           struct fixpoint *cycle) {
-    return search(machine, relation, in, points, false, cycle);
+    return search(machine, relation, in, points, ALL_ANSWERS, cycle);
 }
 
-inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, bool first_only) {
+inner_answers search_inside(reference_machine *machine, uint32_t relation, tuple inputs, wanted_answers wanted) {
     net first = {0};
     const tuple head = new_head(machine, relation, inputs, &first);
-    const inner_answers answers = search(machine, relation, &first, head, first_only, NULL);
+    const inner_answers answers = search(machine, relation, &first, head, wanted, NULL);
     free_net(&first);
     return answers;
 }
@@ -313,8 +330,9 @@ reference_result reference_run(const netfmt_grammar *grammar, int64_t work, refe
     free_net(&first);
     for (net final; next_final_net(&machine, &active, UNTIL_MISTYPED, &final); free_net(&final)) {
         if (count_mistyped(&final)) {
-            const fate found =
-                result->surely_undecided && result->raised_type_error ? REJECTED : fate_of_the_rest(&machine, &final);
+            const fate found = result->surely_undecided && result->raised_type_error
+                                   ? REJECTED
+                                   : fate_of_the_rest(&machine, &final, (repeats){0});
             result->raised_type_error |= found != REJECTED;
             result->undecided |= found != REJECTED;
             result->surely_undecided |= found == SURELY_SURVIVES;
