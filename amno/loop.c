@@ -229,6 +229,7 @@ static amno_event run_at_station(amno_machine *machine) {
         amno_spoil_share(machine);
         return (amno_event){.kind = AMNO_PAUSED};
     }
+    amno_join_if_due(machine, event.kind == AMNO_PARKED);
     amno_consider_partitioning(machine);
     return event;
 }

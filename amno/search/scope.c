@@ -1,26 +1,43 @@
 // The letters of a scope's owner and shares.
 #include "amno/search/scope.h"
 
+enum { JOINS_AFTER = 1 << 20, ONE_JOINS_IN = 8 };
+
 static netfmt_buffer begin_letter(const amno_scope *scope, amno_letter_kind kind) {
     netfmt_buffer letter = amno_begin_letter(kind, scope->listener.name);
     netfmt_put_unsigned(&letter, scope->home);
     return letter;
 }
 
+static void join(amno_scope *scope) {
+    amno_station *station = scope->listener.machine->station;
+    netfmt_buffer letter = begin_letter(scope, AMNO_LETTER_JOIN);
+    netfmt_put_unsigned(&letter, station->setup.number);
+    amno_post_letter(station, scope->home, letter);
+    scope->joins_at = 0;
+}
+
+// A share that is surely wanted seldom gets a verdict, and most end soon. Some join at once all the same, or a branch
+// that is handed on quickly would never hear that it was cancelled.
 amno_scope *amno_join_scope(amno_machine *machine, amno_scope fields) {
     amno_scope *scope = netfmt_duplicate(&fields, 1, sizeof fields);
     amno_listen(machine, &scope->listener, fields.listener.name, 1);
-    netfmt_buffer letter = begin_letter(scope, AMNO_LETTER_JOIN);
-    netfmt_put_unsigned(&letter, machine->station->setup.number);
-    amno_post_letter(machine->station, scope->home, letter);
+    scope->joins_at = machine->statistics.substitutions + JOINS_AFTER;
+    if (!scope->is_share || scope->is_speculative || amno_mix(scope->listener.name, scope->weight) % ONE_JOINS_IN == 0)
+        join(scope);
     machine->is_speculative |= scope->is_speculative;
     return scope;
+}
+
+void amno_join_if_due(amno_machine *machine, bool is_parked) {
+    amno_scope *scope = machine->searches.stack.count ? machine->searches.stack.items[0].scope : NULL;
+    if (scope && scope->joins_at && (is_parked || machine->statistics.substitutions >= scope->joins_at)) join(scope);
 }
 
 void amno_leave_scope(amno_scope *scope, amno_verdict verdict, const netfmt_buffer *result) {
     amno_machine *machine = scope->listener.machine;
     netfmt_buffer letter = begin_letter(scope, AMNO_LETTER_RETURN);
-    const uint64_t numbers[] = {1 + machine->station->setup.number, 1, scope->weight, verdict};
+    const uint64_t numbers[] = {scope->joins_at ? 0 : 1 + machine->station->setup.number, 1, scope->weight, verdict};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) netfmt_put_unsigned(&letter, numbers[i]);
     if (result) netfmt_put_bytes(&letter, netfmt_bytes_of(result));
     amno_post_letter(machine->station, scope->home, letter);

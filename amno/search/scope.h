@@ -26,13 +26,16 @@ typedef enum {
 typedef struct amno_scope {
     amno_listener listener;
     uint64_t home, weight;
+    uint64_t joins_at; // in substitutions; zero once it has joined
     bool is_share;
     bool is_speculative; // a share that one worker might never have reached
     bool has_asked;      // with an AWAIT
 } amno_scope;
 
-// Joins the home. Of the listener, `fields` has only the name.
+// Joins the home, now or once it has lasted. Of the listener, `fields` has only the name.
 amno_scope *amno_join_scope(amno_machine *machine, amno_scope fields);
+// After each slice.
+void amno_join_if_due(amno_machine *machine, bool is_parked);
 // Returns its weight, and frees it. `result` may be NULL.
 void amno_leave_scope(amno_scope *scope, amno_verdict verdict, const netfmt_buffer *result);
 

@@ -47,7 +47,7 @@ static void tell(amno_station *station, const home *scope, uint64_t to, amno_ver
     netfmt_buffer letter = amno_begin_letter(AMNO_LETTER_REPLY, scope->name);
     netfmt_put_unsigned(&letter, verdict);
     netfmt_put(&letter, scope->results.items, scope->results.count);
-    amno_post_letter(station, to, letter);
+    NETFMT_PUSH(station->outbox, (amno_letter){to, letter, scope->results.count});
 }
 
 static void drop_results(home *scope) {

@@ -10,6 +10,8 @@ enum { SHORT_LETTER = 1 << 8, FULL_BAG = 1 << 14, FREE_STREAK = 4 };
 static const uint32_t BAG = UINT32_MAX;
 // In seconds. The second is several times what it takes to receive a message.
 static const double GAP_FOR_A_MESSAGE = 40e-6, GAP_FOR_A_RANK = 4e-6, END_OF_A_STREAK = 0.1;
+// A rank that has had work this lately will most likely have more to say, and nobody yet waits for it alone.
+static const double LATELY = 150e-6, BUSY_FACTOR = 6;
 
 void engine_post_free(engine_post *post) {
     for (uint32_t i = 0; i < ENGINE_POST_BAGS; i++) free(post->bags[i].letters.items);
@@ -33,7 +35,7 @@ static void send_bag(engine_post *post, engine_post_bag *bag, double now) {
     if (bag->letters.count == 0) return;
     send_labelled(post, bag->rank, BAG, &bag->letters);
     post->waiting--;
-    bag->streak = now - bag->sent_at < END_OF_A_STREAK + 2 * longest_gap(post) ? bag->streak + 1 : 0;
+    bag->streak = now - bag->sent_at < END_OF_A_STREAK + 2 * BUSY_FACTOR * longest_gap(post) ? bag->streak + 1 : 0;
     bag->sent_at = now;
 }
 
@@ -53,12 +55,14 @@ static void take(engine_post *post, engine_mail_item *item, double now) {
     free(item->bytes.items);
 }
 
-void engine_post_send(engine_post *post, engine_mail *outbox, double now) {
+void engine_post_send(engine_post *post, engine_mail *outbox, double now, bool has_work) {
+    if (has_work) post->worked_at = now;
+    const double factor = now - post->worked_at < LATELY ? BUSY_FACTOR : 1;
     for (size_t i = 0; i < outbox->count; i++) take(post, &outbox->items[i], now);
     outbox->count = 0;
     for (engine_post_bag *bag = post->bags; post->waiting > 0 && bag < post->bags + ENGINE_POST_BAGS; bag++) {
         const double gap = GAP_FOR_A_MESSAGE * ((double)bag->streak - FREE_STREAK);
-        if (now >= bag->sent_at + fmin(gap, longest_gap(post))) send_bag(post, bag, now);
+        if (now >= bag->sent_at + factor * fmin(gap, longest_gap(post))) send_bag(post, bag, now);
     }
 }
 

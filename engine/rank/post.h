@@ -20,10 +20,11 @@ typedef struct {
 
     uint32_t waiting; // bags that are not empty
     engine_post_bag bags[ENGINE_POST_BAGS];
+    double worked_at;
 } engine_post;
 
 void engine_post_free(engine_post *post);
 // In each step. It empties the outbox.
-void engine_post_send(engine_post *post, engine_mail *outbox, double now);
+void engine_post_send(engine_post *post, engine_mail *outbox, double now, bool has_work);
 // For a message on ENGINE_LETTERS. It may take the buffer.
 void engine_post_deliver(engine_worker_pool *pool, netfmt_buffer *message);

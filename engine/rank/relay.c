@@ -148,7 +148,7 @@ engine_worker_pool_state engine_relay_send(engine_relay *relay, double now) {
                                    engine_router_has_room(&relay->router) ? &relay->candidates : NULL);
     relay->intake = 0;
     send_notes(relay);
-    engine_post_send(&relay->post, &relay->outbox, now);
+    engine_post_send(&relay->post, &relay->outbox, now, pool.running > 0);
     if (pool.best_version != relay->best_version) spread_best(relay);
     engine_router_take(&relay->router, &relay->candidates, now);
     engine_router_send(&relay->router, now, pool.running > 0);
