@@ -54,12 +54,13 @@ typedef enum {
 } amno_root;
 
 typedef struct {
-    const amno_instruction *code; // NULL until a bundle brings the template
-    uint64_t uses;                // in the stepper
-    uint32_t operation;           // of its relation, or NETFMT_NONE
-    uint32_t rest;                // uses that the stepper takes, although it is compiled
-    uint64_t size;                // of its elements, as in a bundle's summary
-    uint64_t bundle, number;      // the last bundle that it was packed into, and its number there
+    const amno_instruction *code;        // NULL until a bundle brings the template
+    const amno_instruction *known_entry; // or NULL: where it goes on when all its values are known
+    uint64_t uses;                       // in the stepper
+    uint32_t operation;                  // of its relation, or NETFMT_NONE
+    uint32_t rest;                       // uses that the stepper takes, although it is compiled
+    uint64_t size;                       // of its elements, as in a bundle's summary
+    uint64_t bundle, number;             // the last bundle that it was packed into, and its number there
 } amno_known_template;
 
 // The templates that the machine has packed or unpacked; see frame_template.h.

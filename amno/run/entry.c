@@ -159,9 +159,32 @@ bool amno_enter_rule(amno_machine *machine, const amno_net *rule, amno_value goa
     return true;
 }
 
+// Compiled code is slow on a value behind a bound point.
+static inline amno_value shorten(amno_machine *machine, amno_value *cell) {
+    if (!amno_is_point(*cell)) return *cell;
+    const amno_value value = amno_resolve(*cell);
+    if (!amno_is_point(value)) amno_store(machine, cell, value);
+    return value;
+}
+
+// A frame that is returned to very often gets a new short list each time, which is not worth marking.
+static bool are_plainly_known(amno_machine *machine, uint32_t count) {
+    for (amno_value *each = machine->registers; each < machine->registers + count; each++) {
+        amno_value rest = *each = amno_resolve(*each);
+        for (uint32_t steps = FREE_STEPS; !amno_is_surely_known(rest); steps--) {
+            if (!amno_is_list(rest) || steps == 0 || !amno_is_surely_known(shorten(machine, amno_children(rest))))
+                return false;
+            rest = shorten(machine, amno_children(rest) + 1);
+        }
+        if (amno_is_list(*each)) *each |= AMNO_KNOWN;
+    }
+    return true;
+}
+
 const amno_instruction *amno_template_entry(amno_machine *machine, const amno_instruction *code) {
     amno_program *program = machine->program;
     amno_known_template *frame_template = &machine->templates.known.items[code->word];
+    if (frame_template->known_entry && are_plainly_known(machine, code->count)) return frame_template->known_entry;
     if (frame_template->operation == NETFMT_NONE) {
         if (frame_template->uses++ != uses_before_compiling(program, code->site->map)) return NULL;
         frame_template->operation = amno_template_relation(program, machine->templates.numbers.keys.items[code->word]);
@@ -178,5 +201,9 @@ const amno_instruction *amno_template_entry(amno_machine *machine, const amno_in
     for (uint32_t i = 0; i < results; i++) machine->scratch.modes.items[code->count + i] = AMNO_MODE_RESULT;
     const amno_direction *direction =
         amno_direction_for(program, frame_template->operation, machine->scratch.modes.items);
-    return direction->result_count == results ? amno_entry_of(direction) : NULL;
+    if (direction->result_count != results) return NULL;
+    uint32_t known = 0;
+    while (known < code->count && machine->scratch.modes.items[known] == AMNO_MODE_KNOWN) known++;
+    if (known == code->count) frame_template->known_entry = amno_entry_of(direction);
+    return amno_entry_of(direction);
 }
