@@ -63,15 +63,16 @@ static uint32_t next_with_hash(const amno_memo *memo, uint32_t hash, size_t *at)
     }
 }
 
-static uint32_t serial_of_box(amno_machine *machine, amno_value value) {
-    amno_memo *memo = lock_terms(machine);
+// Under the lock. AMNO_ABSENT if there is none.
+static amno_value find_box(amno_machine *machine, const amno_memo *memo, amno_value value) {
     const uint32_t hash = hash_of(value);
     size_t at = hash;
-    uint32_t serial = 0;
-    while ((serial = next_with_hash(memo, hash, &at)) &&
-           !amno_same_atomic(machine, memo->terms.items[serial - 1], value)) {
-    }
-    if (serial) return serial;
+    for (uint32_t serial = 0; (serial = next_with_hash(memo, hash, &at));)
+        if (amno_same_atomic(machine, memo->terms.items[serial - 1], value)) return memo->terms.items[serial - 1];
+    return AMNO_ABSENT;
+}
+
+static amno_value add_box(amno_machine *machine, amno_memo *memo, amno_value value) {
     const amno_box *box = amno_box_of(value);
     amno_box *copy = (amno_box *)amno_lasting_cells(machine, amno_box_bytes(box->length) / sizeof value);
     memcpy(copy, box, sizeof *box + box->length);
@@ -79,18 +80,32 @@ static uint32_t serial_of_box(amno_machine *machine, amno_value value) {
     copy->interned = true;
     amno_note_steps(machine, box->length / sizeof value);
     add(machine, memo, amno_tagged(copy, AMNO_BOX));
-    return (uint32_t)memo->terms.count;
+    return amno_tagged(copy, AMNO_BOX);
 }
 
+// A miss among the program's constants costs most, so they are asked second.
+static amno_value look_up_box(amno_machine *machine, amno_value value) {
+    amno_memo *memo = lock_terms(machine);
+    amno_value found = find_box(machine, memo, value);
+    amno_release(&memo->lock);
+    if (found == AMNO_ABSENT) found = amno_find_constant(machine, value);
+    if (found != AMNO_ABSENT) return found;
+    amno_acquire(&memo->lock);
+    found = find_box(machine, memo, value); // another worker may have added it since
+    if (found == AMNO_ABSENT) found = add_box(machine, memo, value);
+    amno_release(&memo->lock);
+    return found;
+}
+
+// Computed keys, such as words, repeat a lot. Those that do are found without the lock and the two large tables.
 static amno_value intern_box(amno_machine *machine, amno_value value) {
     if (amno_box_of(value)->interned) return value;
-    const amno_value constant = amno_find_constant(machine, value);
-    if (constant != AMNO_ABSENT) return constant;
-    amno_memo *memo = machine->program->memo;
-    const uint32_t serial = serial_of_box(machine, value);
-    value = memo->terms.items[serial - 1];
-    amno_release(&memo->lock);
-    return value;
+    _Atomic amno_value *recent = &machine->program->memo->recent_boxes[amno_box_of(value)->hash % AMNO_RECENT_BOXES];
+    amno_value found = atomic_load_explicit(recent, memory_order_acquire);
+    if (found && amno_same_atomic(machine, found, value)) return found;
+    found = look_up_box(machine, value);
+    atomic_store_explicit(recent, found, memory_order_release);
+    return found;
 }
 
 amno_value amno_intern_bytes(amno_machine *machine, netfmt_bytes bytes) {

@@ -20,11 +20,14 @@ typedef struct {
     uint32_t hash, serial; // the serial counts from 1; zero in an empty slot
 } amno_term_slot;
 
+enum { AMNO_RECENT_BOXES = 1 << 14 };
+
 struct amno_memo {
     uint32_t widest; // the most points of a relation that can have a table
     _Atomic int64_t charged;
     _Atomic uint32_t chunk_count;
     amno_chunk chunks[AMNO_MOST_CHUNKS];
+    _Atomic amno_value recent_boxes[AMNO_RECENT_BOXES]; // interned ones, by hash; zero in an empty place
 
     atomic_flag lock; // for all that follows
     amno_value *free_cell;

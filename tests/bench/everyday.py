@@ -44,14 +44,17 @@ def prose(path: Path, size: int) -> Path:
 
 def words(suite: Suite) -> None:
     """Counting the words of 10 MB, beside a plain Python script"""
-    def both(megabytes: int) -> tuple[Command, Command]:
-        text, program = prose(suite.folder / f"prose-{megabytes}.txt", megabytes * MILLION), FEATURES / "words.flg"
+    def run(name: str, megabytes: int) -> tuple[Command, Command]:
+        text, program = prose(suite.folder / f"prose-{megabytes}.txt", megabytes * MILLION), FEATURES / name
         script = [sys.executable, str(FEATURES / "count_words.py"), str(text)]
         expected = subprocess.run(script, check=True, capture_output=True, text=True).stdout.strip()
         return (suite.run(program, expected, "--data", f"Line={text}", *stated(program, "args").split()),
                 Command(script, expected))
 
-    print_growth("python", *suite.measure(*both(10), both(100)[0]))
+    own, peer, big, by_map = suite.measure(*run("words.flg", 10), run("words.flg", 100)[0], run("words_map.flg", 10)[0])
+    print_growth("python", own, peer, big)
+    print_row("in a map, / python", f"{by_map.processor:.3f}", f"{by_map.megabytes:.1f}",
+              ratio(by_map.processor, peer.processor))
 
 
 def capture(suite: Suite) -> None:
