@@ -259,6 +259,17 @@ static bool unify_large(amno_machine *machine, amno_value left, amno_value right
     return holds;
 }
 
+// Whether that is an unbound point for which nothing waits.
+static inline __attribute__((always_inline)) bool resolves_to_free(amno_value value, amno_value *resolved) {
+    for (*resolved = value; amno_is_point(*resolved);) {
+        const amno_value next = *amno_cell_of(*resolved);
+        if (next == *resolved) return true;
+        if (next == AMNO_WAITED) break;
+        *resolved = next;
+    }
+    return false;
+}
+
 // Small terms need no stack of pairs. Returns the steps left, which also bound the depth of the calls; or one of these.
 enum { CLASH = -1, TOO_LARGE = -2 };
 
@@ -268,10 +279,14 @@ static int32_t unify_children(amno_machine *machine, amno_value left, amno_value
     if (steps-- == 0) return TOO_LARGE;
     const amno_value *a = amno_children(left), *b = amno_children(right);
     for (const amno_value *end = a + amno_header_size(header); a < end; a++, b++) {
-        left = amno_resolve(*a);
-        right = amno_resolve(*b);
+        const bool is_left_free = resolves_to_free(*a, &left), is_right_free = resolves_to_free(*b, &right);
         if (left == right) continue;
-        if (amno_is_compound(left & right)) {
+        if (is_right_free && (is_left_free || amno_is_surely_known(left))) {
+            const bool swaps = is_left_free && left > right; // binding the younger needs no trail
+            amno_store(machine, amno_cell_of(swaps ? left : right), swaps ? right : left);
+        } else if (is_left_free && amno_is_surely_known(right)) {
+            amno_store(machine, amno_cell_of(left), right);
+        } else if (amno_is_compound(left & right)) {
             steps = unify_children(machine, left, right, steps);
             if (steps < 0) break;
         } else if (!unify_leaves(machine, left, right)) {
