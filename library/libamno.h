@@ -40,7 +40,8 @@ libamno_status libamno_set(libamno_session *session, const char *name, const cha
 libamno_status libamno_load(libamno_session *session, const char *path, const char *text);
 // Adds definitions, as if they stood at the end of the main file.
 libamno_status libamno_define(libamno_session *session, const char *text);
-// Drops all that the main file, libamno_define and libamno_set_table have said of a name so far.
+// Drops all that the main file, libamno_define and libamno_set_table have said of a name so far. That holds when
+// the file is loaded again; and for another file, if an earlier libamno_define had the name.
 libamno_status libamno_forget(libamno_session *session, const char *name);
 // The calls above allow names that are not yet defined. This checks the whole program.
 libamno_status libamno_check(libamno_session *session);

@@ -63,11 +63,28 @@ const char *libamno_names(const libamno_session *session) {
     return session->names.count && !session->is_broken ? (const char *)session->names.items : "";
 }
 
+// Replaced tables and past queries leave their constants behind. Sweeps get rarer as they get dearer.
+static void sweep_pool(libamno_session *session) {
+    enum { LEAST_SWEPT = 1 << 10, CELLS_FOR_A_CONSTANT = 16 };
+    netfmt_shelf *shelf = &session->shelf;
+    if (shelf->pool.constants.keys.count < session->next_sweep + LEAST_SWEPT) return;
+    netfmt_pool live = {0};
+    size_t cells = 0;
+    for (size_t i = 0; i < session->amendments.count; i++)
+        cells += netfmt_pool_move(&shelf->pool, &session->amendments.items[i].cells, &live);
+    for (size_t i = 0; i < shelf->files.tables.count; i++)
+        cells += netfmt_pool_move(&shelf->pool, &shelf->files.tables.items[i].cells, &live);
+    netfmt_pool_free(&shelf->pool);
+    shelf->pool = live;
+    session->next_sweep = 2 * live.constants.keys.count + cells / CELLS_FOR_A_CONSTANT;
+}
+
 static void do_call(void *context) {
     call *self = context;
     self->session->messages.count = 0;
     self->is_sound = self->task(self->session, self->context);
     NETFMT_PUSH(self->session->messages, 0);
+    sweep_pool(self->session);
 }
 
 libamno_status library_call(libamno_session *session, bool (*task)(libamno_session *session, void *context),
@@ -176,6 +193,22 @@ libamno_status libamno_set(libamno_session *session, const char *name, const cha
     return library_call(session, set, &(texts){name, value});
 }
 
+// What was forgotten of one file says nothing of another. It must still hide what was defined before it.
+static void drop_forgetting(libamno_session *session) {
+    size_t kept = 0;
+    for (size_t i = 0; i < session->amendments.count; i++) {
+        const netfmt_amendment amendment = session->amendments.items[i];
+        bool is_needed = amendment.kind != NETFMT_FORGET_NAME;
+        for (size_t earlier = 0; earlier < kept && !is_needed; earlier++)
+            is_needed = strstr(session->amendments.items[earlier].text, amendment.text);
+        if (is_needed)
+            session->amendments.items[kept++] = amendment;
+        else
+            free_amendment(&amendment);
+    }
+    session->amendments.count = kept;
+}
+
 static bool load(libamno_session *session, void *context) {
     const texts *file = context;
     if (!file->first) return library_refuse(session, "no file is named");
@@ -185,6 +218,11 @@ static bool load(libamno_session *session, void *context) {
     session->text = text;
     session->shelf.files = (netfmt_shelved_files){0};
     const bool is_sound = check(session, NETFMT_CHECK_SO_FAR);
+    if (is_sound && (!other.path || strcmp(other.path, path) != 0)) {
+        drop_forgetting(session);
+        session->messages.count = 0;
+        (void)check(session, NETFMT_CHECK_SO_FAR); // for the names
+    }
     libamno_session *loser = is_sound ? &other : session;
     free(loser->path);
     free(loser->text);

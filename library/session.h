@@ -14,6 +14,7 @@ struct libamno_session {
     engine_options options; // of those
     NETFMT_VECTOR(netfmt_amendment) amendments;
     netfmt_shelf shelf;
+    size_t next_sweep;             // of its pool, in constants
     netfmt_buffer messages, names; // each with a final zero between calls
     bool is_broken;
 };

@@ -26,6 +26,13 @@ bool netfmt_pool_is_string(const netfmt_pool *pool, netfmt_literal literal) {
     return netfmt_literal_is_constant(literal) && netfmt_pool_constant(pool, literal).kind == NETFMT_STRING;
 }
 
+size_t netfmt_pool_move(const netfmt_pool *from, netfmt_cells *cells, netfmt_pool *to) {
+    for (size_t i = 0; i < cells->count; i++)
+        if (netfmt_literal_is_constant(cells->items[i]))
+            cells->items[i] = netfmt_pool_add(to, netfmt_pool_constant(from, cells->items[i]));
+    return cells->count;
+}
+
 void netfmt_pool_free(netfmt_pool *pool) {
     netfmt_interner_free(&pool->constants);
     free(pool->scratch.items);

@@ -20,6 +20,8 @@ netfmt_literal netfmt_pool_add_scratch(netfmt_pool *pool);
 // The literal must be that of a constant.
 netfmt_constant netfmt_pool_constant(const netfmt_pool *pool, netfmt_literal literal);
 bool netfmt_pool_is_string(const netfmt_pool *pool, netfmt_literal literal);
+// Makes the cells those of another pool, and returns their count.
+size_t netfmt_pool_move(const netfmt_pool *from, netfmt_cells *cells, netfmt_pool *to);
 void netfmt_pool_free(netfmt_pool *pool);
 
 // These append a value as S-FLOGOL writes it. The second takes a literal that is no constant's.

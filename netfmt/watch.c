@@ -17,3 +17,7 @@ bool netfmt_run_aside(void (*task)(void *data), void *data) {
     task(data);
     return true;
 }
+
+bool netfmt_must_leave(void) {
+    return current && current->must_leave(current);
+}

@@ -8,6 +8,7 @@
 typedef struct netfmt_watch {
     void (*check_in)(struct netfmt_watch *watch, size_t bytes);
     bool (*run_aside)(struct netfmt_watch *watch, void (*task)(void *data), void *data);
+    bool (*must_leave)(struct netfmt_watch *watch);
 } netfmt_watch;
 
 // For this thread. Returns the watch that it had. Whoever takes a lock must have none until it is released.
@@ -20,3 +21,6 @@ void netfmt_check_in(size_t bytes);
 // Does a task that cannot even check in. False if the owner would not wait for it: the task then keeps `data` for
 // good, and must read nothing else.
 bool netfmt_run_aside(void (*task)(void *data), void *data);
+
+// For a long step that has changed nothing: whether the owner wants it left undone, so that it can stop.
+bool netfmt_must_leave(void);

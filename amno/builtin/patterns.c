@@ -9,12 +9,15 @@
 #include <pcre2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { KEPT_PATTERNS = 64, MESSAGE_BYTES = 256 };
 // From one starting place, a match may take so many steps and so much memory.
 enum { FREE_STEPS = 1000000, STEPS_FOR_A_BYTE = 10, MOST_KILOBYTES = 1 << 17 };
-// PCRE2 counts anew from each starting place and cannot pause, so a long text is tried this many places at a time.
-enum { WINDOW = 1 << 8 };
+// PCRE2 counts anew from each starting place and cannot pause, so a long text is tried so many places at a time.
+enum { NARROWEST_WINDOW = 8, WINDOW = 1 << 8, WIDEST_WINDOW = 1 << 12, LONG_TEXT = 1 << 16 };
+// Nor does it tell how far it scanned, so only the processor's time shows a search that is quadratic. In seconds.
+static const double QUICK_WINDOW = 1e-3, FREE_SECONDS = 2, SECONDS_FOR_A_BYTE = 2e-6;
 
 typedef struct {
     netfmt_buffer text;
@@ -96,19 +99,40 @@ typedef struct {
     size_t at;
     bool was_empty;
     int status; // PCRE2's
+    size_t window, looked_at;
+    double first_look, last_look;
+    bool is_left; // undone, for a stop
 } matcher;
 
 static matcher begin_matching(amno_machine *machine, const pattern *sought, netfmt_bytes text) {
     const uint64_t steps = FREE_STEPS + STEPS_FOR_A_BYTE * (uint64_t)text.length;
     pcre2_set_match_limit(machine->scratch.patterns->limits, steps < UINT32_MAX ? (uint32_t)steps : UINT32_MAX);
     amno_note_steps(machine, WINDOW + text.length);
-    return (matcher){sought, machine->scratch.patterns->limits, text, .status = PCRE2_ERROR_NOMATCH};
+    return (matcher){sought, machine->scratch.patterns->limits, text, .status = PCRE2_ERROR_NOMATCH,
+                     .window = text.length < LONG_TEXT ? WINDOW : NARROWEST_WINDOW};
+}
+
+// Once in a window. False if the search must end.
+static bool may_go_on(matcher *m) {
+    if (m->at < m->looked_at + m->window) return true;
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    const double now = (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+    if (m->looked_at == 0) m->first_look = now;
+    const bool was_quick = now - m->last_look < QUICK_WINDOW;
+    if (m->looked_at) m->window = !was_quick ? NARROWEST_WINDOW : m->window < WIDEST_WINDOW ? 2 * m->window : m->window;
+    m->looked_at = m->at;
+    m->last_look = now;
+    m->is_left = netfmt_must_leave();
+    if (!m->is_left && now - m->first_look < FREE_SECONDS + SECONDS_FOR_A_BYTE * (double)m->text.length) return true;
+    m->status = PCRE2_ERROR_MATCHLIMIT;
+    return false;
 }
 
 // The bounds of the match and of its groups; NULL at the end, or after an error.
 static const PCRE2_SIZE *next_match(matcher *m) {
-    for (;; m->was_empty = false) {
-        size_t next = m->sought->needs_start ? m->text.length : m->at + WINDOW;
+    for (; may_go_on(m); m->was_empty = false) {
+        size_t next = m->sought->needs_start ? m->text.length : m->at + m->window;
         while (next < m->text.length && !netfmt_starts_character(m->text.data[next])) next++;
         pcre2_set_offset_limit(m->limits, next < m->text.length ? next - 1 : PCRE2_UNSET);
         m->status =
@@ -116,7 +140,6 @@ static const PCRE2_SIZE *next_match(matcher *m) {
                         PCRE2_NO_UTF_CHECK | (m->was_empty ? PCRE2_NOTEMPTY_ATSTART : 0), m->sought->match, m->limits);
         if (m->status != PCRE2_ERROR_NOMATCH || next >= m->text.length) break;
         m->at = next;
-        netfmt_check_in(0);
     }
     if (m->status < 0) return NULL;
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(m->sought->match);
@@ -124,13 +147,13 @@ static const PCRE2_SIZE *next_match(matcher *m) {
         m->status = PCRE2_ERROR_BADSUBSPATTERN; // \K inside an assertion
         return NULL;
     }
-    if (bounds[1] / WINDOW != m->at / WINDOW) netfmt_check_in(0);
     m->at = bounds[1];
     m->was_empty = bounds[0] == bounds[1];
     return bounds;
 }
 
 static amno_outcome end_matching(amno_machine *machine, const matcher *m, amno_value sought) {
+    if (m->is_left) return AMNO_TOO_BIG;
     if (m->status >= PCRE2_ERROR_NOMATCH) return m->status == PCRE2_ERROR_NOMATCH ? AMNO_HOLDS : AMNO_TOO_BIG;
     amno_note_steps(machine, FREE_STEPS);
     return complain(machine, "matching the pattern ", sought, "was given up", m->status);

@@ -173,10 +173,17 @@ static void put_named_goal(amno_machine *machine, amno_value goal, netfmt_buffer
 
 // The newest agenda with no goals holds it, as a last call leaves no other frame.
 static uint32_t depth_of(const amno_machine *machine) {
-    for (amno_value frame = machine->frame; frame; frame = amno_frame_parent(frame))
+    size_t searches = machine->searches.stack.count;
+    for (amno_value frame = machine->frame; frame;) {
         if (amno_kind_of_frame(frame) == AMNO_FRAME_AGENDA && amno_frame_slots(frame)[0] == AMNO_NIL &&
             amno_number(amno_frame_slots(frame)[1]) > 0)
             return (uint32_t)amno_number(amno_frame_slots(frame)[1]);
+        frame = amno_frame_parent(frame);
+        // The nets of a remembered call do not lead to its caller, but its barrier does.
+        while (!frame && searches > 0)
+            if (machine->searches.stack.items[--searches].barrier <= amno_choice_count(machine))
+                frame = machine->choices[machine->searches.stack.items[searches].barrier].frame;
+    }
     return 0;
 }
 

@@ -11,8 +11,10 @@
 
 enum {
     SLICE = 1 << 14,
-
     LARGEST_STEP_BYTES = 1 << 20,
+    // What a step may take by the time that it is printed.
+    BYTES_FOR_A_STEP = 512,
+    GROWTH_OF_VALUES = 8,
     COST_OF_A_QUESTION = 100,
     COST_OF_AN_ANSWER = 20
 };
@@ -33,7 +35,7 @@ static bool is_alias(const amno_inquiry *inquiry, const netfmt_relation *relatio
         (width > 0 && memcmp(call->points, relation->rules->head, width * sizeof *call->points) != 0))
         return false;
     const netfmt_relation *callee = amno_source_of(inquiry, call->id);
-    return strcmp(relation->name, "-q") == 0 ||
+    return (strcmp(relation->name, "-q") == 0 && callee->parent == NETFMT_NONE) ||
            (netfmt_is_remembered(callee->kind) && strcmp(relation->name, callee->name) == 0);
 }
 
@@ -86,6 +88,10 @@ amno_why_step *amno_add_why_step(amno_inquiry *inquiry, amno_why_kind kind, uint
     put_values(inquiry, encoder, values, subject.inputs + subject.outputs, NULL, &step.values);
     amno_explanation *explanation = inquiry->explanation;
     NETFMT_PUSH(explanation->steps, step);
+    const amno_question *question = inquiry->question;
+    inquiry->shown_bytes += BYTES_FOR_A_STEP + GROWTH_OF_VALUES * step.values.count;
+    explanation->is_cut_short |= (question->budget && (int64_t)inquiry->shown_bytes > question->budget->remaining) ||
+                                 (question->should_stop && question->should_stop(question->context));
     return &explanation->steps.items[explanation->steps.count - 1];
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     amno_machine *machine;
     uint32_t frozen_point; // the constructor
     uint64_t spent;        // in fuel
+    uint64_t shown_bytes;  // that the steps so far will take
     bool is_reporting;     // the query itself runs, so what it says goes to the user
     bool is_satisfied;     // a listener has had enough
     amno_values frozen, unbound;

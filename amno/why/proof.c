@@ -270,11 +270,14 @@ void amno_state_fact(amno_inquiry *inquiry, const netfmt_element *element, const
 }
 
 static void put_tree(prover *self, visit root) {
+    enum { LITTLE_BYTES = 1 << 20 };
     const amno_facts *graph = &self->graph;
     bool *is_given = netfmt_allocate(graph->facts.count, sizeof *is_given);
     visits pending = {0};
     NETFMT_PUSH(pending, root);
-    while (pending.count > 0) {
+    // At a limit, the start of the tree is still worth a little.
+    while (pending.count > 0 &&
+           !(graph->inquiry->explanation->is_cut_short && graph->inquiry->shown_bytes > LITTLE_BYTES)) {
         const visit at = pending.items[--pending.count];
         const netfmt_relation *relation = relation_of(graph, at.fact);
         amno_why_step *step = add_fact(graph->inquiry, amno_subject_of_fact(graph, at.fact),

@@ -25,6 +25,11 @@ const char *amno_name_of_step(const netfmt_grammar *grammar, const amno_why_step
     if (step->element == NETFMT_DIFFERENCE) return "<>";
     if (step->element == NETFMT_SYSTEM) return netfmt_system_relations[step->id].spelling;
     const char *name = relation_of(grammar, step)->name;
+    // A graph in a Memo goes by the Memo's name.
+    for (size_t i = 0; *name == '{' && i < grammar->relations.count; i++) {
+        const netfmt_relation *memo = &grammar->relations.items[i];
+        if (memo->kind == NETFMT_MEMO && memo->searched == step->id && !strchr(memo->name, '{')) name = memo->name;
+    }
     return strcmp(name, "-q") == 0 ? "QUERY" : name;
 }
 

@@ -140,7 +140,7 @@ static void tell_of_failure(const launch *self, const engine_leg_outcome *outcom
     if (outcome->silence.count == 0)
         netfmt_put_format(&text, "%s: %s ended with status %d", outcome->was_heard ? "a rank died" : "no rank began",
                           basename(self->starter.launcher), outcome->launcher_status);
-    netfmt_put_format(&text, "; %.1f s of work since the last save is lost\n", outcome->unsaved_seconds);
+    netfmt_put_format(&text, "; up to %.1f s of work since the last save is lost\n", outcome->unsaved_seconds);
     engine_report(&text);
 }
 
@@ -189,7 +189,7 @@ static engine_status run_legs(launch *self) {
         self->is_over = outcome.has_ended && outcome.is_final && outcome.status != ENGINE_FAILURE;
         status = outcome.has_ended ? outcome.status : recover(self, &outcome);
         free(outcome.silence.items);
-        if (status == ENGINE_INCOMPLETE && !outcome.has_ended)
+        if (status == ENGINE_INCOMPLETE && (!outcome.has_ended || (engine_is_signalled() && !outcome.is_final)))
             fprintf(stderr, "amno: stopped %s; the last checkpoint holds\n",
                     engine_is_signalled() ? "by a signal" : "before the end");
         if (outcome.has_ended || status != ENGINE_SUCCESS) return status;
@@ -214,6 +214,10 @@ static engine_status conclude(launch *self, engine_status status, bool is_unaske
     if (self->options.ranks) netfmt_put_format(&text, " --ranks %" PRIu64, self->options.ranks);
     if (self->options.hostfile) netfmt_put_text(&text, " --hostfile ");
     if (self->options.hostfile) engine_put_shell_word(&text, self->options.hostfile);
+    for (size_t i = 0; i < self->options.passed.count; i++) {
+        netfmt_put_text(&text, i ? " " : " -- ");
+        engine_put_shell_word(&text, self->options.passed.items[i]);
+    }
     netfmt_put_text(&text, "\n");
     engine_report(&text);
     return status;

@@ -43,8 +43,10 @@ static bool reserve_text(const engine_job *job, bool force, netfmt_buffer *error
 }
 
 static bool create_files(engine_job *job, const engine_options *options, netfmt_buffer *error) {
+    const bool makes_text = job->text_path && access(job->text_path, F_OK) != 0;
     if (job->text_path && !reserve_text(job, options->force, error)) return false;
     netfmt_dump_writer *dump = job->dump_path ? engine_create_dump(job, options, error) : NULL;
+    if (job->dump_path && !dump && makes_text) engine_remove_target(job->text_path);
     if (job->dump_path && !dump) return false;
     const amno_options machine = engine_machine_options(&job->settings);
     amno_program *program = amno_program_new(job->grammar, &machine);

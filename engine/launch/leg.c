@@ -143,7 +143,7 @@ engine_leg_outcome engine_watch_leg(engine_child *launcher, uint32_t ranks, doub
     self.outcome.launcher_status = engine_child_reap(launcher);
     self.outcome.was_heard = self.heard_count > 0;
     self.outcome.unsaved_seconds =
-        self.heard_count < ranks ? 0 : fmin(self.now, self.kill_at - TIME_TO_END) - self.last_save;
+        self.heard_count < ranks ? 0 : fmax(0, fmin(self.now, self.kill_at - TIME_TO_END) - self.last_save);
     for (uint32_t i = 0; i < ranks; i++) free(self.ranks[i].host);
     free(self.ranks);
     free(self.text.items);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BATCH_BYTES = 1 << 16, TALLY_BYTES = 21 };
+enum { BATCH_BYTES = 1 << 16, TALLY_BYTES = 42 };
 
 static void fail(engine_spool *spool, const char *action, const char *path) {
     if (!spool->sink.has_failed)
@@ -17,7 +17,8 @@ static void fail(engine_spool *spool, const char *action, const char *path) {
 
 static void write_tally(engine_spool *spool) {
     char text[TALLY_BYTES + 1];
-    (void)snprintf(text, sizeof text, "%020" PRIu64 "\n", spool->printed);
+    const uint64_t out = spool->sink.written > spool->sink.skipped ? spool->sink.written : spool->sink.skipped;
+    (void)snprintf(text, sizeof text, "%020" PRIu64 " %020" PRIu64 "\n", spool->printed, out - spool->printed_bytes);
     if (pwrite(spool->tally, text, TALLY_BYTES, 0) != TALLY_BYTES) fail(spool, "write", spool->tally_path);
 }
 
@@ -38,10 +39,13 @@ static void open_tally(engine_spool *spool, const engine_options *options) {
         return;
     }
     spool->tally_path = (char *)path.items;
-    spool->printed = strtoull(text, NULL, 10);
+    char *rest = NULL;
+    spool->printed = strtoull(text, &rest, 10);
+    spool->sink.skipped = strtoull(rest, NULL, 10);
     if (*text) return;
     engine_sink_begin(&spool->sink, &spool->job);
     hand_on(spool);
+    spool->printed_bytes = spool->sink.written;
     if (engine_spool_is_open(spool)) write_tally(spool);
 }
 
@@ -93,9 +97,12 @@ bool engine_spool_print(engine_spool *spool) {
             engine_answer_filter_deliver(&spool->filter, answer);
     }
     hand_on(spool);
-    if (!engine_spool_is_open(spool)) return false;
-    if (spool->read > spool->printed) spool->printed = spool->read;
+    if (engine_spool_is_open(spool) && spool->read > spool->printed) {
+        spool->printed = spool->read;
+        spool->printed_bytes = spool->sink.written;
+    }
     write_tally(spool);
+    if (!engine_spool_is_open(spool)) return false;
     if (spool->read == spool->goal) {
         spool->mark = netfmt_dump_mark_of(spool->reader);
         end_reading(spool);

@@ -1,5 +1,6 @@
 // The standard output of a launch. What is printed cannot be taken back, so the ranks write their answers to a dump,
-// the spool, and each is printed only once a checkpoint counts it. A file beside the spool says how many have been.
+// the spool, and each is printed only once a checkpoint counts it. A file beside the spool says how many have been,
+// and how many bytes of the next ones went out before a write failed.
 #pragma once
 
 #include "engine/output/answer_filter.h"
@@ -12,6 +13,7 @@ typedef struct {
     char *tally_path; // NULL if there is no spool to follow
     int tally;
     uint64_t printed, saved;
+    uint64_t printed_bytes; // of those that the sink has written
 
     // While it catches up with a save.
     FILE *file;

@@ -42,7 +42,9 @@ bool engine_sink_open_text(engine_sink *sink, const char *path, bool must_be_new
 }
 
 static void write_text(engine_sink *sink) {
-    for (size_t done = 0; done < sink->text.count && is_open(sink);) {
+    const uint64_t to_skip = sink->skipped > sink->written ? sink->skipped - sink->written : 0;
+    size_t done = to_skip < sink->text.count ? (size_t)to_skip : sink->text.count;
+    while (done < sink->text.count && is_open(sink)) {
         const ssize_t written = write(descriptor_of(sink), sink->text.items + done, sink->text.count - done);
         if (written >= 0) {
             done += (size_t)written;
@@ -54,6 +56,7 @@ static void write_text(engine_sink *sink) {
             fail(sink, sink->text_path);
         }
     }
+    sink->written += done;
     sink->text.count = 0;
 }
 

@@ -10,11 +10,12 @@ typedef struct {
     netfmt_dump_writer *dump; // or NULL
     const char *text_path;    // while that file is open; otherwise text goes to standard output
     int text_file;
-    uint64_t room;         // answers that it may still take
-    netfmt_buffer text;    // not yet written
-    engine_sorter sorter;  // the answers that wait for their order
-    uint64_t sorted_count; // of those, the answers that were printed
-    double seconds;        // spent writing
+    uint64_t room;             // answers that it may still take
+    netfmt_buffer text;        // not yet written
+    uint64_t written, skipped; // bytes of text so far; and how many of the first are left out, as they are out already
+    engine_sorter sorter;      // the answers that wait for their order
+    uint64_t sorted_count;     // of those, the answers that were printed
+    double seconds;            // spent writing
 
     // After either of the first two it drops all answers.
     bool has_failed; // the message is in `error`

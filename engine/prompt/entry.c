@@ -83,5 +83,5 @@ bool engine_is_definition(const engine_entry *entry) {
 bool engine_is_whole(const engine_entry *entry) {
     if (entry->is_in_comment || entry->depth > 0) return false;
     if (!entry->last || entry->last == ';' || entry->depth < 0) return true;
-    return !engine_is_definition(entry) && !strchr("|&,=?:+-*/%<>#~", entry->last);
+    return !engine_is_definition(entry) && !strchr("|&,=?:+-*/%<>#~.", entry->last);
 }

@@ -17,6 +17,7 @@ typedef struct {
     char *path, *last_query; // or NULL
     engine_status status;    // the worst so far
     bool has_ended;
+    bool has_program;
 } prompt;
 
 static const char BLANKS[] = " \t\r\n";
@@ -121,15 +122,17 @@ static void why(prompt *self, const char *rest) {
         show_answers(self, query, false);
 }
 
-static bool load_file(prompt *self) {
-    if (!heed(self, libamno_load(self->session, self->path, NULL))) return false;
-    return heed(self, libamno_check(self->session));
+// `reload` then reads the program in use; or this file, if there is none.
+static bool load_file(prompt *self, const char *path) {
+    const bool is_loaded = heed(self, libamno_load(self->session, path, NULL));
+    if (path != self->path && (is_loaded || !self->has_program)) replace_text(&self->path, path);
+    self->has_program |= is_loaded;
+    return is_loaded && heed(self, libamno_check(self->session));
 }
 
 static void reload(prompt *self, const char *rest) {
-    if (*rest) replace_text(&self->path, rest);
-    if (self->path)
-        (void)load_file(self);
+    if (*rest || self->path)
+        (void)load_file(self, *rest ? rest : self->path);
     else
         self->status = engine_fail(ENGINE_FAILURE, "no file has been loaded: type `load FILE`");
 }
@@ -196,6 +199,19 @@ static size_t find_command(const char *text, const char **rest) {
     return SIZE_MAX;
 }
 
+// A file's name or an option's value may hold any sign.
+static bool ends_with_line(const engine_entry *entry) {
+    const char *rest = NULL;
+    const size_t command = entry->last ? find_command(engine_words_of(entry), &rest) : SIZE_MAX;
+    return command != SIZE_MAX && commands[command].act != why;
+}
+
+// So a comment after one needs a blank before it.
+static const char *end_of_operand(const char *at) {
+    while (*at && !(at[0] == '/' && at[1] == '/' && strchr(BLANKS, at[-1]))) at++;
+    return at;
+}
+
 static void act(prompt *self, engine_entry *entry) {
     engine_remember_entry(self->terminal, (const char *)entry->text.items);
     if (engine_is_definition(entry)) {
@@ -204,21 +220,16 @@ static void act(prompt *self, engine_entry *entry) {
         return;
     }
     char *text = (char *)entry->text.items;
+    const char *rest = NULL;
+    if (find_command(engine_words_of(entry), &rest) != SIZE_MAX && (ends_with_line(entry) || *rest == '/'))
+        text[entry->text.count = (size_t)(end_of_operand(rest) - text)] = 0;
     while (entry->text.count > entry->start + 1 && strchr(" \t\r\n;", text[entry->text.count - 1]))
         text[--entry->text.count] = 0;
-    const char *rest = NULL;
     const size_t command = find_command(engine_words_of(entry), &rest);
     if (command != SIZE_MAX)
         commands[command].act(self, rest);
     else
         ask(self, engine_words_of(entry));
-}
-
-// A file's name or an option's value may hold any sign.
-static bool ends_with_line(const engine_entry *entry) {
-    const char *rest = NULL;
-    const size_t command = entry->last ? find_command(engine_words_of(entry), &rest) : SIZE_MAX;
-    return command != SIZE_MAX && commands[command].act != why;
 }
 
 // False if it is to be dropped. On a terminal an empty line ends it, whatever it lacks.
@@ -265,8 +276,7 @@ engine_status engine_prompt(const engine_options *options) {
     for (const engine_given_option *given = options->given.items; given < options->given.items + options->given.count;
          given++)
         (void)heed(&self, libamno_set(self.session, given->name, given->value ? given->value : ""));
-    if (options->file) replace_text(&self.path, options->file);
-    const bool is_sound = options->file ? load_file(&self) : heed(&self, libamno_check(self.session));
+    const bool is_sound = options->file ? load_file(&self, options->file) : heed(&self, libamno_check(self.session));
     const bool is_interactive = engine_is_interactive(self.terminal);
     if (is_sound || is_interactive) converse(&self);
     engine_terminal_close(self.terminal);

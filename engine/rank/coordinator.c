@@ -2,6 +2,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/console.h"
+#include "engine/base/replacement.h"
 #include "engine/base/resources.h"
 #include "engine/base/shell.h"
 #include "engine/cluster/heartbeat.h"
@@ -135,6 +136,7 @@ static bool open_files(engine_coordinator *coordinator, bool is_dump_sound, netf
     const engine_job *job = coordinator->job;
     engine_sink *sink = &coordinator->sink;
     const bool overwrite = options->force || job->is_final;
+    const bool makes_text = job->text_path && access(job->text_path, F_OK) != 0;
     if (job->text_path && !engine_sink_open_text(sink, job->text_path, !options->resume, overwrite)) {
         engine_move(error, &sink->error);
         return false;
@@ -143,6 +145,7 @@ static bool open_files(engine_coordinator *coordinator, bool is_dump_sound, netf
     if (job->dump_path) {
         sink->dump = options->resume ? reopen_dump(job, is_dump_sound, overwrite, error)
                                      : engine_create_dump(job, options, error);
+        if (!sink->dump && makes_text) engine_remove_target(job->text_path);
         if (!sink->dump) return false;
     }
     return !job->checkpoint_path || job->checkpoint_path == options->resume ||
@@ -272,7 +275,11 @@ static void explain_stop(engine_coordinator *coordinator, netfmt_outcome outcome
     if (outcome == NETFMT_OUTCOME_TIME) cause = "at the time limit (--time-limit)";
     if (outcome == NETFMT_OUTCOME_MEMORY) cause = "at the memory limit (--memory-limit)";
     const char *result = job->settings.goal ? "a better answer may exist" : "there may be more answers";
-    netfmt_put_format(text, "amno: stopped %s; %s\n", cause, result);
+    // A launch also sends a signal to a leg that has hung, and then goes on.
+    if (!coordinator->options->leg || outcome != NETFMT_OUTCOME_SIGNAL)
+        netfmt_put_format(text, "amno: stopped %s; %s\n", cause, result);
+    if (job->settings.has_spool && engine_sorts_answers(&job->settings))
+        netfmt_put_text(text, "amno: answers in order are printed only when the search ends\n");
     if (!job->checkpoint_path) {
         netfmt_put_text(text, "amno: a run with --checkpoint FILE can go on later from where it stops\n");
         return;
@@ -324,8 +331,9 @@ static void close_files(engine_coordinator *coordinator, const netfmt_dump_endin
     if (sink->dump && job->checkpoint_path && !sink->has_failed)
         sink->has_failed = !netfmt_dump_sync(sink->dump, &mark, &sink->error);
     engine_sink_close_dump(sink, record);
-    const bool converts = job->settings.has_spool ? engine_sorts_answers(&job->settings)
-                                                  : job->text_path && job->dump_path && !is_resumable(record->outcome);
+    const bool converts =
+        !is_resumable(record->outcome) &&
+        (job->settings.has_spool ? engine_sorts_answers(&job->settings) : job->text_path && job->dump_path);
     if (converts && !sink->has_failed && !coordinator->has_failed) *answers = engine_convert_dump(sink, job);
     engine_sink_close_text(sink);
     heed_sink(coordinator);

@@ -165,17 +165,22 @@ static bool ends_soon(pthread_t thread) {
     return pthread_timedjoin_np(thread, NULL, &soon) != ETIMEDOUT;
 }
 
-static bool run_aside(netfmt_watch *watch, void (*task)(void *data), void *data) {
+static bool must_leave(netfmt_watch *watch) {
     engine_guard *guard = ((attempt *)watch)->guard;
+    const bool must = holds_up_stop(guard);
+    if (must) atomic_store(&guard->has_left_task, true);
+    return must;
+}
+
+static bool run_aside(netfmt_watch *watch, void (*task)(void *data), void *data) {
     task_call *call = netfmt_duplicate(&(task_call){task, data}, 1, sizeof *call);
     pthread_t thread;
     if (!engine_has_threads() || pthread_create(&thread, NULL, run_task, call) != 0) {
         task(data);
     } else {
         while (!ends_soon(thread)) {
-            if (!holds_up_stop(guard)) continue;
+            if (!must_leave(watch)) continue;
             pthread_detach(thread);
-            atomic_store(&guard->has_left_task, true);
             atomic_store(&has_leaked, true);
             return false;
         }
@@ -196,7 +201,7 @@ bool engine_guarded(engine_guard *guard, const char *excuse, void (*step)(void *
         return true;
     }
     attempt self; // its jump buffer is large, and a slice may be short
-    self.watch = (netfmt_watch){check_in, run_aside};
+    self.watch = (netfmt_watch){check_in, run_aside, must_leave};
     self.guard = guard;
     self.excuse = excuse;
     self.promised = 0;

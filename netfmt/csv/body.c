@@ -1,6 +1,8 @@
 // Tells the rows that are data from comments and repeated headers, checks their shape, and keeps their wanted cells.
 #include "netfmt/csv/reading.h"
 
+#include <ctype.h>
+
 typedef struct {
     csv_reading *reading;
     csv_sheet *sheet;
@@ -13,6 +15,8 @@ typedef struct {
     uint32_t overhang_line;
     size_t overhang_width;
     bool has_empty_end;
+    // Or whether such a row may hold a number that was cut at its thousands, and some row has no such cells.
+    bool may_be_cut, has_exact_row;
 
     netfmt_interner names; // of the header, their case folded
     uint32_t *name_of;     // for each cell of the header
@@ -130,6 +134,19 @@ static size_t filled_width(const csv_row *row) {
     return width;
 }
 
+static bool is_digits(netfmt_bytes cell, size_t least) {
+    enum { GROUP = 3 };
+    size_t count = 0;
+    while (count < cell.length && isdigit(cell.data[count])) count++;
+    return count >= least && count <= GROUP && (count == cell.length || (least == GROUP && cell.data[count] == '.'));
+}
+
+static bool may_hold_thousands(const csv_row *row) {
+    for (size_t cell = 1; cell < row->count; cell++)
+        if (is_digits(row->cells[cell - 1], 1) && is_digits(row->cells[cell], 3)) return true;
+    return false;
+}
+
 // An empty cell past the end is harmless, unless it may be the last column's, pushed there by a cell that was cut in
 // two.
 static bool check_width(body_reader *self, const csv_row *row) {
@@ -143,24 +160,32 @@ static bool check_width(body_reader *self, const csv_row *row) {
     const bool ends_empty = csv_cell_at(row, self->width - 1).length == 0;
     if (row->count <= self->width) {
         self->has_empty_end |= ends_empty;
-    } else if (!ends_empty && !self->overhang_line && self->reading->separator != '\t') {
-        self->overhang_line = row->line;
-        self->overhang_width = row->count;
+        self->has_exact_row = true;
+    } else if (!ends_empty && !self->may_be_cut && self->reading->separator != '\t') {
+        self->may_be_cut = self->reading->separator == ',' && may_hold_thousands(row);
+        if (!self->overhang_line || self->may_be_cut)
+            self->overhang_line = row->line, self->overhang_width = row->count;
     }
-    return !self->overhang_line || !self->has_empty_end ||
+    return !self->overhang_line || !(self->has_empty_end || (self->may_be_cut && self->has_exact_row)) ||
            refuse_width(self, self->overhang_line, self->overhang_width);
 }
 
-// A label stands before the sums, in the first cell that is not empty; after an index or a year it is less sure.
+static bool has_number_after(const csv_row *row, size_t place) {
+    return csv_has_kind(&(csv_row){.cells = row->cells + place, .count = row->count - place}, NETFMT_CELL_NUMBER);
+}
+
+// A label stands before the sums, in the first cell that is not empty; after an index or a group it is less sure.
 static netfmt_total_label label_of(const csv_row *row, size_t *place) {
-    bool is_first = true;
+    bool is_first = true, has_word = false;
     for (const netfmt_bytes *cell = row->cells; cell < row->cells + row->count; cell++) {
         if (cell->length == 0) continue;
-        if (cell->data[0] > '9') {
-            const netfmt_total_label label = netfmt_total_label_of(*cell);
-            *place = (size_t)(cell - row->cells);
-            return is_first || !label ? label : NETFMT_LABEL_IN_PHRASE;
-        }
+        const bool is_word = cell->data[0] > '9';
+        const netfmt_total_label label = is_word ? netfmt_total_label_of(*cell) : NETFMT_NO_LABEL;
+        *place = (size_t)(cell - row->cells);
+        if (label && is_first) return label;
+        if (label == NETFMT_LABEL_TOTAL && has_number_after(row, *place)) return NETFMT_LABEL_LATER;
+        if (label && !has_word) return NETFMT_LABEL_IN_PHRASE;
+        has_word |= is_word;
         is_first = false;
     }
     return NETFMT_NO_LABEL;

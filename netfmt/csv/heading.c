@@ -90,6 +90,21 @@ static bool may_be_title(const csv_reading *reading, const csv_row *row) {
            (csv_count_filled(row) == 1 || reading->separator == NETFMT_AT_BLANKS);
 }
 
+// Titles and settings may have as many cells as a row, and numbers too. Then only a header further down shows them.
+static bool check_no_later_header(const csv_reading *reading, size_t first) {
+    enum { MOST_TITLES = 30 };
+    for (size_t at = first + 1;
+         at + 1 < reading->sample.count && at <= MOST_TITLES && 2 * at < reading->sample.count + 2; at++)
+        if (count_headings(reading, at) >= (has_gap_after(reading, at - 1) ? 1U : 2U) && !has_gap_after(reading, at) &&
+            has_value(&reading->sample.items[at + 1]))
+            return csv_fail(reading, reading->sample.items[at].line,
+                            "this row may be a header, as it has words above numbers or dates; give the columns by "
+                            "name, or after the table's path write HEADER %zu to skip it and all above, or HEADER %zu "
+                            "to read them",
+                            at + 1, first);
+    return true;
+}
+
 static bool skip_titles_and_header(csv_reading *reading) {
     const csv_row *rows = reading->sample.items;
     size_t at = 0;
@@ -114,6 +129,7 @@ static bool skip_titles_and_header(csv_reading *reading) {
         reading->body = rows[at].after;
         return true;
     }
+    if (!check_no_later_header(reading, at)) return false;
     // Without a header below it, a title is known by the empty line after it.
     while (at && !has_gap_after(reading, at - 1)) at--;
     if (at == 0 || has_gap_after(reading, at)) return true;

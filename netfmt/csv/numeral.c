@@ -1,8 +1,10 @@
 #include "netfmt/csv/numeral.h"
 
+#include "netfmt/csv/rows.h"
 #include "netfmt/number.h"
 #include "netfmt/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -166,9 +168,43 @@ static inline bool scan_common(netfmt_bytes cell, netfmt_numeral *numeral) {
     return true;
 }
 
+// Gives the rest of a cell that has a currency's name at one end, and a number for that name; or 0.
+static int32_t strip_currency(netfmt_bytes *cell) {
+    static const char *const names[] = {"AUD", "BRL", "CAD", "CHF", "CNY", "CZK", "DKK", "EUR", "GBP", "HKD", "HUF",
+                                        "INR", "JPY", "KRW", "MXN", "NOK", "NZD", "PLN", "RUB", "SEK", "SGD", "TRY",
+                                        "UAH", "USD", "ZAR", "R$",  "US$", "kr",  "kr.", "zł",  "Kč",  "руб", "руб."};
+    const bool is_before = !is_digit(cell->data[0]) && cell->data[0] != '-' && cell->data[0] != '+';
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const size_t length = strlen(names[i]);
+        if (cell->length <= length + 1) continue;
+        const netfmt_bytes rest = {cell->data + (is_before ? length : 0), cell->length - length};
+        const netfmt_bytes amount = netfmt_trim(rest);
+        // Without a blank, USD100 may as well be a code.
+        if (amount.length == 0 || (amount.length == rest.length && names[i][length - 1] != '$') ||
+            memcmp(is_before ? cell->data : cell->data + rest.length, names[i], length) != 0)
+            continue;
+        *cell = amount;
+        return -1 - (int32_t)i;
+    }
+    return 0;
+}
+
+__attribute__((noinline)) static bool scan_with_currency(netfmt_bytes cell, netfmt_numeral *numeral) {
+    const int32_t currency = strip_currency(&cell);
+    if (!currency || !scan_dressed(cell, numeral) || numeral->unit) return false;
+    numeral->unit = currency;
+    numeral->is_code = numeral->is_plain = false;
+    return true;
+}
+
 bool netfmt_scan_numeral(netfmt_bytes cell, netfmt_numeral *numeral) {
-    if (cell.length == 0 || (cell.data[0] > '9' && cell.data[0] < 0x80)) return false;
-    return scan_common(cell, numeral) || scan_dressed(cell, numeral);
+    if (cell.length == 0) return false;
+    if (cell.data[0] > '9' && cell.data[0] < 0x80)
+        return cell.length > strlen("kr ") && is_digit(cell.data[cell.length - 1]) &&
+               (cell.data[1] == '$' || !isalnum(cell.data[2]) || !isalnum(cell.data[3])) &&
+               scan_with_currency(cell, numeral);
+    return scan_common(cell, numeral) || scan_dressed(cell, numeral) ||
+           (!is_digit(cell.data[cell.length - 1]) && scan_with_currency(cell, numeral));
 }
 
 bool netfmt_numeral_value(const netfmt_numeral *numeral, uint32_t reading, netfmt_pool *pool, netfmt_literal *value) {

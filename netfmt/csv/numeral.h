@@ -10,7 +10,7 @@ enum { NETFMT_WIDE_NUMERAL_LIMIT = 96 }; // characters, of a numeral with any ou
 
 typedef struct {
     uint32_t readings;
-    int32_t unit; // '%', the character of a currency, or 0
+    int32_t unit; // '%', the character of a currency, a negative number for its name, or 0
     bool is_negative;
     bool is_code;      // it has a leading zero and no sign, as 01067 has
     bool is_plain;     // digits, with at most a minus before them and one mark between them

@@ -51,7 +51,7 @@ static void close_part(adder *self) {
 
 // Whether the loaded value sums the rows above it. A phrase may be a name, so it takes two rows to tell.
 static bool sums_rows_above(adder *self, netfmt_total_label label) {
-    const size_t least = label == NETFMT_LABEL_IN_PHRASE ? 2 : 1;
+    const size_t least = label <= NETFMT_LABEL_LATER ? 2 : 1;
     mpq_t sum;
     mpq_init(sum);
     bool found = false;
@@ -134,7 +134,8 @@ static bool judge(const csv_reading *reading, const csv_sheet *sheet, const csv_
                   bool *is_total) {
     static const char ADVICE[] = "after the table's path, write TOTALS to skip such rows or NO_TOTALS to read them";
     const bool is_last = row->row + 1 == sheet->lines.count, is_stated = reading->format->totals == NETFMT_STATED_YES;
-    const bool is_sure = row->label == NETFMT_LABEL_TOTAL || (row->label == NETFMT_LABEL_WORD && is_last);
+    const bool is_sure = row->label == NETFMT_LABEL_TOTAL || (row->label == NETFMT_LABEL_WORD && is_last) ||
+                         (row->label == NETFMT_LABEL_LATER && (is_stated || (is_last && sheet->labelled.count == 1)));
     const uint32_t line = sheet->lines.items[row->row];
     *is_total = (found.agreeing && !found.differing) || (is_sure && is_stated);
     if (*is_total)

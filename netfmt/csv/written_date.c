@@ -3,6 +3,7 @@
 #include "netfmt/csv/rows.h"
 #include "netfmt/date.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 enum { MONTHS = 12, WEEKDAYS = 7, SHORT_NAME = 3, YEAR_DIGITS = 4, PACKED_DIGITS = 8, NOON = 12 };
@@ -55,6 +56,13 @@ static uint8_t take_gap(netfmt_reader *in) {
     return mark;
 }
 
+// In either case, and with its dot, as in p.m.
+static bool take_letter(netfmt_reader *in, uint8_t letter) {
+    if (!take(in, letter) && !take(in, (uint8_t)toupper(letter))) return false;
+    if (take(in, '.') && letter != 'm') (void)take(in, ' ');
+    return true;
+}
+
 static bool take_time(netfmt_reader *in, netfmt_written_date *date) {
     if (in->at == in->end) return true;
     (void)take(in, ',');
@@ -64,12 +72,16 @@ static bool take_time(netfmt_reader *in, netfmt_written_date *date) {
     netfmt_bytes *rest = &date->after_hour;
     *rest = (netfmt_bytes){in->at, netfmt_remaining(in)};
     date->is_iso &= digits == 2;
-    if (rest->length < strlen(":00am")) return true;
-    const char *half = (const char *)in->end - 2;
-    if (strncasecmp(half, "am", 2) != 0 && strncasecmp(half, "pm", 2) != 0) return true;
+    while (in->at < in->end && (isdigit(*in->at) || *in->at == ':' || *in->at == '.')) in->at++;
+    const netfmt_bytes minutes = {rest->data, (size_t)(in->at - rest->data)};
+    *in = netfmt_reader_of(netfmt_trim((netfmt_bytes){in->at, netfmt_remaining(in)}));
+    const bool is_late = take_letter(in, 'p');
+    if ((!is_late && !take_letter(in, 'a')) || !take_letter(in, 'm') || (in->at < in->end && isalpha(*in->at)))
+        return true;
     date->is_iso = false;
-    date->hour = date->hour % NOON + ((*half | ' ') == 'p' ? NOON : 0);
-    *rest = netfmt_trim((netfmt_bytes){rest->data, rest->length - 2});
+    date->hour = date->hour % NOON + (is_late ? NOON : 0);
+    *rest = minutes;
+    date->zone = (netfmt_bytes){in->at, netfmt_remaining(in)};
     return true;
 }
 
@@ -160,4 +172,5 @@ void netfmt_put_written_date(netfmt_buffer *out, const netfmt_written_date *date
     const uint8_t hour[] = {date->before_time, (uint8_t)('0' + date->hour / 10), (uint8_t)('0' + date->hour % 10)};
     netfmt_put(out, hour, sizeof hour);
     netfmt_put(out, date->after_hour.data, date->after_hour.length);
+    netfmt_put(out, date->zone.data, date->zone.length);
 }

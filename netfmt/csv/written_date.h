@@ -14,7 +14,7 @@ typedef struct {
     uint32_t parts[3];   // as written
     uint8_t before_time; // a space or `T`; 0 if there is no time
     uint32_t hour;
-    netfmt_bytes after_hour;
+    netfmt_bytes after_hour, zone; // the second is what follows an AM or a PM
 } netfmt_written_date;
 
 // False unless the cell has the shape of a date.

@@ -135,3 +135,8 @@ expect_equal 'after HUP' '3 signal' "$status $(statistic 's["status"]')"
 expect_contains stderr 'amno --resume hung'
 hang_up ignore 1.5
 expect_equal 'after HUP under nohup' '3 time' "$status $(statistic 's["status"]')"
+
+# A run that is refused leaves nothing in the way of the next.
+echo taken >refused.csv.dump
+expect_status 1 "$amno" "$root/jobs/queens.flg" -D N=6 -o refused.csv --checkpoint refused
+[[ ! -e refused.csv ]] || fail 'a refused run left its output'

@@ -61,6 +61,19 @@ expect_status 0 launch --resume "$checkpoint" --ranks 3
 expect_equal 'the answers of three launches' "$(seq -f '{:%.0f}' 3000 | sort)" "$(sort before stdout)"
 expect_equal 'files left in the end' '' "$(own_files)"
 
+# A disk that fills in the middle of a line. The file has a hole, so that MPI's own files stay under the limit.
+truncate -s $((100 * 1024 * 1024 - 1003)) full
+(ulimit -f $((100 * 1024)) && launch some.flg -q '{: 1..1000}' --checkpoint cut -- -q >>full 2>stderr) && fail 'a full disk passed'
+expect_contains stderr 'to go on: amno launch --resume cut -- -q'
+launch --resume cut >>full
+expect_equal 'answers before and after a full disk' "$(seq -f '{:%.0f}' 1000 | sort)" "$(tr -d '\0' <full | sort)"
+rm full
+
+# Answers in order wait for the end.
+expect_status 3 launch some.flg -q Slow --order-by 1:desc -n 2 --checkpoint ordered --time-limit 0.7 -j 1
+expect_equal 'ordered answers at a stop' '' "$(cat stdout)"
+expect_output $'{:3000}\n{:2999}' launch --resume ordered
+
 # With a dump, the checkpoint is an ordinary one.
 expect_status 3 launch some.flg -q Slow -o slow.dump --time-limit 0.5 -j 1
 expect_status 1 launch some.flg -q Slow -o slow.dump

@@ -100,3 +100,13 @@ expect_contains stderr '--all needs none'
 TMPDIR=missing expect_status 3 "${many[@]}" --all --sort
 expect_contains stderr 'the answers that are to be sorted, and missing (TMPDIR) cannot take them'
 LC_ALL=C sort -c stdout
+
+# A match that is quadratic gives way to a stop, and is given up in the end.
+cat >scan.flg <<'END'
+USE Lists, Text;
+QUERY = {: Matches(Join(Repeat("abcdefgh",50000),""),"(\\w+)[=:]")};
+END
+expect_status 3 timeout -s KILL 20 "$amno" scan.flg -j 1 --time-limit 0.2 -o scan.dump --checkpoint scan
+expect_contains stderr 'at the time limit'
+expect_status 3 timeout -s KILL 60 "$amno" --resume scan
+expect_contains stderr 'was given up'

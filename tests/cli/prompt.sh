@@ -20,6 +20,11 @@ expect_equal "the messages" "No answers." "$(<stderr)"
 typed 0 '\xEF\xBB\xBFUse = {x :\r\n\r\n  Later(x)} // ; (\r\n | {_ : "};"};\r\nLater = Edge; /* a\r\n ( */\r\nUse(1)\r\n' $'2\n"};"'
 typed 0 'IF 1<2\nTHEN 3\nELSE 4 END +\n1;\nCount[{: y ? Edge(x)=y}],x=n,1\n' $'4\nx=1 & n=1'
 typed 0 'USE Text;\n(0:1) Z;\nПусто = Z;\nUpper("я"),Пусто\n' '"Я",Z'
+typed 0 'x=1..\n2\nset time-limit 9 // s\n5..5\nwhy // how' $'x=1\nx=2\n5\nQUERY = 5  (query:1)\n  5..5 = 5  (query:1)'
+echo 'Path = 7;' >other.flg
+typed 0 'forget Path\nload other.flg\nPath' '{:7}'
+typed 1 'load none.flg\nreload\nEdge(1)' 2
+expect_equal 'errors after a load that failed' 1 "$(grep -c error: stderr)"
 typed 0 'N = 1;\nN = 2;\nSet[N]\nforget N\nN = {5:6};\nN\n' $'{:[1,2]}\n{5:6}'
 typed 0 'Path\nwhy {1:2}\n:why Edge(3)=_\nquit\n1\n' '{1:2}
 {2:3}

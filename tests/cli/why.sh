@@ -67,3 +67,21 @@ expect_contains stderr undecided
 expect_status 3 "$amno" why paths.flg -q '{: ? Spin(0)}' --time-limit 0.1
 expect_status 3 "$amno" why paths.flg -q '{: Deep(-1)}' --memory-limit 50M
 expect_contains stderr memory
+
+# A large tree is cut short at a limit too.
+echo 'USE Lists; QUERY = {: Length(Upto(1,5000))};' >long.flg
+expect_status 3 "$amno" why long.flg --depth 0 --format json --memory-limit 50M
+expect_contains stderr 'before the explanation was whole'
+python3 -m json.tool stdout >/dev/null
+
+# A query that is one choice has one root, and a graph in a Memo has that one's name.
+expect_status 0 "$amno" why paths.flg -q '{: x ? x=1 | x=2..3 & x>2}' '{:3}' --format json
+expect_equal 'the root of a choice' 'QUERY = 3' "$(python3 -c 'import json; print(json.load(open("stdout"))["tree"]["text"])')"
+echo 'Down = Memo[{0 : 0} | {n : @(n-1) ? n>0}]; QUERY = {: Down(3)};' >down.flg
+expect_status 0 "$amno" why down.flg
+expect_contains stdout 'Down(2) = 0'
+
+# A trace counts the levels of remembered calls.
+expect_status 0 "$amno" down.flg --trace-depth 2
+expect_contains stderr 'Down(3)'
+! grep -q '(1)' stderr || fail "a call below the depth is traced: $(cat stderr)"

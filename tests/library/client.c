@@ -139,6 +139,22 @@ static void change_program(libamno_session *session) {
     libamno_close(query);
 }
 
+// Enough strings come and go for the session to sweep them out, and those of the other table must stay.
+static void replace_table_often(libamno_session *session) {
+    enum { ROWS = 500, VERSIONS = 12 };
+    static char texts[ROWS][32];
+    static libamno_cell cells[ROWS];
+    CHECK(libamno_set_table(session, "Kept", 0, 1, 1, &(libamno_cell){LIBAMNO_STRING, 0, "kept"}) == LIBAMNO_OK);
+    for (int round = 0; round < VERSIONS; round++) {
+        for (int row = 0; row < ROWS; row++) {
+            snprintf(texts[row], sizeof texts[row], "%d of %d", row, round);
+            cells[row] = (libamno_cell){LIBAMNO_STRING, 0, texts[row]};
+        }
+        CHECK(libamno_set_table(session, "Passing", 0, 1, ROWS, cells) == LIBAMNO_OK);
+    }
+    expect_one(session, "Kept,Greatest[Passing]", "\"kept\",\"99 of 11\"");
+}
+
 static void *cancel_soon(void *query) {
     usleep(30000);
     libamno_cancel(query);
@@ -204,6 +220,7 @@ int main(void) {
     libamno_session *session = open_session();
     read_values(session);
     change_program(session);
+    replace_table_often(session);
     meet_limits(session);
     libamno_free(session);
 

@@ -42,6 +42,8 @@ static const example layouts[] = {
     {{NAMED}, "from,км\n", ""},
     {{NAMED}, "from,км\na,x\n\nb,1\nc,\n", "'a' 'x' 'b' 1 'c' '' "},
     {{NAMED}, "from,км\na,1,\nb,2\n", CLEAN},
+    {{NAMED}, "from,км,off\nb,300,5\na,1,280,\n", "t:3:1: error: this row has 4 cells"},
+    {{NAMED}, "from,км,off\na,1,280,\nb,2,300,\n", CLEAN},
     {{NAMED}, "from,км\na,1,280\n", "t:2:1: error: this row has 3 cells, but the header on line 1 has 2"},
     {{NAMED}, "from,км,note\na,1,280,\nb,2,\n", "t:2:1: error: this row has 4 cells"},
     {{NAMED}, "from,км\na,1\nb\n", "t:3:1: error: this row has 1 cell"},
@@ -73,6 +75,9 @@ static const example layouts[] = {
 };
 
 static const example headings[] = {
+    {{NUMBERED}, "Sales,2024\n\nitem,qty\na,1\nb,2\n", "t:3:1: error: this row may be a header"},
+    {{NUMBERED}, "rate,50\ntime,volts\n1,7\n2,8\n3,9\n4,9\n", "t:2:1: error: this row may be a header"},
+    {{NUMBERED}, "a,1\nb,lost\nc,2\n", "'a' 1 'b' 'lost' 'c' 2 "},
     {{FROM}, "From\n\nto,from\na,1\n", "1 "},
     {{FROM}, "From;\nto;from\na;1\n", "1 "},
     {{FROM}, "Report,From\n\nfrom,to\n1,a\n", "1 "},
@@ -117,6 +122,11 @@ static const example comments_and_quotes[] = {
 };
 
 static const example totals[] = {
+    {{NAMED}, "area,from,км\nN,a,1\nN,b,2\nN,Total,3\n", CLEAN},
+    {{NAMED}, "area,from,км\nN,a,1\nN,b,2\nN,Total,4\n", "t:4:1: error: this row is labelled as a total, but"},
+    {{NAMED}, "area,from,км\nN,a,1\nN,b,2\nN,Subtotal,3\nS,c,5\n", "t:4:1: error: this row may be a total"},
+    {{NAMED, .totals = NETFMT_STATED_YES}, "area,from,км\nN,a,1\nN,Subtotal,1\nS,b,2\nS,Subtotal,2\nTotal,,3\n", CLEAN},
+    {{NAMED}, "area,from,км\nN,Total,1\nN,Partial,2\nS,Total,5\n", "'Total' 1 'Partial' 2 'Total' 5 "},
     {{NAMED}, "x,from,км\n,a,1\n,b,2\n,ИТОГО:,3\r\n,,\n", CLEAN},
     {{NAMED}, "from,км\nTotal,3\na,1\nb,2\n", CLEAN},
     {{NAMED}, "from,км\na,1\nSubtotal,1\nb,2\nSubtotal,2\nGrand Total,3\n", CLEAN},
@@ -135,6 +145,12 @@ static const example totals[] = {
 };
 
 static const example numbers[] = {
+    {{CELLS}, "9,50 EUR\n-1.010,50 EUR\n", "9.5 -1010.5 "},
+    {{CELLS}, "CHF 1'212.50\nCHF -3\n", "1212.5 -3 "},
+    {{CELLS}, "R$ 9,50\nR$10\n", "9.5 10 "},
+    {{CELLS}, "9,50 zł\n7\n", "9.5 7 "},
+    {{CELLS}, "9 EUR\n10 USD\n", "t:2:1: error: '10 USD' has another unit"},
+    {{CELLS}, "USD100\nABC 12\n", "'USD100' 'ABC 12' "},
     {{CELLS},
      "12.50\n.5\n5.\n-1.5E+03\n2e-3\n+7\n1,280.25\n12,34,567\n1'000",
      "12.5 0.5 5 -1500 0.002 7 1280.25 1234567 1000 "},
@@ -175,6 +191,8 @@ static const example numbers[] = {
 };
 
 static const example dates[] = {
+    {{CELLS}, "3/25/2024 1:05 p.m.\n3/25/2024 12:05 a. m.\n", "'2024-03-25 13:05' '2024-03-25 00:05' "},
+    {{CELLS}, "3/25/2024 1:05:00 PM EST\n3/25/2024 1:05 AMT\n", "'2024-03-25 13:05:00 EST' '2024-03-25 01:05 AMT' "},
     {{CELLS}, "25.03.2024\n2/1/2024\nn/a", "'2024-03-25' '2024-01-02' 'n/a' "},
     {{CELLS}, "2/1/2024\n3/25/2024", "'2024-02-01' '2024-03-25' "},
     {{CELLS},
