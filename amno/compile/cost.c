@@ -215,6 +215,11 @@ bool amno_can_move(amno_cost_model *model, const amno_stage *stage, uint32_t ele
     return estimate_of(model, stage, call)->may_move;
 }
 
+bool amno_is_walk(const amno_cost_model *model, const amno_stage *stage, uint32_t element) {
+    return amno_modelled_callee(model, element)->kind == AMNO_RULES &&
+           estimate_of(model, stage, &model->rule->elements[element])->is_walk;
+}
+
 // These give the rows that one call puts out.
 
 static double take_rows(amno_cost_model *model, amno_stage *stage, uint32_t element) {

@@ -40,6 +40,7 @@ static inline const amno_relation *amno_modelled_callee(const amno_cost_model *m
 amno_stage amno_first_stage(amno_cost_model *model, const bool *known, const bool *done);
 // Whether the call has its inputs, and surely ends.
 bool amno_can_move(amno_cost_model *model, const amno_stage *stage, uint32_t element);
+bool amno_is_walk(const amno_cost_model *model, const amno_stage *stage, uint32_t element);
 // After the call, and the system elements that it lets act.
 amno_stage amno_stage_after(amno_cost_model *model, const amno_stage *stage, uint32_t element);
 // After a call of which nothing is known but that it takes a while.

@@ -126,6 +126,15 @@ static bool add_rules(amno_program *program, const amno_relation *relation, uint
     return ends;
 }
 
+// Whether its rules call nothing but itself, and that once in all.
+static bool has_one_path(const amno_program *program, const amno_relation *relation) {
+    uint32_t calls = 0;
+    for (uint32_t i = 0; i < relation->source->rule_count; i++)
+        for (uint32_t at = 0; relation->rules[i] && at < relation->rules[i]->element_count; at++)
+            calls += program->relations[relation->rules[i]->elements[at].operation].kind != AMNO_LIGHT;
+    return calls == 1;
+}
+
 // By induction on a known point that each call makes smaller: the inner calls are assumed to leave their points known.
 static void estimate_descent(amno_program *program, amno_relation *relation, uint32_t depth, amno_estimate *estimate) {
     bool descends = false, is_function = false;
@@ -148,6 +157,7 @@ static void estimate_descent(amno_program *program, amno_relation *relation, uin
     bool is_test = true;
     for (uint32_t place = 0; place < relation->count; place++) is_test &= is_known(estimate->known, place);
     *estimate = assumed;
+    estimate->is_walk = !is_test && has_one_path(program, relation);
     estimate->is_guess = !is_test && (!is_function || found.rows > 1 || found.is_guess);
     estimate->rows = is_test ? 0.5 : estimate->is_guess ? AMNO_GUESSED_ROWS : 1;
     estimate->cost = RECURSION_DEPTH * found.cost;
@@ -170,9 +180,13 @@ static void estimate_search(amno_program *program, const amno_relation *relation
                             amno_estimate *estimate) {
     const netfmt_relation_kind kind = relation->source->kind;
     const bool is_closure = kind == NETFMT_CLOSURE || kind == NETFMT_DISTANCE;
-    if (relation->on_cycle || relation->inputs >= 64 ||
-        !(is_closure || kind == NETFMT_NOT || kind == NETFMT_SET || kind == NETFMT_BAG))
+    if (relation->on_cycle || relation->inputs >= 64 || kind == NETFMT_WHEN_KNOWN || kind == NETFMT_ANY) return;
+    if (kind == NETFMT_MEMO) {
+        const uint32_t rules = AMNO_FIRST_RELATION + relation->source->searched;
+        const amno_estimate *plain = amno_estimate_within(program, rules, estimate->known, depth + 1);
+        if (plain->may_move && leaves_all_known(relation, plain)) *estimate = *plain;
         return;
+    }
     const uint64_t inputs = (UINT64_C(1) << relation->inputs) - 1;
     if ((estimate->known & inputs) != inputs) return;
     const uint32_t operation = AMNO_FIRST_RELATION + relation->source->searched;

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     amno_cost_model *model;
-    bool may_cut;
+    bool may_cut, reads_tables;
     uint32_t count, barrier; // the second is NETFMT_NONE if there is none
     uint32_t elements[MOST_CALLS];
     route written;
@@ -68,10 +68,11 @@ static bool take_call(const join *whole, uint64_t left, uint32_t call, route *wa
     const uint32_t element = whole->elements[call];
     const bool is_early = left & (bit(call) - 1), was_guess = way->stage.is_guess;
     if (call == whole->barrier ? is_early : !amno_can_move(whole->model, &way->stage, element)) return false;
+    const bool may_guess = !is_early || (whole->reads_tables && amno_is_walk(whole->model, &way->stage, element));
     way->stage.is_guess = false;
     way->stage =
         (call == whole->barrier ? amno_stage_after_unknown : amno_stage_after)(whole->model, &way->stage, element);
-    if (is_early && way->stage.is_guess) return false;
+    if (!may_guess && way->stage.is_guess) return false;
     way->stage.is_guess |= was_guess;
     way->calls[way->count++] = (uint8_t)call;
     return true;
@@ -234,14 +235,14 @@ static void follow_flow(join *whole, const bool *initially_open) {
 static route choose_route(join *whole, const amno_stage *first, const bool *open) {
     const route start = whole->written = (route){.stage = *first};
     follow_flow(whole, open);
+    for (uint32_t i = 0; i < whole->count; i++)
+        whole->reads_tables |=
+            i != whole->barrier && amno_modelled_callee(whole->model, whole->elements[i])->reads_tables;
     route best;
     if (whole->count < 2 || !find_route(whole, &start, UINT64_MAX >> (MOST_CALLS - whole->count), 0, &best) ||
         whole->model->has_clash)
         return whole->written;
-    bool has_tables = false;
-    for (uint32_t i = 0; i < whole->count; i++)
-        has_tables |= i != whole->barrier && amno_modelled_callee(whole->model, whole->elements[i])->reads_tables;
-    const double margin = has_tables && !whole->written.stage.is_guess ? TIE_MARGIN : ROUGH_MARGIN;
+    const double margin = whole->reads_tables && !whole->written.stage.is_guess ? TIE_MARGIN : ROUGH_MARGIN;
     return margin * total_of(&best.stage) < total_of(&whole->written.stage) ? best : whole->written;
 }
 

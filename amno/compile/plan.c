@@ -183,6 +183,28 @@ static bool expect_no_domains(amno_planner *planner, const amno_element *call) {
     return true;
 }
 
+// Only the stepper lets a test that goes down a list go before the call that gives its items. False if it surely will.
+static bool expect_no_open_list(amno_planner *planner, const amno_element *call) {
+    const amno_net *rule = planner->rule;
+    if (!amno_callee_of(planner, call)->has_choice || amno_callee_of(planner, call)->tested_list) return true;
+    for (const amno_element *test = call + 1; test < rule->elements + rule->element_count; test++) {
+        const amno_relation *callee = amno_callee_of(planner, test);
+        if (!callee->tested_list || planner->done[test - rule->elements]) continue;
+        const uint32_t *list = &test->points[callee->tested_list - 1];
+        bool may_go_first = !planner->points[*list].known && !amno_is_fresh(planner, *list);
+        for (uint32_t i = callee->inputs; i < test->count; i++)
+            may_go_first &= !amno_is_fresh(planner, test->points[i]);
+        if (!may_go_first) continue;
+        uint32_t end = *list;
+        while (rule->points[end].kind == AMNO_COMPOUND && rule->points[end].word == AMNO_LIST_HEADER)
+            end = rule->points[end].children[1];
+        if (amno_is_fresh(planner, end)) continue;
+        if (amno_has_fresh_part(planner, list, 1)) return false;
+        amno_expect(planner, AMNO_STEP_EXPECT, AMNO_EXPECT_NO_OPEN_LIST, list, 1);
+    }
+    return true;
+}
+
 // Elements wait for ever if nothing outside the rule can reach their points.
 static void note_endless_wait(const amno_planner *planner) {
     const amno_net *rule = planner->rule;
@@ -262,7 +284,8 @@ static void plan_body(amno_planner *planner) {
         if (open_call && amno_plan_call(planner, open_call)) break;
         if (open_call) continue;
         if (!call) note_endless_wait(planner);
-        if (!call || (planner->ir->program->has_domains && !expect_no_domains(planner, call))) {
+        if (!call || (planner->ir->program->has_domains && !expect_no_domains(planner, call)) ||
+            !expect_no_open_list(planner, call)) {
             amno_hand_rest_over(planner);
             break;
         }

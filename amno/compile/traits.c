@@ -30,6 +30,51 @@ static void study_rule(const amno_program *program, amno_relation *relation, con
         relation->binds_early[place] |= early[rule->head[place]] || rule->points[rule->head[place]].kind != AMNO_FREE;
 }
 
+static bool is_cell(const amno_point *point) {
+    return point->kind == AMNO_COMPOUND && point->word == AMNO_LIST_HEADER;
+}
+
+// `tail` is the point that is the rest of the list, or NETFMT_NONE.
+static bool only_goes_down(const amno_program *program, const amno_relation *relation, const amno_net *rule,
+                           uint32_t place, uint32_t tail) {
+    for (const amno_element *call = rule->elements; call < rule->elements + rule->element_count; call++) {
+        const amno_relation *callee = &program->relations[call->operation];
+        const uint32_t list = callee == relation ? place + 1 : callee->tested_list;
+        // These may not end on values that the other calls would have rejected, or depend on their turn.
+        if (call->operation == NETFMT_POW || call->operation == NETFMT_SHIFT_LEFT || call->operation == NETFMT_WITHIN ||
+            call->operation == NETFMT_NUMBER || callee->keeps_turn)
+            return false;
+        if (callee->kind == AMNO_LIGHT || (callee->kind == AMNO_RULES && !is_long(callee))) continue;
+        if (!list ||
+            (call->points[list - 1] != tail && (callee == relation || call->points[list - 1] != rule->head[place])))
+            return false;
+    }
+    return true;
+}
+
+// One rule that hands the list on; or one for [] and one for [x|t].
+static bool tests_list(const amno_program *program, const amno_relation *relation, uint32_t place) {
+    const uint32_t count = relation->source->rule_count;
+    uint32_t ends = 0, cells = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const amno_net *rule = relation->rules[i];
+        if (!rule) return false;
+        const amno_point *list = &rule->points[rule->head[place]];
+        ends += list->kind == AMNO_CONSTANT && list->word == AMNO_NIL;
+        cells += is_cell(list);
+        if (!only_goes_down(program, relation, rule, place, is_cell(list) ? list->children[1] : NETFMT_NONE))
+            return false;
+    }
+    return count == 1 || (ends == 1 && cells == 1);
+}
+
+static void find_tested_list(const amno_program *program, amno_relation *relation) {
+    if (relation->kind != AMNO_RULES || !relation->recursive || relation->stepped || relation->source->rule_count > 2)
+        return;
+    for (uint32_t place = 0; place < relation->inputs && !relation->tested_list; place++)
+        if (tests_list(program, relation, place)) relation->tested_list = place + 1;
+}
+
 void amno_find_traits(amno_program *program, const uint32_t *members, size_t count) {
     NETFMT_VECTOR(bool) early = {0};
     const bool on_cycle = program->relations[AMNO_FIRST_RELATION + members[0]].on_cycle;
@@ -52,6 +97,7 @@ void amno_find_traits(amno_program *program, const uint32_t *members, size_t cou
         }
     }
     free(early.items);
+    if (count == 1) find_tested_list(program, &program->relations[AMNO_FIRST_RELATION + members[0]]);
 }
 
 static void mark_counted(amno_program *program, uint32_t operation, amno_numbers *pending) {

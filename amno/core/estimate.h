@@ -12,6 +12,7 @@ typedef struct amno_estimate {
     bool may_move; // it surely ends; and if it is recursive, it leaves its points known and nothing undecided
     bool waits;    // it may leave an element waiting
     bool is_guess; // its rows may be far more
+    bool is_walk;  // but no more than the known term that it goes down has parts, so it costs no more than as a test
     bool computes; // a value that it gives may be in no table or rule
     const struct amno_profile **profiles; // for each place; NULL unless it is known afterwards
     uint32_t number;                      // among its relation's

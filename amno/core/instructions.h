@@ -116,6 +116,7 @@ typedef enum {
     AMNO_EXPECT_NO_CODE,      // and in a column of numbers
     AMNO_EXPECT_NO_RESPELT,   // and in a column of dates
     AMNO_EXPECT_NO_WAITER,    // so it has no domain
+    AMNO_EXPECT_NO_OPEN_LIST, // so a test that goes down it cannot wait for its items
 } amno_expectation;
 
 typedef struct amno_instruction amno_instruction;

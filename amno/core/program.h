@@ -84,18 +84,19 @@ typedef struct {
     uint32_t inputs, count;        // `count` is inputs and outputs
     uint32_t awaited;              // the inputs that a range or an inner search waits for
     bool recursive, on_cycle, has_choice;
-    bool remembered;              // an AMNO_INNER that has directions, and so is called as rules are
-    bool stepped;                 // too big to compile, so the stepper runs it
-    bool cycle_remembers;         // it is on a cycle that has a remembered relation
-    uint32_t component;           // shared by relations that reach each other
-    bool checks_keys;             // a table in which a lookup can be a type error; see key_check.h
-    bool *inspects;               // for each point
-    bool *prefers_hole;           // a recursive call fills it under a constructor
-    bool *descends;               // every call ends if this point is known
-    bool *binds_early;            // a call may bind part of it, and then have a choice or a recursion still to do
-    bool reads_tables;            // it is a table that has indexes, or calls one at some depth
-    bool keeps_turn;              // its answers depend on which points are bound, so no planner may move it
-    bool counted;                 // its derivations may be counted, and not only its answers
+    bool remembered;      // an AMNO_INNER that has directions, and so is called as rules are
+    bool stepped;         // too big to compile, so the stepper runs it
+    bool cycle_remembers; // it is on a cycle that has a remembered relation
+    uint32_t component;   // shared by relations that reach each other
+    bool checks_keys;     // a table in which a lookup can be a type error; see key_check.h
+    bool *inspects;       // for each point
+    bool *prefers_hole;   // a recursive call fills it under a constructor
+    bool *descends;       // every call ends if this point is known
+    bool *binds_early;    // a call may bind part of it, and then have a choice or a recursion still to do
+    uint32_t tested_list; // 1 plus the place of a list that it only goes down, with no choice if that is whole; or 0
+    bool reads_tables;    // it is a table that has indexes, or calls one at some depth
+    bool keeps_turn;      // its answers depend on which points are bound, so no planner may move it
+    bool counted;         // its derivations may be counted, and not only its answers
     const amno_net *const *rules; // NULL for one that is empty
     const amno_value *rows;       // for a table made of many facts with constructors, in place of the grammar's cells
     amno_net *frame_template; // the map of a call, if the relation is made from one; see compile/template_relation.h

@@ -148,6 +148,25 @@ static bool must_wait_for_groups(amno_machine *machine) {
     return *awaited != AMNO_NIL;
 }
 
+// A test that goes down a whole list leaves what it cannot yet do waiting, and so prunes inside the call that gives the
+// items. Returns the place of one after `sure`, or else that.
+static uint32_t with_list_tested_first(amno_machine *machine, uint32_t sure) {
+    uint32_t place = 0;
+    for (amno_value goals = machine->roots[AMNO_ROOT_GOALS]; goals != AMNO_NIL && place <= sure + JOINED_WITHIN;
+         goals = amno_tail(goals), place++) {
+        const amno_value goal = amno_head(goals);
+        const amno_relation *relation = amno_relation_of(machine, goal);
+        if (relation->keeps_turn || (place == sure && !relation->has_choice)) break;
+        bool is_test = place >= sure && relation->tested_list && !amno_goal_span(goal);
+        for (uint32_t i = relation->inputs; is_test && i < relation->count; i++)
+            is_test = !amno_is_point(amno_resolve(amno_goal_points(goal)[i]));
+        if (is_test && amno_is_open_list(machine, amno_goal_points(goal)[relation->tested_list - 1]) &&
+            !amno_waits(machine, goal))
+            return place;
+    }
+    return sure;
+}
+
 static bool is_likely_to_end(const amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     bool ends = !relation->recursive;
@@ -195,6 +214,7 @@ uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {
     amno_note_steps(machine, place);
     if (test != NETFMT_NONE) return test;
     if (sure == NETFMT_NONE) return guessing != NETFMT_NONE && must_wait_for_groups(machine) ? NETFMT_NONE : guessing;
+    if ((place = with_list_tested_first(machine, sure)) != sure) return place;
     if (guessing != NETFMT_NONE && machine->program->has_domains && (place = as_with_ranges(machine, sure)) != sure)
         return place;
     if (machine->program->options.select == AMNO_FIRST_FAIL) return with_fewest_rules(machine, sure);

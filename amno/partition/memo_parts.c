@@ -18,6 +18,7 @@ enum {
     LARGE_COUNT = 1 << 13,
     WIDE_FRONTIER = 1 << 10,
     WIDE_TIE = 1 << 8,
+    USUAL_TIE = 1 << 4,
     HEAVY = 4, // times the mean, and one in so many of a part's rows
     VALUES_FOR_A_PART = 16,
     SEEN_BITS = 1 << 16,
@@ -161,9 +162,18 @@ static bool is_wide(amno_machine *machine, amno_layout layout) {
     }
     const double least = amno_least_waiting_rank(machine);
     const amno_candidates *waiting = &amno_newest_generator(evaluation)->best;
-    for (size_t i = 0; i < waiting->count; i++)
-        count += layout.column != NETFMT_NONE || waiting->items[i].rank <= least;
-    return count >= WIDE_TIE;
+    if (layout.column != NETFMT_NONE) return waiting->count >= WIDE_TIE;
+    // Each rank that waits may take a round of its own.
+    amno_hash_map ranks = {0};
+    for (size_t i = 0; i < waiting->count && USUAL_TIE * ranks.count <= waiting->count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &waiting->items[i].rank, sizeof bits);
+        *amno_hash_slot(&ranks, amno_mix(0, bits) | 1) = true;
+        count += waiting->items[i].rank <= least;
+    }
+    const bool has_few_ranks = USUAL_TIE * ranks.count <= waiting->count;
+    amno_hash_clear(&ranks);
+    return count >= WIDE_TIE && has_few_ranks;
 }
 
 static bool is_old(const amno_open_call *open, uint32_t row) {

@@ -98,6 +98,7 @@ static bool meets(amno_machine *machine, amno_expectation expectation, amno_valu
     case AMNO_EXPECT_NO_RESPELT: return amno_stray_date_of(machine->program, amno_resolve(value)) != AMNO_RESPELT_DATE;
     case AMNO_EXPECT_NO_WAITER:
         return !amno_is_point(amno_resolve(value)) || *amno_cell_of(amno_resolve(value)) != AMNO_WAITED;
+    case AMNO_EXPECT_NO_OPEN_LIST: return !amno_is_open_list(machine, value);
     case AMNO_EXPECT_SOME_UNKNOWN: break;
     }
     return amno_is_plainly_unknown(machine, value);

@@ -157,6 +157,17 @@ bool amno_list_unbound(amno_machine *machine, amno_value term, int64_t steps, am
     return scan(machine, &term, &request) != AMNO_NIL;
 }
 
+bool amno_is_open_list(amno_machine *machine, amno_value value) {
+    bool has_point = false;
+    uint64_t steps = 0;
+    for (value = amno_resolve(value); amno_is_list(value) && (has_point || !(value & AMNO_KNOWN)); steps++) {
+        has_point |= amno_is_point(amno_resolve(amno_head(value)));
+        value = amno_resolve(amno_tail(value));
+    }
+    if (steps > CAREFREE_STEPS) amno_note_steps(machine, steps);
+    return has_point && value == AMNO_NIL;
+}
+
 // Most terms are flat, and need no stack. True if the point is surely not in the compound.
 static inline bool is_flat_without(amno_value compound, amno_value point) {
     const amno_value *children = amno_children(compound);

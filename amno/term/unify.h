@@ -13,6 +13,9 @@ static inline void amno_bind(amno_machine *machine, amno_value point, amno_value
     amno_store(machine, cell, value);
 }
 
+// Whether it is a whole list, of which some item is unbound.
+bool amno_is_open_list(amno_machine *machine, amno_value value);
+
 // With the occurs check. After a failure some points may stay bound.
 bool amno_unify(amno_machine *machine, amno_value left, amno_value right);
 

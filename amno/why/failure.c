@@ -71,11 +71,17 @@ static samples find_stop(examination *self, const netfmt_rule *rule, const amno_
     return last;
 }
 
-static bool has_frozen_point(const amno_inquiry *inquiry, const amno_value *values, uint32_t count) {
+static amno_why_kind judge(examination *self, amno_subject subject, const amno_value *values);
+
+// With an unbound point inside a term, a call may hold, or wait; only asking tells.
+static bool only_waits(examination *self, const netfmt_element *element, const amno_value *values) {
+    amno_inquiry *inquiry = self->inquiry;
+    const uint32_t count = element->inputs + element->outputs;
     const amno_value header = amno_constructor_header(inquiry->machine->program, inquiry->frozen_point);
-    bool has_one = false;
-    for (uint32_t i = 0; i < count; i++) has_one |= amno_is_node(values[i]) && amno_header_of(values[i]) == header;
-    return has_one;
+    for (uint32_t i = 0; i < count; i++)
+        if (amno_is_node(values[i]) && amno_header_of(values[i]) == header) return true;
+    return amno_has_frozen_point(inquiry, values, count) &&
+           judge(self, amno_subject_of(element), values) != AMNO_WHY_EXCLUDED;
 }
 
 static void put_try(examination *self, const samples *stop, const amno_value *points, uint32_t depth, uint32_t levels) {
@@ -84,8 +90,8 @@ static void put_try(examination *self, const samples *stop, const amno_value *po
         amno_value *values = values_at(element, points);
         if (element == stop->next)
             explain(self, amno_subject_of(element), values, element->position, depth, levels);
-        else if (!has_frozen_point(self->inquiry, values, element->inputs + element->outputs))
-            amno_state_fact(self->inquiry, element, values, depth); // the others only wait
+        else if (!only_waits(self, element, values))
+            amno_state_fact(self->inquiry, element, values, depth);
         free(values);
     }
 }

@@ -95,7 +95,7 @@ amno_why_step *amno_add_why_step(amno_inquiry *inquiry, amno_why_kind kind, uint
     return &explanation->steps.items[explanation->steps.count - 1];
 }
 
-static bool has_frozen_point(amno_inquiry *inquiry, const amno_value *values, uint32_t count) {
+bool amno_has_frozen_point(amno_inquiry *inquiry, const amno_value *values, uint32_t count) {
     amno_encoder encoder = {.shares = true};
     netfmt_buffer tokens = {0};
     for (uint32_t i = 0; i < count; i++) (void)amno_encode(inquiry->machine, &encoder, values[i], &tokens);
@@ -127,7 +127,7 @@ static amno_value *begin_net(amno_inquiry *inquiry, uint32_t point_count, size_t
     inquiry->spent += COST_OF_A_QUESTION;
     amno_drop_nets(machine);
     netfmt_buffer thawed = {0};
-    thaws = thaws && has_frozen_point(inquiry, values, given) && thaw(inquiry, values, given, &thawed);
+    thaws = thaws && amno_has_frozen_point(inquiry, values, given) && thaw(inquiry, values, given, &thawed);
     amno_reserve(machine, cells + 2 * (size_t)point_count + (thaws ? AMNO_CELLS_FOR_A_BYTE * thawed.count : 0));
     amno_open_rings(machine);
     amno_open_forks(machine);

@@ -41,6 +41,9 @@ amno_subject amno_call_of(const amno_inquiry *inquiry, uint32_t relation);
 // For a call, that of the relation which says what it means.
 amno_subject amno_meaning_of(const amno_inquiry *inquiry, amno_subject subject);
 
+// At any depth.
+bool amno_has_frozen_point(amno_inquiry *inquiry, const amno_value *values, uint32_t count);
+
 // These two begin a question, whose answers are the points of its element or rule. The first `given` of the element's
 // points, or of the rule's head, get the frozen values; with `thaws`, their unbound points are unbound again.
 void amno_ask_element(amno_inquiry *inquiry, amno_subject subject, const amno_value *values, uint32_t given,

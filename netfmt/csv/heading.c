@@ -90,19 +90,20 @@ static bool may_be_title(const csv_reading *reading, const csv_row *row) {
            (csv_count_filled(row) == 1 || reading->separator == NETFMT_AT_BLANKS);
 }
 
-// Titles and settings may have as many cells as a row, and numbers too. Then only a header further down shows them.
+// Titles and settings may have as many cells as a row, and numbers too. Then only a header further down shows them:
+// the last row that has no value.
 static bool check_no_later_header(const csv_reading *reading, size_t first) {
     enum { MOST_TITLES = 30 };
-    for (size_t at = first + 1;
-         at + 1 < reading->sample.count && at <= MOST_TITLES && 2 * at < reading->sample.count + 2; at++)
-        if (count_headings(reading, at) >= (has_gap_after(reading, at - 1) ? 1U : 2U) && !has_gap_after(reading, at) &&
-            has_value(&reading->sample.items[at + 1]))
-            return csv_fail(reading, reading->sample.items[at].line,
-                            "this row may be a header, as it has words above numbers or dates; give the columns by "
-                            "name, or after the table's path write HEADER %zu to skip it and all above, or HEADER %zu "
-                            "to read them",
-                            at + 1, first);
-    return true;
+    const size_t count = reading->sample.count;
+    size_t at = count - 1;
+    while (at > first && has_value(&reading->sample.items[at])) at--;
+    if (at == first || at > MOST_TITLES || 2 * at >= count + 2 || at + 1 == count || has_gap_after(reading, at) ||
+        count_headings(reading, at) < (has_gap_after(reading, at - 1) ? 1U : 2U))
+        return true;
+    return csv_fail(reading, reading->sample.items[at].line,
+                    "this row may be a header, as it has words above numbers or dates; give the columns by name, or "
+                    "after the table's path write HEADER %zu to skip it and all above, or HEADER %zu to read them",
+                    at + 1, first);
 }
 
 static bool skip_titles_and_header(csv_reading *reading) {

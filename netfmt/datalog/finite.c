@@ -53,6 +53,14 @@ bool *netfmt_given_points(const netfmt_datalog *datalog, uint32_t relation, cons
     return given;
 }
 
+static bool call_ends(const netfmt_datalog *datalog, const netfmt_element *call, const bool *known) {
+    const netfmt_finiteness *callee = &datalog->relations[call->id];
+    bool ends = callee->ends;
+    for (uint32_t i = 0; i < width_of(call); i++)
+        ends |= netfmt_has_place(callee->descends, i) && known[call->points[i]];
+    return ends;
+}
+
 // Marks the values that the rule computes. They may only be tested.
 static bool keeps_new_values_inside(const netfmt_datalog *datalog, uint32_t relation, const netfmt_rule *rule,
                                     const bool *given, bool *made) {
@@ -60,7 +68,7 @@ static bool keeps_new_values_inside(const netfmt_datalog *datalog, uint32_t rela
     const netfmt_relation *own = &datalog->grammar->relations.items[relation];
     for (const netfmt_element *element = rule->elements; element < end; element++) {
         if (is_datalog_call(datalog, element)) continue;
-        if (element->kind == NETFMT_CALL && !datalog->relations[element->id].ends) return false;
+        if (element->kind == NETFMT_CALL && !call_ends(datalog, element, given)) return false;
         if (element->kind == NETFMT_SYSTEM && (element->id == NETFMT_BEATS || element->id == NETFMT_NUMBER))
             return false;
         for (uint32_t i = 0; element->kind == NETFMT_CONSTRUCTOR && i < width_of(element); i++)
@@ -115,9 +123,56 @@ static netfmt_finiteness study_search(const netfmt_datalog *datalog, const netfm
     if (on_cycle) return (netfmt_finiteness){0};
     if (relation->kind == NETFMT_CLOSURE || relation->kind == NETFMT_DISTANCE) {
         const bool ends = searched.is_datalog && !(searched.needs & ~inputs);
-        return (netfmt_finiteness){ends && relation->kind == NETFMT_CLOSURE, ends, searched.grounds & ~inputs, inputs};
+        return (netfmt_finiteness){
+            .is_datalog = ends && relation->kind == NETFMT_CLOSURE, ends, searched.grounds & ~inputs, inputs};
     }
-    return (netfmt_finiteness){.ends = searched.ends && !netfmt_counts_derivations(relation->kind)};
+    // The best of some answers is one of them, and open inputs range over their groups.
+    const uint64_t places = netfmt_first_places(relation->inputs + relation->outputs);
+    if (netfmt_keeps_answers(relation->kind) && searched.is_datalog && !searched.needs && !(places & ~searched.grounds))
+        return (netfmt_finiteness){.is_datalog = true, true, places};
+    return (netfmt_finiteness){.ends =
+                                   netfmt_counts_derivations(relation->kind) ? searched.ends_counted : searched.ends};
+}
+
+static bool rule_ends(const netfmt_datalog *datalog, uint32_t relation, const netfmt_rule *rule) {
+    bool *constant = find_constants(datalog, relation, rule), ends = true;
+    for (const netfmt_element *call = rule->elements; call < rule->elements + rule->element_count; call++)
+        ends = ends && (call->kind != NETFMT_CALL || call_ends(datalog, call, constant));
+    free(constant);
+    return ends;
+}
+
+static bool is_child(const netfmt_rule *rule, uint32_t point, uint32_t parent) {
+    for (const netfmt_element *term = rule->elements; term < rule->elements + rule->element_count; term++)
+        for (uint32_t i = 0; term->kind == NETFMT_CONSTRUCTOR && i < term->inputs; i++)
+            if (term->points[i] == point && term->points[term->inputs] == parent) return true;
+    return false;
+}
+
+// For a relation that is alone on its cycle.
+static uint64_t find_descents(const netfmt_datalog *datalog, uint32_t number) {
+    const netfmt_relation *relation = &datalog->grammar->relations.items[number];
+    const uint32_t width = relation->inputs + relation->outputs;
+    if (relation->kind != NETFMT_RULES || width >= NETFMT_WIDEST_DATALOG) return 0;
+    uint64_t places = netfmt_first_places(width);
+    for (const netfmt_rule *rule = relation->rules; rule < relation->rules + relation->rule_count; rule++)
+        for (const netfmt_element *call = rule->elements; call < rule->elements + rule->element_count; call++)
+            for (uint32_t i = 0; call->kind == NETFMT_CALL && i < width; i++)
+                if (call->id == number ? !is_child(rule, call->points[i], rule->head[i])
+                                       : !datalog->relations[call->id].ends)
+                    places &= ~(UINT64_C(1) << i);
+    return places;
+}
+
+static bool ends_counted(const netfmt_datalog *datalog, uint32_t number) {
+    const netfmt_relation *relation = &datalog->grammar->relations.items[number];
+    if (relation->kind != NETFMT_RULES) return datalog->relations[number].ends;
+    bool ends = !datalog->components.on_cycle[number];
+    netfmt_numbers callees = {0};
+    netfmt_list_callees(relation, &callees);
+    for (size_t i = 0; i < callees.count; i++) ends &= datalog->relations[callees.items[i]].ends_counted;
+    free(callees.items);
+    return ends;
 }
 
 static netfmt_finiteness study(const netfmt_datalog *datalog, uint32_t number) {
@@ -131,17 +186,15 @@ static netfmt_finiteness study(const netfmt_datalog *datalog, uint32_t number) {
         study_rule(datalog, number, &relation->rules[i], width, &found);
     if (found.is_datalog) return found;
     found = (netfmt_finiteness){.ends = !datalog->components.on_cycle[number]};
-    netfmt_numbers callees = {0};
-    netfmt_list_callees(relation, &callees);
-    for (size_t i = 0; i < callees.count; i++) found.ends &= datalog->relations[callees.items[i]].ends;
-    free(callees.items);
+    for (uint32_t i = 0; found.ends && i < relation->rule_count; i++)
+        found.ends = rule_ends(datalog, number, &relation->rules[i]);
     return found;
 }
 
 // A greatest fixpoint: each member is first taken to be the best that it could be.
 static void study_component(netfmt_datalog *datalog, const uint32_t *members, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        datalog->relations[members[i]] = (netfmt_finiteness){true, true, UINT64_MAX, 0};
+        datalog->relations[members[i]] = (netfmt_finiteness){.is_datalog = true, true, UINT64_MAX};
     bool has_changed = true, is_datalog = true;
     for (uint32_t round = 0; has_changed && is_datalog && round < MOST_ROUNDS; round++) {
         has_changed = false;
@@ -162,7 +215,12 @@ netfmt_datalog netfmt_find_datalog(const netfmt_grammar *grammar) {
                               netfmt_allocate(grammar->relations.count, sizeof(netfmt_finiteness))};
     for (uint32_t first = 0, count = 0; first < grammar->relations.count; first += count) {
         count = netfmt_component_size(&datalog.components, first);
-        study_component(&datalog, datalog.components.order + first, count);
+        const uint32_t *members = datalog.components.order + first;
+        study_component(&datalog, members, count);
+        for (uint32_t i = 0; i < count; i++)
+            datalog.relations[members[i]].ends_counted = ends_counted(&datalog, members[i]);
+        if (count == 1 && datalog.components.on_cycle[*members])
+            datalog.relations[*members].descends = find_descents(&datalog, *members);
     }
     return datalog;
 }

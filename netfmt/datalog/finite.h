@@ -10,9 +10,11 @@ enum { NETFMT_WIDEST_DATALOG = 64 };
 // Sets of places have a bit for each.
 typedef struct {
     bool is_datalog;
-    bool ends;        // it reaches no cycle, or only those of Datalog
-    uint64_t grounds; // every answer has a value here, whatever the call knows
-    uint64_t needs;   // a test would wait for the caller, unless the call knows these
+    bool ends;         // it reaches no cycle, or only those of Datalog
+    uint64_t grounds;  // every answer has a value here, whatever the call knows
+    uint64_t needs;    // a test would wait for the caller, unless the call knows these
+    bool ends_counted; // as `ends`, where no cycle is remembered by itself
+    uint64_t descends; // it also ends if the call knows one of these, which each turn of its cycle takes apart
 } netfmt_finiteness;
 
 typedef struct {

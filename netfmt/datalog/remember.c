@@ -167,7 +167,12 @@ static void rewrite(const rewriting *work, const uint32_t *members, uint32_t cou
         const uint32_t closure = netfmt_add_tail_closure(grammar, &work->datalog, number, &state);
         for (uint32_t added = first_added; added < grammar->relations.count; added++)
             redirect_calls(grammar, added, work->outside, work->count);
-        if (closure != NETFMT_NONE) entries[i] = when_known(work, state, closure, entries[i]);
+        // In a left recursion, one table for the inputs serves all their calls, and a visited set only one.
+        const uint64_t inputs = netfmt_first_places(grammar->relations.items[number].inputs);
+        const uint32_t remembered = entries[i];
+        if (closure != NETFMT_NONE) entries[i] = when_known(work, state, closure, remembered);
+        if (closure != NETFMT_NONE && inputs && !(state & inputs))
+            entries[i] = when_known(work, inputs, remembered, entries[i]);
         if (reads_data || !work->datalog.relations[number].needs) continue;
         // Its callers may bring any number of values, and most calls end at once, so the first step is a plain one.
         inside[i] = entries[i];

@@ -60,3 +60,35 @@ expect_contains stdout "2:16 T: index on 2, ordered by 1 of 1000 rows"
 expect_equal "warnings" "" "$(<stderr)"
 expect_status 0 "$amno" check plan.flg -q Product
 expect_contains stderr "cross product"
+
+# Aggregates and Member take part in a join, a test goes down its list first, and a left recursion keeps its table.
+seq 0 1999 | awk '{print $1 "," $1 + 1}' >chain.csv
+cat >orders.flg <<'END'
+USE Lists;
+T = CSV "t.csv" {1:2};
+Next = CSV "chain.csv" {1:2};
+Last = Greatest[{k : a ? T(a)=k}];
+Path = Next | {a : Next(@(a))};
+Aggregate = {: b ? Next(a)=b & T(7)=k & Last(k)=a};
+In = {: b ? Next(a)=b & a=Member([5,6,7])};
+Small = {: l ? l=[_,_,_] & All[{1..100 :}](l) & All[{x : ? x<3}](l)};
+Apart = {: l ? Length(l)=7 & All[{1..7 :}](l) & Distinct(l)};
+Unreached = {: x ? Next(x)=_ & Not[{: ? Path(0)=x}]};
+END
+for query in Aggregate:1:1000 In:3:100 Small:8:2000 Apart:5040:200000 Unreached:1:50000; do
+    IFS=: read -r name answers most <<<"$query"
+    work=$(field substitutions orders.flg -q "$name" -j 1 --count)
+    expect_equal "the answers of $name" "$answers" "$(<stdout)"
+    ((work < most)) || fail "$name takes $work substitutions"
+done
+
+# A Least with a rank for nearly each answer would take as many rounds.
+python3 -c '
+import random
+draw = random.Random(1)
+for _ in range(160000):
+    print(draw.randrange(60000), draw.randrange(60000), sep=",")' >graph.csv
+echo 'G = CSV "graph.csv" {1:2}; QUERY = Least[{x : x ? G(x)=_} | {x : @(~G(x))}];' >components.flg
+alone=$(field substitutions components.flg -j 1 --count)
+shared=$(field substitutions components.flg -j 2 --count)
+((10 * shared <= 13 * alone)) || fail "components take $shared substitutions on two workers, and $alone on one"
