@@ -83,9 +83,11 @@ void amno_find_traits(amno_program *program, const uint32_t *members, size_t cou
             amno_relation *relation = &program->relations[AMNO_FIRST_RELATION + members[i]];
             if (relation->kind == AMNO_TABLE)
                 program->has_tables |= relation->reads_tables = relation->source->rule_count > AMNO_SCANNED_ROWS;
-            if (relation->kind == AMNO_INNER)
-                relation->reads_tables =
-                    program->relations[AMNO_FIRST_RELATION + relation->source->searched].reads_tables;
+            if (relation->kind == AMNO_INNER) {
+                const amno_relation *searched = &program->relations[AMNO_FIRST_RELATION + relation->source->searched];
+                relation->reads_tables = searched->reads_tables;
+                relation->keeps_turn = searched->keeps_turn && relation->source->kind == NETFMT_MEMO;
+            }
             if (relation->kind != AMNO_RULES) continue;
             if (!relation->binds_early)
                 relation->binds_early = netfmt_arena_allocate(&program->arena, relation->count, sizeof(bool));

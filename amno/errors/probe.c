@@ -4,6 +4,7 @@
 #include "amno/operations/subst.h"
 #include "amno/term/box.h"
 #include "amno/term/heap.h"
+#include "amno/term/unify.h"
 
 #include <stdlib.h>
 
@@ -180,13 +181,22 @@ static void copy_outermost(copier *copy, amno_machine *machine, amno_value frame
     while (copy_frame(copy, frame)) frame = amno_frame_parent(frame);
 }
 
+// Out of its turn, Number would make a text of its own where another call was to give one.
+static bool needs_its_turn(amno_machine *probe, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(probe, goal);
+    if (!relation->keeps_turn && amno_goal_operation(goal) != NETFMT_NUMBER) return false;
+    for (uint32_t i = 0; i < relation->inputs; i++)
+        if (!amno_is_known(probe, amno_goal_points(goal)[i])) return true;
+    return false;
+}
+
 static amno_value list_goals(const copier *copy, attempt how) {
     amno_value goals = AMNO_NIL;
     for (uint32_t pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < copy->goals.count; i++) {
             const amno_value goal = copy->goals.items[how.is_outermost_first ? i : copy->goals.count - 1 - i];
             const bool is_tried = how.tries_domains && amno_goal_operation(goal) == NETFMT_WITHIN;
-            if (is_tried != pass) continue;
+            if (is_tried != pass || needs_its_turn(copy->probe, goal)) continue;
             if (is_tried) *amno_cells(goal) = AMNO_HEADER(AMNO_GOAL, NETFMT_RANGE, amno_child_count(goal));
             goals = amno_new_list(&copy->probe->top, goal, goals);
         }

@@ -33,7 +33,7 @@ check_strategies() {
 # expected ones are printed for it.
 check_reference() {
     leave_out '(?!--all\r?$)'
-    mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '/(core/(deep|shared)|domains/(money|wide|endless_in_memo)|memo/knapsack)\.flg$')
+    mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '/(core/(deep|shared)|domains/(money|wide|endless_in_memo|number_keeps_turn)|memo/knapsack)\.flg$')
     # shellcheck disable=SC2016
     check --with "bash -c 'grep -a \"^// stderr: \" \"\$1\" >&2; exec \"\$0\" \"\$@\"' '${amno%/*}/reference'"
 }
