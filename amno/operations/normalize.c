@@ -106,23 +106,38 @@ void amno_retire_waiter(amno_machine *machine, amno_value waiter) {
     retire(machine, waiter);
 }
 
+// Lists the unbound points of the first watched term, and returns a bound on their number. If that many are listed,
+// memory has run out, and the term must be looked at again after them.
+static size_t most_points_to_watch(amno_machine *machine, amno_values *points) {
+    enum { FEW_POINTS = 1 << 14, BYTES_FOR_A_POINT = 3 * sizeof(amno_value) };
+    size_t most = FEW_POINTS;
+    while (!amno_list_some_unbound(machine, amno_head(machine->roots[AMNO_ROOT_WATCHED]), most, points)) {
+        if (machine->out_of_memory || !amno_make_affordable(machine, (most + most / 2) * BYTES_FOR_A_POINT)) {
+            machine->out_of_memory = true;
+            amno_interrupt(machine);
+            amno_list_some_unbound(machine, amno_head(machine->roots[AMNO_ROOT_WATCHED]), FEW_POINTS, points);
+            return FEW_POINTS;
+        }
+        most += most / 2;
+    }
+    return most;
+}
+
 // Makes the goal wait until the terms listed at AMNO_ROOT_WATCHED are known; false if they are. Each waking looks only
 // at what was bound since the last, so waiting for a term costs its size once.
 static bool wait_until_known(amno_machine *machine) {
     amno_value *watched = &machine->roots[AMNO_ROOT_WATCHED];
     amno_values *points = &machine->scratch.equations;
     while (*watched != AMNO_NIL && !amno_is_point(amno_resolve(amno_head(*watched)))) {
-        points->count = 0;
-        amno_list_unbound(machine, amno_head(*watched), INT64_MAX, points);
+        const size_t most = most_points_to_watch(machine, points);
         const uint64_t collections = machine->statistics.collections;
         amno_reserve(machine, 2 * points->count);
-        if (machine->statistics.collections != collections) {
-            points->count = 0;
-            amno_list_unbound(machine, amno_head(*watched), INT64_MAX, points);
-        }
-        *watched = amno_tail(*watched);
+        if (machine->statistics.collections != collections)
+            amno_list_some_unbound(machine, amno_head(*watched), most, points);
+        if (points->count < most) *watched = amno_tail(*watched);
         while (points->count) *watched = amno_new_list(&machine->top, points->items[--points->count], *watched);
     }
+    amno_free_if_large(points);
     if (*watched == AMNO_NIL) return false;
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL], waiter = new_waiter(machine, goal, *watched);
     attach(machine, waiter, amno_head(*watched));

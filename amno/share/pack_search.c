@@ -132,6 +132,25 @@ static amno_search_state search_under(amno_unpacker *unpack, amno_value barrier)
     return search;
 }
 
+// The results may be most of the memory, so the bundle gives its copy back piece by piece.
+static void get_results(amno_unpacker *unpack, amno_search_state *search) {
+    netfmt_reader *reader = &unpack->decoder.reader;
+    search->undecided = amno_get_cause(unpack->machine, reader);
+    search->result_count = netfmt_get_below(reader, netfmt_remaining(reader));
+    const size_t length = netfmt_get_below(reader, netfmt_remaining(reader) + 1);
+    if (length > netfmt_remaining(reader)) netfmt_reader_fail(reader);
+    if (reader->failed || length == 0) return;
+    search->results = (netfmt_buffer){netfmt_reallocate_unwatched(NULL, length, 1), 0, length};
+    while (search->results.count < length) {
+        const size_t left = length - search->results.count, piece = left < PIECE_BYTES ? left : PIECE_BYTES;
+        netfmt_put(&search->results, reader->at, piece);
+        reader->at += piece;
+        amno_release_read_bytes(unpack);
+    }
+    search->charged = search->sifted = length;
+    amno_charge(unpack->machine, (int64_t)length);
+}
+
 void amno_unpack_search(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     netfmt_reader *reader = &unpack->decoder.reader;
@@ -149,6 +168,8 @@ void amno_unpack_search(amno_unpacker *unpack) {
     machine->has_mail |= search->scope != NULL;
     if (search->kind == &amno_generator_search)
         search->undecided = amno_get_cause(machine, reader);
+    else if (search->kind == &amno_set_search || search->kind == &amno_bag_search)
+        get_results(unpack, search);
     else
         amno_merge_partial_result(machine, reader);
 }

@@ -19,7 +19,7 @@ enum { FIRST_GROUPS = 128 };   // enough for most bundles
 enum { MOST_OWN_POINTS = 16 }; // of an element that waits for them, which bounds the cells that a byte can take
 enum { RELEASED_AT_ONCE = 1 << 18 };
 
-static void release_read_bytes(void *context) {
+void amno_release_read_bytes(void *context) {
     amno_unpacker *unpack = context;
     if (!unpack->released || unpack->decoder.reader.at - unpack->released < RELEASED_AT_ONCE) return;
     const uintptr_t page = (uintptr_t)getpagesize();
@@ -57,7 +57,7 @@ amno_value amno_unpack_goal(amno_unpacker *unpack) {
     amno_value *points = amno_goal_points(goal);
     amno_cells(goal)[AMNO_GOAL_SPAN] = head.span;
     if (operation == AMNO_RESUME_VISITED_SET)
-        points[0] = amno_get_visited_set(machine, &unpack->decoder.reader, release_read_bytes, unpack);
+        points[0] = amno_get_visited_set(machine, &unpack->decoder.reader, amno_release_read_bytes, unpack);
     for (uint32_t i = operation == AMNO_RESUME_VISITED_SET; i < relation->count; i++)
         points[i] = amno_decode(machine, &unpack->decoder);
     return goal;
@@ -372,10 +372,10 @@ static void get_nets(amno_machine *machine, netfmt_bytes bundle, amno_value join
     NETFMT_RESERVE(unpack.groups, FIRST_GROUPS);
     unpack.is_large = !joined && get_claim(reader).is_large;
     if (unpack.is_large && consumes) unpack.released = bundle.data;
-    if (unpack.is_large) amno_get_block(machine, &unpack.decoder, release_read_bytes, &unpack);
+    if (unpack.is_large) amno_get_block(machine, &unpack.decoder, amno_release_read_bytes, &unpack);
     while (netfmt_remaining(reader)) {
         amno_unpack_record(&unpack, get_below(&unpack, AMNO_RECORD_COUNT));
-        if (unpack.released) release_read_bytes(&unpack);
+        if (unpack.released) amno_release_read_bytes(&unpack);
     }
     if (!reader->failed && (has_cycle(&unpack) || unpack.owes_search ||
                             (unpack.has_memo && unpack.generators < machine->searches.evaluation->generators.count)))

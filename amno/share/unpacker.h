@@ -49,3 +49,5 @@ void amno_unpack_search(amno_unpacker *unpack);
 void amno_unpack_memo(amno_unpacker *unpack);
 // For a malformed bundle that had that record, once its searches have been abandoned.
 void amno_forget_unpacked_calls(amno_unpacker *unpack);
+// Of a bundle that is consumed. `context` is the unpacker.
+void amno_release_read_bytes(void *context);

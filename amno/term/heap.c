@@ -153,15 +153,16 @@ void amno_promote_nursery(amno_machine *machine) {
     make_all_old(machine);
 }
 
-// One deep walk must not keep its stack for good.
+void amno_free_if_large(amno_values *stack) {
+    if (stack->capacity <= LARGEST_IDLE_STACK) return;
+    free(stack->items);
+    *stack = (amno_values){0};
+}
+
 static void free_large_stacks(amno_machine *machine) {
     amno_values *const stacks[] = {&machine->scratch.scan_stack, &machine->scratch.unify_stack,
                                    &machine->scratch.visited, &machine->scratch.coder_stack};
-    for (size_t i = 0; i < sizeof stacks / sizeof *stacks; i++) {
-        if (stacks[i]->capacity <= LARGEST_IDLE_STACK) continue;
-        free(stacks[i]->items);
-        *stacks[i] = (amno_values){0};
-    }
+    for (size_t i = 0; i < sizeof stacks / sizeof *stacks; i++) amno_free_if_large(stacks[i]);
 }
 
 // The block may stay larger than the heap needs, but the pages that are no longer charged must go.

@@ -43,3 +43,6 @@ static inline bool amno_is_marked(const uint64_t *marks, size_t cell) {
 static inline void amno_mark(uint64_t *marks, size_t cell) {
     marks[cell / 64] |= UINT64_C(1) << (cell % 64);
 }
+
+// For a stack of the scratch, which no budget pays for: one deep walk must not keep it for good.
+void amno_free_if_large(amno_values *stack);

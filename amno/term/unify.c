@@ -38,6 +38,7 @@ typedef struct {
     amno_value sought;   // an unbound point, or AMNO_ABSENT for the first of any
     amno_values *points; // if set, gets each unbound point, and the walk goes on
     int64_t steps;
+    size_t most_points; // or 0; with so many it ends as if its steps had run out
 } scan_request;
 
 static amno_value *last_cell(amno_value compound) {
@@ -48,14 +49,16 @@ static amno_value *last_cell(amno_value compound) {
 static void finish_chain(amno_machine *machine, amno_value first, amno_value last, bool known, size_t first_visit) {
     // Outside a trial, a cell that is younger than all choices is trailed only for what it points to.
     const amno_value *young = machine->guard == machine->heap.end ? machine->guard : machine->choice->top;
-    while (amno_cells(first) != amno_cells(last)) {
+    // Once memory has run out the trail must hardly grow, and a few promises keep later walks short enough.
+    enum { LINKS_FOR_A_PROMISE = 64 };
+    for (size_t links = 0; amno_cells(first) != amno_cells(last); links++) {
         amno_value *cell = last_cell(first);
         const amno_value next = amno_resolve(*cell);
         if (!known)
             visit(machine, amno_cells(first) + 1, first_visit);
         else if (*cell == next && cell >= young)
             *cell = next | AMNO_KNOWN;
-        else
+        else if (!machine->out_of_memory || links % LINKS_FOR_A_PROMISE == 0)
             amno_store(machine, cell, next | AMNO_KNOWN);
         first = next;
     }
@@ -109,12 +112,16 @@ static amno_value scan(amno_machine *machine, amno_value *place, scan_request *r
             // Compiled code is slow on a value behind a bound point.
             if (!term)
                 *cell = value;
-            else if (*cell != value)
+            else if (*cell != value && !machine->out_of_memory)
                 amno_store(machine, cell, value);
             cell++;
         } else if (amno_is_point(value)) {
             if (request->points) {
                 NETFMT_PUSH(*request->points, value);
+                if (request->points->count == request->most_points) {
+                    found = AMNO_NIL;
+                    break;
+                }
             } else if (request->sought == value || request->sought == AMNO_ABSENT) {
                 found = value;
                 break;
@@ -154,6 +161,12 @@ amno_value amno_find_unbound(amno_machine *machine, amno_value *place, int64_t *
 
 bool amno_list_unbound(amno_machine *machine, amno_value term, int64_t steps, amno_values *points) {
     scan_request request = {.points = points, .steps = steps};
+    return scan(machine, &term, &request) != AMNO_NIL;
+}
+
+bool amno_list_some_unbound(amno_machine *machine, amno_value term, size_t most, amno_values *points) {
+    points->count = 0;
+    scan_request request = {.points = points, .steps = INT64_MAX, .most_points = most};
     return scan(machine, &term, &request) != AMNO_NIL;
 }
 

@@ -56,3 +56,5 @@ static inline bool amno_is_plainly_unknown(amno_machine *machine, amno_value val
 
 // Appends the term's unbound points to `points`, some perhaps twice. False if `steps` ran out first.
 bool amno_list_unbound(amno_machine *machine, amno_value term, int64_t steps, amno_values *points);
+// The same, in place of what `points` held. False if it stopped at `most`.
+bool amno_list_some_unbound(amno_machine *machine, amno_value term, size_t most, amno_values *points);

@@ -14,7 +14,7 @@ holds() {
 holds --queries Heap MarkStack SmallBoxes HugeIntegers Negations LargeSet LargeBag WideRows OpenPoints LongNames Digits
 holds --queries Pool WidePool HeavyPool --strategies breadth
 holds --queries Heap SmallBoxes LongNames --layouts 4
-holds --queries Heap OpenScans KnownScans OpenPoints Negations LargeBag BigIntegers HugeIntegers Strings \
+holds --queries Heap OpenScans KnownScans OpenPoints Negations LargeSet LargeBag BigIntegers HugeIntegers Strings \
     --outputs checkpoint
 holds --queries HeavyPool --strategies best --outputs checkpoint
 
