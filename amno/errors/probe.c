@@ -196,7 +196,7 @@ static amno_value list_goals(const copier *copy, attempt how) {
         for (size_t i = 0; i < copy->goals.count; i++) {
             const amno_value goal = copy->goals.items[how.is_outermost_first ? i : copy->goals.count - 1 - i];
             const bool is_tried = how.tries_domains && amno_goal_operation(goal) == NETFMT_WITHIN;
-            if (is_tried != pass || needs_its_turn(copy->probe, goal)) continue;
+            if (is_tried != pass || (how.tries_domains && needs_its_turn(copy->probe, goal))) continue;
             if (is_tried) *amno_cells(goal) = AMNO_HEADER(AMNO_GOAL, NETFMT_RANGE, amno_child_count(goal));
             goals = amno_new_list(&copy->probe->top, goal, goals);
         }

@@ -228,7 +228,12 @@ static bool fails_plainly(amno_machine *machine, uint64_t now) {
 bool amno_review_domains(amno_machine *machine) {
     const uint64_t now = machine->statistics.substitutions + machine->fuel_for_steps;
     if (amno_is_barrier(machine->frame)) return true; // no net, but the end of a search
-    if (now >= machine->domains.next_review && amno_has_blocked(machine) && fails_as_model(machine, now)) return false;
-    return now < machine->domains.next_probe + (machine->program->options.probes_at_once ? 0 : REVIEWS_APART) ||
-           machine->type_errors.probe_depth || !fails_plainly(machine, now);
+    const bool is_probe_due =
+        now >= machine->domains.next_probe + (machine->program->options.probes_at_once ? 0 : REVIEWS_APART);
+    const bool fails =
+        (now >= machine->domains.next_review && amno_has_blocked(machine) && fails_as_model(machine, now)) ||
+        (is_probe_due && !machine->type_errors.probe_depth && fails_plainly(machine, now));
+    machine->statistics.nodes += fails;
+    machine->statistics.failures += fails;
+    return !fails;
 }

@@ -41,8 +41,8 @@ static bool holds_now(amno_machine *machine, amno_value goal) {
     amno_value inputs[2], result = 0;
     if (amno_goal_operation(goal) == AMNO_DIFFERENCE)
         return amno_decide(machine, points[0], points[1], inputs) == AMNO_DIFFERENT;
-    if (relation >= NETFMT_SYSTEM_COUNT || !amno_fits_instruction(relation) || relation == NETFMT_BEATS ||
-        relation == NETFMT_POW || relation == NETFMT_SHIFT_LEFT)
+    if (relation >= NETFMT_SYSTEM_COUNT || !amno_fits_instruction(relation) || netfmt_is_range(relation) ||
+        relation == NETFMT_BEATS || relation == NETFMT_POW || relation == NETFMT_SHIFT_LEFT)
         return false;
     const netfmt_system_relation *row = &netfmt_system_relations[relation];
     for (uint32_t i = 0; i < row->inputs; i++)

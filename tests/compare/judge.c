@@ -176,7 +176,7 @@ static void compare_with_interpreter(const expectation *expected, const product_
                                      verdict *out) {
     product_result plain = run_product(expected->grammar, MODE_PLAIN, options, expected->in_order.substitutions);
     // What a solver spends depends on where its slices end.
-    if (plain.finished && !plain.nodes && plain.substitutions != native->substitutions)
+    if (plain.finished && !plain.nodes && !native->nodes && plain.substitutions != native->substitutions)
         report(out, COMPLAINS, "%llu substitutions, but %llu in the interpreter\n",
                (unsigned long long)native->substitutions, (unsigned long long)plain.substitutions);
     reference_free_lines(&plain.lines);
