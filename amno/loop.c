@@ -229,6 +229,8 @@ static amno_event run_at_station(amno_machine *machine) {
         amno_spoil_share(machine);
         return (amno_event){.kind = AMNO_PAUSED};
     }
+    // The parts of a Closure whose net has failed would otherwise wait until it is collected.
+    if (event.kind == AMNO_IDLE && machine->next == AMNO_FAIL && machine->searches.led) amno_drop_nets(machine);
     amno_join_if_due(machine, event.kind == AMNO_PARKED);
     amno_consider_partitioning(machine);
     return event;

@@ -51,10 +51,12 @@ void amno_stream_station(amno_station *station, amno_sink sink) {
 void amno_stream(amno_machine *machine, amno_sink sink) {
     for (size_t i = 0; i < machine->pool.bundles.count; i++)
         sink.take(sink.context, netfmt_bytes_of(&machine->pool.bundles.items[i].bundle), true);
+    amno_begin_saving_rounds(machine);
     if (machine->part)
         amno_stream_part(machine, sink);
     else
         amno_stream_all(machine, sink);
+    amno_stream_ends_of_unsaved_rounds(machine, sink);
 }
 
 typedef struct {

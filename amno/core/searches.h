@@ -39,6 +39,7 @@ typedef struct {
     bool may_partition, should_partition;   // it has a large fixpoint; and someone is idle
     bool is_blocked;                        // it is parked, and gives no work away meanwhile
     struct amno_listener *waiting;          // for a call of another machine, or for rows; made when first needed
+    struct amno_rounds *led;                // the newest of the partitioned fixpoints that it leads
     netfmt_buffer request;                  // the last for rows, until its reply has been used
 } amno_searches;
 

@@ -48,7 +48,8 @@ static void wake_awaiters(amno_machine *machine) {
     for (size_t i = evaluation->awaiters.count; i-- > 0;) {
         const amno_awaiter awaiter = evaluation->awaiters.items[i];
         const amno_value state = amno_state_of(awaiter.call);
-        if (!amno_is_complete(state) && amno_header_size(state) == evaluation->id + 1) continue;
+        if (!amno_is_complete(state) && amno_header_size(state) == evaluation->id + 1 && evaluation->may_be_awaited)
+            continue;
         amno_post_letter(machine->station, awaiter.station, amno_begin_letter(AMNO_LETTER_REPLY, awaiter.name));
         evaluation->awaiters.items[i] = evaluation->awaiters.items[--evaluation->awaiters.count];
     }
@@ -76,6 +77,12 @@ void amno_free_evaluation(amno_machine *machine) {
         evaluation->awaiters.items,   evaluation->trial_run,        evaluation};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) free(blocks[i]);
     machine->searches.evaluation = NULL;
+}
+
+void amno_suspend_evaluation(amno_machine *machine) {
+    amno_acquire(&machine->program->memo->lock);
+    machine->searches.evaluation->may_be_awaited = false;
+    amno_release(&machine->program->memo->lock);
 }
 
 // The evaluation that has run longest has most to lose if the complete calls go to another rank.

@@ -1,6 +1,7 @@
 #include "amno/partition/part.h"
 
 #include "amno/memo/evaluation.h"
+#include "amno/memo/lifetime.h"
 #include "amno/partition/finished.h"
 #include "amno/search/inner.h"
 #include "amno/share/pack.h"
@@ -186,6 +187,7 @@ void amno_look_after_part(amno_machine *machine) {
     } else if (part->visited) {
         // One step may be endless, and its rows can be merged at any time.
         while (!amno_tend_part(machine) && !machine->is_parked && machine->next != AMNO_STOPPED) continue;
+        if (machine->is_parked && machine->searches.evaluation) amno_suspend_evaluation(machine);
     } else if (part->is_due) {
         machine->searches.evaluation->generators.items[0].is_attended = true;
     }

@@ -9,6 +9,8 @@ netfmt_buffer amno_begin_letter_to_part(amno_letter_kind kind, uint64_t name, ui
 amno_rounds *amno_new_rounds(amno_machine *machine, amno_layout layout) {
     amno_rounds *rounds = netfmt_allocate(1, sizeof *rounds);
     amno_listen(machine, &rounds->listener, layout.name, layout.part_count);
+    rounds->older = machine->searches.led;
+    machine->searches.led = rounds;
     rounds->layout = layout;
     rounds->round = 1;
     rounds->owed = netfmt_allocate(layout.part_count, sizeof *rounds->owed);
@@ -20,6 +22,9 @@ void amno_free_rounds(amno_rounds *rounds) {
     for (uint32_t part = 0; !rounds->is_finished && part < rounds->layout.part_count; part++)
         amno_post_letter(rounds->listener.machine->station, part,
                          amno_begin_letter_to_part(AMNO_LETTER_END, rounds->layout.name, part));
+    amno_rounds **link = &rounds->listener.machine->searches.led;
+    while (*link != rounds) link = &(*link)->older;
+    *link = rounds->older;
     amno_stop_listening(&rounds->listener);
     free(rounds->owed);
     free(rounds);
@@ -105,7 +110,21 @@ amno_round_order amno_get_round_order(netfmt_reader *reader) {
     return orders;
 }
 
-void amno_put_rounds(const amno_rounds *rounds, netfmt_buffer *out) {
+void amno_begin_saving_rounds(amno_machine *machine) {
+    for (amno_rounds *rounds = machine->searches.led; rounds; rounds = rounds->older) rounds->is_saved = false;
+}
+
+void amno_stream_ends_of_unsaved_rounds(const amno_machine *machine, amno_sink sink) {
+    for (const amno_rounds *rounds = machine->searches.led; rounds; rounds = rounds->older)
+        for (uint32_t part = 0; !rounds->is_saved && part < rounds->layout.part_count; part++) {
+            const netfmt_buffer letter = amno_begin_letter_to_part(AMNO_LETTER_END, rounds->layout.name, part);
+            amno_stream_letter(part, netfmt_bytes_of(&letter), sink);
+            free(letter.items);
+        }
+}
+
+void amno_put_rounds(amno_rounds *rounds, netfmt_buffer *out) {
+    rounds->is_saved = true;
     amno_put_layout(rounds->layout, out);
     netfmt_put_unsigned(out, rounds->round);
     amno_put_round_order(rounds->orders, out);

@@ -5,12 +5,13 @@
 #include "amno/core/part.h"
 
 typedef struct amno_rounds {
-    amno_listener listener; // its mail is the reports of this round
+    amno_listener listener;    // its mail is the reports of this round
+    struct amno_rounds *older; // of the same machine
     amno_layout layout;
     uint64_t round;
     amno_round_order orders;
     uint64_t *owed; // for each part, the batches that it has to merge in this round
-    bool has_ordered;
+    bool has_ordered, is_saved;
     bool is_finished;                    // so the parts stay
     uint64_t serial_time, parallel_time; // so far, in substitutions: of one machine, and of the slowest part
 } amno_rounds;
@@ -33,6 +34,11 @@ double amno_get_rank(netfmt_reader *reader);
 void amno_put_round_order(amno_round_order orders, netfmt_buffer *out);
 amno_round_order amno_get_round_order(netfmt_reader *reader);
 
-void amno_put_rounds(const amno_rounds *rounds, netfmt_buffer *out);
+// These go around a save. A Closure whose net has failed is in no bundle, and may be collected only later; the second
+// writes the letters that end its parts.
+void amno_begin_saving_rounds(amno_machine *machine);
+void amno_stream_ends_of_unsaved_rounds(const amno_machine *machine, amno_sink sink);
+
+void amno_put_rounds(amno_rounds *rounds, netfmt_buffer *out);
 // NULL if they are malformed.
 amno_rounds *amno_get_rounds(amno_machine *machine, netfmt_reader *reader);
