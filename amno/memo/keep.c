@@ -230,7 +230,7 @@ static void list_items(amno_machine *machine, amno_open_call *open) {
         const amno_value *group = amno_row_at(items, row);
         for (uint32_t at = amno_first_in_chain(items, chains, group); at != NETFMT_NONE; at = chains->next.items[at])
             NETFMT_PUSH(values, amno_row_at(items, at)[groups]);
-        amno_sort(machine, values.items, values.count);
+        amno_sort(machine, values.items, values.count, false);
         amno_value list = AMNO_NIL;
         while (values.count)
             list = amno_intern_compound(machine, AMNO_LIST_HEADER, (amno_value[]){values.items[--values.count], list});

@@ -122,11 +122,9 @@ static amno_value list_results(amno_machine *machine, const amno_search_state *s
         decoder.compounds.count = 0;
         values[i] = amno_decode(machine, &decoder);
     }
-    amno_sort(machine, values, search->result_count);
     amno_value list = AMNO_NIL;
-    for (size_t i = search->result_count; i-- > 0;)
-        if (search->kind == &amno_bag_search || i == 0 || amno_order(machine, values[i - 1], values[i]) != 0)
-            list = amno_new_list(&machine->top, values[i], list) | AMNO_KNOWN;
+    for (size_t i = amno_sort(machine, values, search->result_count, search->kind == &amno_set_search); i-- > 0;)
+        list = amno_new_list(&machine->top, values[i], list) | AMNO_KNOWN;
     amno_clear_decoder(&decoder);
     free(values);
     return list;

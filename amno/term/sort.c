@@ -125,12 +125,12 @@ static int compare_keyed(const void *left, const void *right, void *machine) {
     return amno_order(machine, a->value, b->value);
 }
 
-// False, with the values as they were, if they do not suit.
-static bool sort_by_keys(amno_machine *machine, amno_value *values, size_t count) {
+// Returns how many are left; zero, with the values as they were, if they do not suit.
+static size_t sort_by_keys(amno_machine *machine, amno_value *values, size_t count, bool drops_repeats) {
     // The C library's sort takes as much room again.
     if (count < KEYED_FROM || amno_is_immediate(values[0]) ||
         !amno_can_afford(machine, 4 * count * sizeof(keyed_value)))
-        return false;
+        return 0;
     keyed_value *keyed = netfmt_allocate(count, sizeof *keyed);
     bool suits = true;
     for (size_t i = 0; suits && i < count; i++) {
@@ -139,20 +139,28 @@ static bool sort_by_keys(amno_machine *machine, amno_value *values, size_t count
         if (i % CHECKED_VALUES == 0) netfmt_check_in(0);
     }
     if (suits) qsort_r(keyed, count, sizeof *keyed, compare_keyed, machine);
-    for (size_t i = 0; suits && i < count; i++) values[i] = keyed[i].value;
+    size_t kept = 0;
+    for (size_t i = 0; suits && i < count; i++)
+        if (!drops_repeats || i == 0 || compare_keyed(&keyed[i - 1], &keyed[i], machine) != 0)
+            values[kept++] = keyed[i].value;
     amno_note_steps(machine, count * KEY_BYTES);
     free(keyed);
-    return suits;
+    return kept;
 }
 
 // Prices are sorted as cents, since integers compare several times faster.
-void amno_sort(amno_machine *machine, amno_value *values, size_t count) {
-    if (count < 2 || sort_by_keys(machine, values, count)) return;
+size_t amno_sort(amno_machine *machine, amno_value *values, size_t count, bool drops_repeats) {
+    size_t kept = count < 2 ? count : sort_by_keys(machine, values, count, drops_repeats);
+    if (kept || count == 0) return kept;
     const uint32_t scale = common_scale(values, count);
     for (size_t i = 0; scale && i < count; i++) (void)scale_up(values[i], scale, &values[i]);
     merge_sort(machine, values, count, false);
-    for (size_t i = 0; scale && i < count; i++)
+    for (size_t i = 0; i < count; i++)
+        if (!drops_repeats || i == 0 || amno_order(machine, values[kept - 1], values[i]) != 0)
+            values[kept++] = values[i];
+    for (size_t i = 0; scale && i < kept; i++)
         (void)amno_make_short((netfmt_decimal){amno_number(values[i]), scale}, &values[i]);
+    return kept;
 }
 
 void amno_sort_by_head(amno_machine *machine, amno_value *lists, size_t count) {

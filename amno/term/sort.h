@@ -10,6 +10,7 @@ static inline int32_t amno_order(amno_machine *machine, amno_value left, amno_va
     return amno_compare(machine, left, right);
 }
 
-void amno_sort(amno_machine *machine, amno_value *values, size_t count);
+// Returns how many are left.
+size_t amno_sort(amno_machine *machine, amno_value *values, size_t count, bool drops_repeats);
 // The heads must be resolved.
 void amno_sort_by_head(amno_machine *machine, amno_value *lists, size_t count);
