@@ -12,4 +12,5 @@ typedef struct {
     uint32_t misses;    // safe points in a row that were no call; until it is zero again, the machine stops at each
     uint32_t operation; // of `last_call`
     netfmt_buffer last_call; // as text, once the heap is large
+    size_t noted_heap_bytes; // when that was written
 } amno_descent;

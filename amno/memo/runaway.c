@@ -17,6 +17,7 @@ enum {
     MOST_MISSES = 4,
     COMPARED_CELLS = 256,
     LARGE_HEAP_BYTES = 1 << 22,
+    GROWTH_PART = 64, // a call is noted as text only once the heap has grown by this part
 };
 
 // The relation that the user wrote, where this one stands for a choice inside it.
@@ -112,7 +113,9 @@ bool amno_watch_descent(amno_machine *machine) {
     descent->misses = 0;
     descent->next_look_at = now + LOOK_INTERVAL;
     if (!direction) return false;
-    if (is_large && machine->program->relations[direction->operation].source->parent == NETFMT_NONE) {
+    if (is_large && machine->heap.charged > descent->noted_heap_bytes + descent->noted_heap_bytes / GROWTH_PART &&
+        machine->program->relations[direction->operation].source->parent == NETFMT_NONE) {
+        descent->noted_heap_bytes = machine->heap.charged;
         descent->operation = direction->operation;
         descent->last_call.count = 0;
         amno_put_entered_call(machine->program, direction, machine->frame, &descent->last_call);
