@@ -121,6 +121,8 @@ void amno_pack_query(const amno_program *program, netfmt_buffer *out);
 void amno_give(amno_machine *machine, netfmt_bytes bundle);
 // The same without the copy. The machine frees the buffer.
 void amno_give_buffer(amno_machine *machine, netfmt_buffer bundle);
+// False if the bundle needs a machine of its own, as one that has other nets may come to wait for it.
+bool amno_may_be_pooled(netfmt_bytes bundle);
 // Gives away every second untried alternative, from the oldest on, and appends them as one bundle. False if it has
 // none to spare, or if packing would cost more than the work done since the last split, unless `at_any_cost`.
 bool amno_split(amno_machine *machine, bool at_any_cost, netfmt_buffer *out);
@@ -177,6 +179,8 @@ amno_station *amno_station_new(amno_program *program, amno_budget *budget, amno_
 void amno_station_free(amno_station *station);
 // A machine without a station keeps its inner searches to itself.
 amno_machine *amno_machine_at(amno_station *station);
+// Whether it holds a part of a fixpoint, and so works only for the leader of that.
+bool amno_is_part(const amno_machine *machine);
 // A letter to send, which is now the caller's. Any call on the station or its machines may make some.
 bool amno_next_letter(amno_station *station, amno_letter *letter);
 // It takes the buffer. False if the letter is malformed, as one from a damaged checkpoint may be.

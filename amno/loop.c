@@ -6,6 +6,7 @@
 #include "amno/memo/call.h"
 #include "amno/memo/groups.h"
 #include "amno/memo/lifetime.h"
+#include "amno/memo/remote.h"
 #include "amno/memo/runaway.h"
 #include "amno/observe/sampler.h"
 #include "amno/operations/normalize.h"
@@ -185,7 +186,8 @@ static amno_event next_event(amno_machine *machine) {
             const int64_t withheld = amno_fuel_withheld(machine);
             machine->fuel -= withheld;
             const bool active = advance(machine);
-            if (AMNO_UNLIKELY(machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL)) amno_settle_mistyped(machine);
+            if (AMNO_UNLIKELY(machine->roots[AMNO_ROOT_MISTYPED] != AMNO_NIL))
+                amno_settle_mistyped(machine, amno_waits_for_missed_rows);
             machine->fuel += withheld;
             machine->statistics.substitutions += (uint64_t)(fuel - machine->fuel);
             machine->walk_credit += fuel - machine->fuel;

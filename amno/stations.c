@@ -28,6 +28,10 @@ amno_machine *amno_machine_at(amno_station *station) {
     return machine;
 }
 
+bool amno_is_part(const amno_machine *machine) {
+    return machine->part;
+}
+
 bool amno_receive(amno_station *station, netfmt_buffer letter) {
     netfmt_reader reader = netfmt_reader_of(netfmt_bytes_of(&letter));
     const amno_letter_kind kind = (amno_letter_kind)netfmt_get_below(&reader, AMNO_LETTER_KIND_COUNT);

@@ -35,7 +35,9 @@ amno_element_head amno_get_element_head(const amno_program *program, netfmt_read
 typedef struct {
     uint64_t nets;
     uint64_t turns; // the length of their derivation, in turns of a fair search
-    uint64_t size;  // the elements of the newest net, with those of the rule that it tries next and the rules after it
+    // The elements of the newest net, with those of the rule that it tries next and the rules after it. Zero for a
+    // share or a letter, which others wait for.
+    uint64_t size;
 } amno_bundle_summary;
 
 static inline amno_bundle_summary amno_read_summary(netfmt_reader *reader) {

@@ -73,10 +73,11 @@ typedef struct {
 } amno_templates;
 
 typedef struct {
-    amno_hash_map newest; // for a position, its last type error that was raised
-    amno_hash_map tiring; // the positions at which a probe ran out of fuel
-    amno_machine *probe;  // made when it is first needed; see probe.h
-    uint32_t probe_depth; // zero unless this machine is a probe
+    amno_hash_map newest;           // for a position, its last type error that was raised
+    amno_hash_map tiring;           // the positions at which a probe ran out of fuel
+    amno_machine *probe;            // made when it is first needed; see probe.h
+    uint32_t probe_depth;           // zero unless this machine is a probe
+    const struct amno_rows *missed; // partitioned answers that its last probe, or it as a probe, had no copy of
 } amno_type_errors;
 
 enum { AMNO_SPARE_BOX_SIZES = 8 };

@@ -240,6 +240,7 @@ static verdict run_probe(amno_machine *machine, attempt how) {
     netfmt_buffer warning = {0};
     netfmt_position warned_at = {0};
     int64_t fuel = how.effort;
+    probe->type_errors.missed = NULL;
     amno_event event = amno_run(probe, &fuel);
     for (; event.kind == AMNO_WARNING || event.kind == AMNO_TRACE; event = amno_run(probe, &fuel)) {
         if (event.kind != AMNO_WARNING || warning.count) continue;
@@ -257,6 +258,7 @@ static verdict run_probe(amno_machine *machine, attempt how) {
     if (text) netfmt_put(text, warning.items, warning.count);
     free(warning.items);
     amno_note_steps(machine, (uint64_t)(2 * how.effort - fuel) * AMNO_STEPS_FOR_FUEL);
+    if (probe->type_errors.missed) machine->type_errors.missed = probe->type_errors.missed;
     amno_clear(probe);
     return found;
 }

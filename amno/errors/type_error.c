@@ -38,11 +38,12 @@ static void keep_evidence(amno_machine *machine, amno_value position, amno_evide
     *newest = amno_tagged(evidence, 0);
 }
 
-void amno_settle_mistyped(amno_machine *machine) {
+void amno_settle_mistyped(amno_machine *machine, bool (*puts_off)(amno_machine *machine)) {
     const amno_value *goal = &machine->roots[AMNO_ROOT_MISTYPED];
     const amno_value position = amno_goal_position(*goal);
     if (machine->next == AMNO_PROCEED && !amno_normalize(machine)) machine->next = AMNO_FAIL;
-    if (machine->next == AMNO_PROCEED && must_raise(machine, position)) {
+    machine->type_errors.missed = NULL;
+    if (machine->next == AMNO_PROCEED && must_raise(machine, position) && !puts_off(machine)) {
         keep_evidence(machine, position, amno_gather_evidence(machine, *goal));
         raise_error(machine, position);
     }

@@ -5,7 +5,8 @@
 #include "amno/core/machine.h"
 
 // After a step that called amno_note_mistyped: ends the net, and raises the error unless the net is rejected.
-void amno_settle_mistyped(amno_machine *machine);
+// Before an error is raised, `puts_off` may take the goal back instead.
+void amno_settle_mistyped(amno_machine *machine, bool (*puts_off)(amno_machine *machine));
 
 // Like amno_settle_mistyped, for a net that has lost an inner search to this error.
 void amno_raise_again(amno_machine *machine, amno_value cause);

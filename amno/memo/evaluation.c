@@ -63,6 +63,12 @@ static void park_for_call(amno_machine *machine, amno_evaluation *owner, const a
     machine->is_parked = machine->searches.is_blocked = atomic_load(&call->state) == state;
 }
 
+void amno_end_slice_waiting(amno_machine *machine) {
+    machine->statistics.waits++;
+    const int64_t fuel = machine->fuel < 1 ? 1 : machine->fuel < MOST_WAITED_FUEL ? machine->fuel : MOST_WAITED_FUEL;
+    amno_note_steps(machine, (uint64_t)fuel * AMNO_STEPS_FOR_FUEL);
+}
+
 // Where machines would wait for each other, the last to come evaluates the call too.
 bool amno_awaits_call(amno_machine *machine, const amno_memo_table *table, const amno_call *call, amno_value state) {
     if (state == AMNO_NOT_EVALUATED || machine->type_errors.probe_depth || may_be_waited_for(machine, table))
@@ -86,9 +92,7 @@ bool amno_awaits_call(amno_machine *machine, const amno_memo_table *table, const
     amno_release(&memo->lock);
     if (!waits) return false;
     evaluation->has_waited = true;
-    machine->statistics.waits++;
-    const int64_t fuel = machine->fuel < 1 ? 1 : machine->fuel < MOST_WAITED_FUEL ? machine->fuel : MOST_WAITED_FUEL;
-    amno_note_steps(machine, (uint64_t)fuel * AMNO_STEPS_FOR_FUEL);
+    amno_end_slice_waiting(machine);
     return true;
 }
 

@@ -135,6 +135,8 @@ void amno_charge_evaluation(amno_machine *machine);
 
 // The place of the machine's newest copy of a call that is not complete, or NETFMT_NONE.
 uint32_t amno_place_of_call(const amno_evaluation *evaluation, const amno_call *call, amno_value state);
+// For a machine that will try again in its next slice.
+void amno_end_slice_waiting(amno_machine *machine);
 // Whether another machine has the call under way and can finish it. The caller then tries again later.
 bool amno_awaits_call(amno_machine *machine, const amno_memo_table *table, const amno_call *call, amno_value state);
 

@@ -79,19 +79,27 @@ void amno_ask_for_next_piece(amno_station *station, const amno_gathering *gather
     amno_post_letter(station, gathering->part, amno_begin_fetch(station, numbers, gathering->name));
 }
 
-// The first scan is no dearer than a copy. Whatever costs more than that begins one, if there is room.
-static void note_fetches(amno_machine *machine, const amno_rows *rows, uint64_t cost) {
+bool amno_gather_rows(amno_machine *machine, const amno_rows *rows) {
     amno_remote *remote = rows->remote;
-    const uint64_t before = atomic_fetch_add(&remote->spent, cost);
-    const uint64_t scan = remote->count + (uint64_t)ROWS_FOR_A_FETCH * remote->layout.part_count;
-    if (before > scan || before + cost <= scan || remote->count > INT32_MAX ||
+    if (atomic_load(&remote->is_gathering)) return true;
+    if (remote->count > INT32_MAX ||
         !amno_can_afford(machine, ROOM_FOR_A_COPY * remote->count * rows->list.width * sizeof(amno_value)))
-        return;
+        return false;
+    if (atomic_exchange(&remote->is_gathering, true)) return true;
     amno_gathering *gathering = netfmt_allocate(1, sizeof *gathering);
     *gathering = (amno_gathering){amno_new_name(machine->station), remote, netfmt_allocate(1, sizeof *rows), 0};
     amno_reset_rows(machine, gathering->rows, rows->list.width, rows->key_width);
     NETFMT_PUSH(machine->station->gatherings, gathering);
     amno_ask_for_next_piece(machine->station, gathering, 0);
+    return true;
+}
+
+// The first scan is no dearer than a copy. Whatever costs more than that begins one, if there is room.
+static void note_fetches(amno_machine *machine, const amno_rows *rows, uint64_t cost) {
+    amno_remote *remote = rows->remote;
+    const uint64_t before = atomic_fetch_add(&remote->spent, cost);
+    const uint64_t scan = remote->count + (uint64_t)ROWS_FOR_A_FETCH * remote->layout.part_count;
+    if (before <= scan && before + cost > scan) amno_gather_rows(machine, rows);
 }
 
 // Results become new points, which the machine's frame then returns.
@@ -131,6 +139,7 @@ const amno_instruction *amno_give_remote_rows(amno_machine *machine, const amno_
     }
     // A fork or a probe cannot wait. It is given up, as if for memory.
     if (!machine->station || machine->fork_task.is_on) {
+        machine->type_errors.missed = rows;
         machine->out_of_memory = true;
         amno_interrupt(machine);
         machine->next = AMNO_FAIL;
@@ -155,4 +164,15 @@ const amno_instruction *amno_give_remote_rows(amno_machine *machine, const amno_
                         targets);
     machine->next = AMNO_FAIL;
     return AMNO_TO_LOOP;
+}
+
+bool amno_waits_for_missed_rows(amno_machine *machine) {
+    if (!machine->type_errors.missed || !machine->station || machine->fork_task.is_on ||
+        !amno_gather_rows(machine, machine->type_errors.missed))
+        return false;
+    amno_reserve(machine, 0);
+    machine->frame = amno_frame_of_goal(machine, machine->roots[AMNO_ROOT_MISTYPED]);
+    machine->next = AMNO_PROCEED;
+    amno_end_slice_waiting(machine);
+    return true;
 }

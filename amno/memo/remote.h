@@ -22,7 +22,8 @@ typedef struct amno_remote {
     amno_layout layout;
     uint32_t call; // among those of the parts
     uint64_t count;
-    _Atomic uint64_t spent;      // on fetches from this process, in rows
+    _Atomic uint64_t spent; // on fetches from this process, in rows
+    _Atomic bool is_gathering;
     amno_rows *_Atomic gathered; // a copy of them all, once that has become cheaper
 } amno_remote;
 
@@ -60,4 +61,8 @@ typedef struct amno_gathering {
     uint32_t part;
 } amno_gathering;
 
+// Begins one, unless that has been done. False if there is no room for it.
+bool amno_gather_rows(amno_machine *machine, const amno_rows *rows);
 void amno_ask_for_next_piece(amno_station *station, const amno_gathering *gathering, uint64_t from);
+// A probe cannot fetch. If the one for the mistyped goal needed to, the rows are gathered and the goal is tried again.
+bool amno_waits_for_missed_rows(amno_machine *machine);

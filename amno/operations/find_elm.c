@@ -167,11 +167,16 @@ static uint32_t with_list_tested_first(amno_machine *machine, uint32_t sure) {
     return sure;
 }
 
-static bool is_likely_to_end(const amno_machine *machine, amno_value goal) {
+static bool is_likely_to_end(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     bool ends = !relation->recursive;
-    for (uint32_t i = 0; i < amno_goal_count(goal) && !ends; i++)
-        ends = relation->descends[i] && !amno_is_point(amno_resolve(amno_goal_points(goal)[i]));
+    for (uint32_t i = 0; i < amno_goal_count(goal) && !ends; i++) {
+        if (!relation->descends[i]) continue;
+        amno_value rest = amno_resolve(amno_goal_points(goal)[i]);
+        for (; amno_is_list(rest) && !amno_is_surely_known(rest); rest = amno_resolve(amno_tail(rest)))
+            amno_note_steps(machine, 1);
+        ends = !amno_is_point(rest);
+    }
     return ends;
 }
 
@@ -185,7 +190,7 @@ static uint32_t as_with_ranges(amno_machine *machine, uint32_t sure) {
         for (uint32_t i = 0; i < amno_relation_of(machine, goal)->inputs; i++)
             if (amno_domain_behind(machine, amno_goal_points(goal)[i]) != AMNO_ABSENT) first = place;
     }
-    return is_likely_to_end(machine, amno_head(goals)) ? sure : first;
+    return first == sure || is_likely_to_end(machine, amno_head(goals)) ? sure : first;
 }
 
 uint32_t amno_find_elm(amno_machine *machine, int64_t tests) {

@@ -77,9 +77,13 @@ static uint32_t reversible_inputs(amno_value goal) {
                                                                           : 0;
 }
 
-// While such an element waits to run backwards, its inputs may come first.
-static void attach_to_inputs(amno_machine *machine, amno_value waiter, amno_value goal) {
+// For an element that waits for a whole term. While it waits to run backwards, its inputs may come first; and a domain
+// is found from the points that are computed from it.
+static void attach_to_others(amno_machine *machine, amno_value waiter, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
     for (uint32_t i = 0; i < reversible_inputs(goal); i++) attach(machine, waiter, amno_goal_points(goal)[i]);
+    if (!machine->program->has_domains || (relation->kind != AMNO_INNER && relation->kind != AMNO_LIGHT)) return;
+    for (uint32_t i = relation->inputs; i < relation->count; i++) attach(machine, waiter, amno_goal_points(goal)[i]);
 }
 
 amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amno_value *terms, uint32_t count) {
@@ -88,7 +92,7 @@ amno_value amno_restore_waiter(amno_machine *machine, amno_value goal, const amn
     for (uint32_t side = 2; count == 2 && side-- > 0;) watched = amno_new_list(&machine->top, points[side], watched);
     for (uint32_t i = count; i-- > 0;) watched = amno_new_list(&machine->top, terms[i], watched);
     const amno_value waiter = new_waiter(machine, goal, watched);
-    if (count) attach_to_inputs(machine, waiter, goal);
+    if (count) attach_to_others(machine, waiter, goal);
     for (uint32_t i = 0; i < (count ? count : amno_goal_count(goal)); i++)
         attach(machine, waiter, count ? terms[i] : points[i]);
     return waiter;
@@ -141,7 +145,7 @@ static bool wait_until_known(amno_machine *machine) {
     if (*watched == AMNO_NIL) return false;
     const amno_value goal = machine->roots[AMNO_ROOT_GOAL], waiter = new_waiter(machine, goal, *watched);
     attach(machine, waiter, amno_head(*watched));
-    attach_to_inputs(machine, waiter, goal);
+    attach_to_others(machine, waiter, goal);
     *watched = AMNO_NIL;
     return true;
 }

@@ -35,6 +35,9 @@ static amno_value look_behind(amno_machine *machine, amno_value point, amno_valu
             return goal;
         for (uint32_t i = amno_goal_count(goal); i-- > 0;)
             if (is_waited_for(amno_resolve(points[i]))) NETFMT_PUSH(*sources, amno_resolve(points[i]));
+        const amno_value watched = amno_children(amno_head(rest))[AMNO_WAITER_WATCHED];
+        if (amno_is_list(watched) && is_waited_for(amno_resolve(amno_head(watched))))
+            NETFMT_PUSH(*sources, amno_resolve(amno_head(watched)));
     }
     return AMNO_ABSENT;
 }
@@ -112,6 +115,20 @@ static bool may_go_by_open_points(amno_machine *machine, amno_value goal) {
     const amno_direction *direction =
         amno_direction_for(machine->program, amno_goal_operation(goal), machine->scratch.modes.items);
     return direction->leaves_choice;
+}
+
+bool amno_may_lack_values(amno_machine *machine, amno_value goal) {
+    const amno_relation *relation = amno_relation_of(machine, goal);
+    if (!(relation->recursive || amno_needs_values(relation)) || amno_goal_span(goal) ||
+        amno_newest_blocked(machine) == machine->roots[AMNO_ROOT_BLOCKED])
+        return false;
+    for (uint32_t i = 0; i < relation->count; i++) {
+        const amno_value value = amno_resolve(amno_goal_points(goal)[i]);
+        if (relation->remembered ? i < relation->inputs && amno_is_plainly_unknown(machine, value)
+                                 : relation->kind == AMNO_RULES && relation->inspects[i] && amno_is_point(value))
+            return true;
+    }
+    return false;
 }
 
 amno_value amno_domain_needed_by(amno_machine *machine, amno_value goal) {

@@ -6,6 +6,7 @@
 #include "amno/operations/find_elm.h"
 #include "amno/operations/find_rule.h"
 #include "amno/operations/normalize.h"
+#include "amno/operations/postpone.h"
 #include "amno/operations/subst.h"
 #include "amno/run/entry.h"
 #include "amno/term/heap.h"
@@ -165,6 +166,31 @@ static void put_all_off(amno_machine *machine) {
     }
 }
 
+// A goal that waits shows the domains behind its outputs only once it is put off. False if there is none.
+static bool put_waiting_goals_off(amno_machine *machine, uint32_t chosen) {
+    amno_value *goals = &machine->roots[AMNO_ROOT_GOALS], *kept = &machine->roots[AMNO_ROOT_KEPT], rest = *goals;
+    while (chosen--) rest = amno_tail(rest);
+    if (!amno_may_lack_values(machine, amno_head(rest))) return false;
+    for (rest = *goals; rest != AMNO_NIL && !amno_waits(machine, amno_head(rest));) {
+        rest = amno_tail(rest);
+        amno_note_steps(machine, 1);
+    }
+    if (rest == AMNO_NIL) return false;
+    size_t kept_count = 0;
+    for (*kept = AMNO_NIL; *goals != AMNO_NIL; *goals = amno_tail(*goals)) {
+        amno_reserve(machine, 0);
+        machine->roots[AMNO_ROOT_GOAL] = amno_head(*goals);
+        if (amno_waits(machine, amno_head(*goals))) {
+            amno_put_off(machine);
+        } else {
+            *kept = amno_new_list(&machine->top, amno_head(*goals), *kept);
+            kept_count++;
+        }
+    }
+    restore_kept(machine, kept_count);
+    return true;
+}
+
 // Returns the goal at this place, and makes the others the machine's frame.
 static amno_value take_goal(amno_machine *machine, uint32_t place, int64_t tests) {
     if (place) amno_reserve(machine, 2 * (size_t)place);
@@ -196,6 +222,8 @@ amno_value amno_step(amno_machine *machine) {
         const uint32_t place = amno_find_elm(machine, tests);
         if (place == NETFMT_NONE)
             put_all_off(machine);
+        else if (machine->program->has_domains && put_waiting_goals_off(machine, place))
+            machine->frame = amno_new_agenda(&machine->top, machine->frame, *goals, AMNO_NOT_NORMALIZED);
         else
             goal = take_goal(machine, place, tests);
     }

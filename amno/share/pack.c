@@ -4,6 +4,7 @@
 #include "amno/operations/normalize.h"
 #include "amno/operations/subst.h"
 #include "amno/search/closure.h"
+#include "amno/search/verdict.h"
 #include "amno/search/visited_set.h"
 #include "amno/share/fork.h"
 #include "amno/share/packer.h"
@@ -351,7 +352,7 @@ amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
         if (pack->too_long) break;
         if (pack->searches && amno_is_barrier(net.frame)) amno_pack_search(pack, pack->searches++);
         summary.nets++;
-        summary.size = size + pack->waiting;
+        summary.size = pack->searches != nets.searches && amno_is_share(nets.searches) ? 0 : size + pack->waiting;
         length = pack->records.count;
     }
     for (size_t at = time; at < machine->trail.count; at++) exchange(&machine->trail.items[at]);

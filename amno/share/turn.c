@@ -73,6 +73,10 @@ void amno_give_buffer(amno_machine *machine, netfmt_buffer bundle) {
     add_to_pool(machine, bundle, 0);
 }
 
+bool amno_may_be_pooled(netfmt_bytes bundle) {
+    return amno_summarize(bundle).size > 0;
+}
+
 void amno_give(amno_machine *machine, netfmt_bytes bundle) {
     netfmt_buffer copy = {0};
     netfmt_put(&copy, bundle.data, bundle.length);

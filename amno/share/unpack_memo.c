@@ -82,11 +82,14 @@ static amno_value get_targets(amno_unpacker *unpack, amno_value parent, uint32_t
 amno_value amno_unpack_scan(amno_unpacker *unpack) {
     amno_machine *machine = unpack->machine;
     const amno_value parent = amno_unpack_parent(unpack);
-    const uint32_t width = get_below(unpack, (uint64_t)machine->program->memo->widest + 1);
+    // Groups have a column for each unbound point inside a call's inputs, so they may be wider than any relation.
+    const uint32_t width = get_below(unpack, NETFMT_ARITY_LIMIT + 1);
     const amno_value targets = get_targets(unpack, parent, width);
     amno_value box = 0;
     amno_evaluation_of(machine);
-    get_rows(unpack, amno_new_boxed_rows(machine, width, &box), true);
+    amno_rows *rows = amno_new_boxed_rows(machine, width, &box);
+    get_rows(unpack, rows, true);
+    require(unpack, !rows->list.has_open_answer || width <= machine->program->memo->widest);
     return amno_new_boxed_scan(machine, parent, box, targets);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/job/part_writer.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -219,9 +220,21 @@ static void save(engine_rank *rank) {
     engine_part_end(&part);
 }
 
+// A circle of waiting would look just like the end of the search, and must not pass for it.
+static void check_end(const engine_rank *rank) {
+    for (uint32_t i = 0; i < rank->pool.size; i++) {
+        if (!engine_worker_has_waiting_nets(rank->workers[i])) continue;
+        fputs("amno: internal error: workers wait for each other, so the search is not finished\n", stderr);
+        abort();
+    }
+}
+
 static void obey(engine_rank *rank) {
     const sched_order order = sched_termination_order(rank->termination);
     if (order == rank->order) return;
+    if (order == SCHED_END && rank->order == SCHED_RUN &&
+        sched_termination_stop_reason(rank->termination) == SCHED_NO_STOP)
+        check_end(rank);
     rank->order = order;
     rank->has_saved = order == SCHED_SAVE;
     engine_worker_pool_hold(&rank->pool, order != SCHED_RUN);

@@ -87,7 +87,8 @@ static engine_task remove_task(engine_task *tasks, size_t *count, size_t place) 
 void engine_run_queue_take(engine_run_queue *queue, netfmt_buffer buffer, bool joins) {
     const netfmt_bytes work = netfmt_bytes_of(&buffer);
     queue->counters->bytes_unpacked += work.length;
-    if (joins && !engine_is_fork(work) && !queue->ready.items[queue->ready.count - 1].fork) {
+    if (joins && !engine_is_fork(work) && amno_may_be_pooled(work) &&
+        !queue->ready.items[queue->ready.count - 1].fork) {
         amno_give_buffer(engine_run_queue_current(queue), buffer);
         return;
     }
@@ -243,6 +244,12 @@ static amno_machine *machine_at(const engine_run_queue *queue, size_t place) {
     if (place < queue->parked.count) return queue->parked.items[place].machine;
     place -= queue->parked.count;
     return place < queue->ready.count ? queue->ready.items[place].machine : NULL;
+}
+
+bool engine_run_queue_has_waiting_nets(const engine_run_queue *queue) {
+    for (size_t i = 0; i < queue->parked.count; i++)
+        if (!queue->parked.items[i].fork && !amno_is_part(queue->parked.items[i].machine)) return true;
+    return false;
 }
 
 static uint64_t spare_forks(engine_run_queue *queue, amno_machine *machine) {

@@ -57,6 +57,8 @@ void engine_run_queue_rotate(engine_run_queue *queue);
 // Also sends what its station has to send.
 void engine_run_queue_read_mail(engine_run_queue *queue);
 
+// Whether it has a parked machine whose nets could give answers.
+bool engine_run_queue_has_waiting_nets(const engine_run_queue *queue);
 // How many alternatives and forks its machines might give away.
 uint64_t engine_run_queue_spare(engine_run_queue *queue);
 // These append work for engine_run_queue_take, if there is any to spare.

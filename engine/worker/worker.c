@@ -451,6 +451,10 @@ void engine_worker_recall(engine_worker *worker) {
     engine_worker_pool_set_holding(worker->setup.pool, worker->queue.address.worker, holds_work(worker));
 }
 
+bool engine_worker_has_waiting_nets(const engine_worker *worker) {
+    return engine_run_queue_has_waiting_nets(&worker->queue);
+}
+
 void engine_worker_save(engine_worker *worker, amno_sink sink) {
     engine_run_queue_save(&worker->queue, sink);
 }

@@ -44,6 +44,7 @@ void engine_worker_read(const engine_worker *worker, engine_worker_gauges *sum);
 
 // Only while the worker does not run. Saving needs all forks of the job to have been recalled.
 void engine_worker_recall(engine_worker *worker);
+bool engine_worker_has_waiting_nets(const engine_worker *worker);
 void engine_worker_save(engine_worker *worker, amno_sink sink);
 const engine_counters *engine_worker_counters(const engine_worker *worker);
 // NULL unless it profiles.

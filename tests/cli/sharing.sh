@@ -59,6 +59,25 @@ for query in '{: Count[{: Path(_)}],Count[{: ? x=0..N-1 & Path(x)=x}]}' '{: Tota
     expect_shared partitions "$(on 1 graph.flg -q "$query")" graph.flg -q "$query"
 done
 
+# To see that a type error does not count, a worker needs answers that lie in parts.
+expect_shared partitions '{:7}' graph.flg -q '{: v ? Count[Seen]>0 & v=(1|"a"|7) & v>5 & Seen=v}'
+
+# A fair search takes in bundles at once, but none that it may then come to wait for.
+cat >fair.flg <<'END'
+N = 700;
+Step = {x : ((x*7+3)%N | (x*x+4)%N | (x+4)%N)};
+Cost = Least[{s,s : 0} | {s,y : @(s,x)+1+(x+y)%3 ? y=Step(x)}];
+Far = Memo[{x : y ? Cost(x,y)%3<>1}];
+Allowed = {x : y ? y=Step(x) & Least[{a,g : z ? z=Far(a) & g=z%4}](x%5,y%4)<=y};
+Below = Memo[{x : Closure[Step](x)}];
+Next = Memo[{x : y ? y=Allowed(x) & Any[{: ? Below(x%3)=y}]} | {x : (x+1)%N}];
+Reach = Memo[Allowed | {x : Next(@(x))}];
+QUERY = {: s,Reach(s) ? s=0..3};
+END
+for search in breadth best; do
+    AMNO_TEST_SPLIT_EVERY=300 expect_output "$(on 1 fair.flg --sort)" on 2 fair.flg --sort --search "$search"
+done
+
 # in_legs STOP_AFTER ARGUMENTS...: each leg does too little for the run to end if its work were lost.
 in_legs() {
     local teams=(r3 1 2 r2 4) legs=1 status=3

@@ -10,8 +10,8 @@ seeds=400
 "$compare" --models --seeds "$seeds" >"$scratch/models" || fail "$(cat "$scratch/models")"
 # Rare kinds: an explanation that is given up, endless calls beside domains, a call that waits for groups, a type error
 # that a Closure leaves out, a Set that is undecided in vain, a domain in a loop that is unrolled, a part that stops
-# inside a Memo, and a save after the net of a partitioned Closure has failed.
-for seed in 2691 2225 5579 12297 18374 11401 15662 12316 11751 16570; do
+# inside a Memo, a save after the net of a partitioned Closure has failed, and groups that are wider than any relation.
+for seed in 2691 2225 5579 12297 18374 11401 15662 12316 11751 16570 13223; do
     "$compare" --from "$seed" --seeds 1 >"$scratch/rare" || fail "$(cat "$scratch/rare")"
 done
 "$compare" --seeds "$seeds" | tee "$scratch/summary"

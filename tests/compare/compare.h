@@ -22,7 +22,8 @@
     X(NATIVE, "native")             /* all is made native at its first call */ \
     X(NATIVE_MIXED, "native-mixed") /* at one of its first calls, and with collections, splits, forks and saves */ \
     X(WHY, "why")                   /* its trees are checked; see why.c */ \
-    X(TEAM, "team")                 /* inner searches are shared and fixpoints partitioned; see team.c */
+    X(TEAM, "team")                 /* inner searches are shared and fixpoints partitioned; see team.c */ \
+    X(FAIR_TEAM, "fair-team")       /* the same under `breadth` or `best`, where bundles join machines that have work */
 
 typedef enum {
 #define X(name, spelling) MODE_##name,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum { MOST_OVERDRAFT = 10000, MOST_OVERDRAFT_OF_PROBES = 30 };
+// Fixed, so that a new mode leaves the runs of known seeds as they are.
+enum { SEED_STRIDE = 17 };
 
 const char *const mode_names[MODE_TOTAL] = {
 #define X(name, spelling) spelling,
@@ -54,6 +56,8 @@ static schedule schedule_of(mode chosen, uint64_t *random) {
         plan.fork_percent = random_below(random, 101);
         break;
     case MODE_TEAM:
+    case MODE_FAIR_TEAM:
+        if (chosen == MODE_FAIR_TEAM) plan.options.search = random_below(random, 3) ? AMNO_BREADTH : AMNO_BEST;
         plan.options.workers = 2 + random_below(random, 3);
         plan.options.partitions_at_once = random_below(random, 4) > 0;
         plan.options.collect_always = random_below(random, 4) == 0;
@@ -244,7 +248,7 @@ static void hand_over_lines(session *run) {
 
 product_result run_product(const netfmt_grammar *grammar, mode chosen, const settings *options, uint64_t work) {
     session run = {
-        .random = options->seed * MODE_TOTAL + chosen, .planted = options->planted, .forks.budget = {4 << 20}};
+        .random = options->seed * SEED_STRIDE + chosen, .planted = options->planted, .forks.budget = {4 << 20}};
     const schedule plan = schedule_of(chosen, &run.random);
     run.result.maximizes = plan.options.goal == AMNO_MAXIMIZE;
     run.result.keeps_flow_order = plan.options.search != AMNO_BEST && plan.options.select == AMNO_FLOW;
@@ -260,7 +264,7 @@ product_result run_product(const netfmt_grammar *grammar, mode chosen, const set
 
     // A strategy with its own order may rightly never end, on a net that grows and makes each step slower.
     const uint64_t most_steps = run.result.keeps_flow_order ? 100000 + 300 * work : 1000 + 3 * work;
-    (chosen == MODE_TEAM ? drive_team : drive)(&run, &plan, most_steps);
+    (plan.options.workers ? drive_team : drive)(&run, &plan, most_steps);
 
     hand_over_lines(&run);
     for (uint32_t side = 0; side < 2; side++) {

@@ -126,6 +126,32 @@ static size_t count_machines(const team *all, size_t *ready, size_t *letters) {
     return count;
 }
 
+// As the engine's workers do: a fair search lets a machine that is ready take in what it may.
+static void take_bundle(team *all, worker *self) {
+    const netfmt_buffer bundle = take_at(&all->bundles, below(all, all->bundles.count));
+    const bool is_fair = all->plan->options.search != AMNO_DEPTH;
+    const task *host = is_fair && self->tasks.count ? &self->tasks.items[below(all, self->tasks.count)] : NULL;
+    if (!host || host->is_parked || !amno_may_be_pooled(netfmt_bytes_of(&bundle))) {
+        NETFMT_PUSH(self->tasks, (task){amno_machine_at(self->station), false});
+        host = &self->tasks.items[self->tasks.count - 1];
+    }
+    amno_give_buffer(host->machine, bundle);
+}
+
+// As a worker does that has nothing else to do. False if no parked machine has work to give.
+static bool split_parked(team *all) {
+    netfmt_buffer bundle = {0};
+    for (uint32_t number = 0; number < all->size; number++)
+        for (size_t i = 0; i < all->workers[number].tasks.count; i++) {
+            if (!amno_split(all->workers[number].tasks.items[i].machine, false, &bundle)) continue;
+            NETFMT_PUSH(all->bundles, bundle);
+            send_letters(all, number);
+            return true;
+        }
+    free(bundle.items);
+    return false;
+}
+
 // True if a machine has run.
 static bool take_turn(team *all, uint32_t number, bool may_split, uint64_t *steps) {
     worker *self = &all->workers[number];
@@ -157,16 +183,14 @@ void drive_team(session *run, const schedule *plan, uint64_t most_steps) {
     while (steps < most_steps && !*run->result.complaint) {
         size_t ready = 0, letters = 0;
         const size_t machines = count_machines(&all, &ready, &letters);
-        if (ready + letters + all.bundles.count == 0) {
+        if (ready + letters + all.bundles.count == 0 && !split_parked(&all)) {
             if (machines) complain(run, "a machine waits for ever", (netfmt_bytes){0});
             run->result.finished = true;
             break;
         }
         const uint32_t number = below(&all, all.size), what = below(&all, 8);
         if (what == 0 && all.bundles.count) {
-            amno_machine *machine = amno_machine_at(all.workers[number].station);
-            amno_give_buffer(machine, take_at(&all.bundles, below(&all, all.bundles.count)));
-            NETFMT_PUSH(all.workers[number].tasks, (task){machine, false});
+            take_bundle(&all, &all.workers[number]);
         } else if (what < 4) {
             deliver(&all, number, below(&all, all.size));
         } else if (take_turn(&all, number, machines + all.bundles.count < MOST_MACHINES, &steps) &&

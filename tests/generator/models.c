@@ -74,10 +74,11 @@ typedef struct {
 static const char *fill(model *m, const char *template, uint32_t depth) {
     writer *w = &m->w;
     const char *text = "";
-    for (; *template; template ++) {
+    for (const char *const start = template; *template; template ++) {
         const char *piece = format(w, "%c", *template);
         if (*template == '#') piece = format(w, "v%u", below(w, m->variables));
-        if (*template == '?' && template[-1] != ' ') piece = format(w, "(%d)", (int)below(w, 6) - 1);
+        if (*template == '?' && (template == start || template[-1] != ' '))
+            piece = format(w, "(%d)", (int)below(w, 6) - 1);
         if (*template == '~') piece = fill(m, chance(w, 50) ? "[#,#,#]" : "[#,#,?]", depth);
         if (*template == '^') piece = fill(m, choose_template(w, comparisons, COUNT_OF(comparisons)), depth);
         if (*template == '$') piece = fill(m, depth ? choose_template(w, terms, COUNT_OF(terms)) : "#", depth - 1);
