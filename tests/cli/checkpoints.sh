@@ -5,14 +5,13 @@ source "$root/tests/support/stopping.sh"
 cd "$scratch"
 # Each answer is found twice, far apart, so a resumed run must remember the first.
 cat >twice.flg <<'EOF'
-Effort = 20000;
+Effort = 200000;
 Burn = {n : ? n=0} | {n : ? n>0 & @(n-1)};
 Twice = {: x%3000 ? x=1..6000 & Burn(Effort+x%2)};
 Spin = {n : ? @(n+1)};
 Stuck = {: 7} | {: 9 ? Spin(0)};
 EOF
 twice=(-q Twice -o out.dump --checkpoint saved --checkpoint-every 0.01)
-[[ -z ${AMNO_SANITIZE-} ]] || twice+=(-D Effort=5000)
 seq -f '{:%.0f}' 0 2999 | LC_ALL=C sort >distinct
 LC_ALL=C sort distinct distinct >all
 

@@ -42,4 +42,5 @@ expect_status 1 "$amno" prompt missing.flg <<<1
 onto_full_disk() { "$@" >/dev/full; }
 expect_status 1 onto_full_disk "$amno" prompt <<<1
 
-HOME=$scratch python3 "$root/tests/prompt/terminal.py" "$amno"
+# libedit never frees the name of a function that is added to it.
+ASAN_OPTIONS=detect_leaks=0 HOME=$scratch python3 "$root/tests/prompt/terminal.py" "$amno"

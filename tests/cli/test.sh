@@ -12,7 +12,8 @@ printf 'T = CSV "x" {1:2}; QUERY = T;\n// args: --data "T=my rows.csv"\n// expec
 printf 'A = 1;\n' >good/Module.flg
 printf 'QUERY = 1;\n// expect: {:2}\n' >good/.hidden/wrong.flg
 expect_output '5 passed, 0 failed, 1 without an expected result' "$amno" test good
-expect_output '2 passed, 0 failed' "$amno" test good/deeper good/plain.flg --with "$(test_launcher) -n 2 ${amno@Q}" -- -j 1
+ASAN_OPTIONS=detect_leaks=0 expect_output '2 passed, 0 failed' \
+    "$amno" test good/deeper good/plain.flg --with "$(test_launcher) -n 2 ${amno@Q}" -- -j 1
 
 # fails TEXT MESSAGE [OPTIONS...]
 fails() {
