@@ -76,9 +76,9 @@ static bool step_with_domains(amno_machine *machine, amno_value goal) {
         amno_label_net(machine, goal);
         return true;
     }
-    const amno_value within = machine->program->has_domains ? amno_domain_needed_by(machine, goal) : AMNO_ABSENT;
-    if (within != AMNO_ABSENT) amno_choose_before(machine, within, goal);
-    return within != AMNO_ABSENT;
+    const amno_value source = machine->program->has_domains ? amno_domain_needed_by(machine, goal) : AMNO_ABSENT;
+    if (source != AMNO_ABSENT) amno_choose_before(machine, source, goal);
+    return source != AMNO_ABSENT;
 }
 
 static void step(amno_machine *machine) {

@@ -23,8 +23,9 @@ static bool gives_value(const amno_machine *machine, amno_value goal, amno_value
     return false;
 }
 
-// The Within on the point itself, if its bounds are there. Until then it lists the points that this one comes from.
-static amno_value look_behind(amno_machine *machine, amno_value point, amno_values *sources) {
+// The Within on the point itself, if its bounds are there. Until then it lists the points that this one comes from, and
+// notes a call that was postponed.
+static amno_value look_behind(amno_machine *machine, amno_value point, amno_values *sources, amno_value *call) {
     for (amno_value rest = amno_cell_of(point)[1]; rest != AMNO_NIL; rest = amno_tail(rest)) {
         const amno_value goal = amno_waiter_goal(amno_head(rest));
         amno_note_steps(machine, 1);
@@ -33,6 +34,7 @@ static amno_value look_behind(amno_machine *machine, amno_value point, amno_valu
         if (amno_goal_operation(goal) == NETFMT_WITHIN && amno_is_integer(amno_resolve(points[0])) &&
             amno_is_integer(amno_resolve(points[1])))
             return goal;
+        if (amno_is_postponed_call(machine, goal)) *call = goal;
         for (uint32_t i = amno_goal_count(goal); i-- > 0;)
             if (is_waited_for(amno_resolve(points[i]))) NETFMT_PUSH(*sources, amno_resolve(points[i]));
         const amno_value watched = amno_children(amno_head(rest))[AMNO_WAITER_WATCHED];
@@ -42,23 +44,29 @@ static amno_value look_behind(amno_machine *machine, amno_value point, amno_valu
     return AMNO_ABSENT;
 }
 
-amno_value amno_domain_behind(amno_machine *machine, amno_value point) {
+static amno_value search_behind(amno_machine *machine, amno_value point, amno_value *call) {
     point = amno_resolve(point);
     if (!is_waited_for(point)) return AMNO_ABSENT;
     amno_values *sources = &machine->scratch.columns;
     amno_hash_map seen = {0};
     sources->count = 0;
-    amno_value found = look_behind(machine, point, sources);
+    amno_value found = look_behind(machine, point, sources, call);
     for (size_t next = 0; found == AMNO_ABSENT && next < sources->count; next++)
         if ((*amno_hash_slot(&seen, sources->items[next]))++ == 0)
-            found = look_behind(machine, sources->items[next], sources);
+            found = look_behind(machine, sources->items[next], sources, call);
     amno_hash_clear(&seen);
     sources->count = 0;
     return found;
 }
 
+amno_value amno_domain_behind(amno_machine *machine, amno_value point) {
+    amno_value call = AMNO_ABSENT;
+    const amno_value within = search_behind(machine, point, &call);
+    return within != AMNO_ABSENT ? within : call;
+}
+
 static bool has_domain(amno_machine *machine, amno_value point) {
-    return amno_domain_behind(machine, point) != AMNO_ABSENT;
+    return search_behind(machine, point, &(amno_value){AMNO_ABSENT}) != AMNO_ABSENT;
 }
 
 // False unless the lists are whole. It notes an item that is unbound.

@@ -3,6 +3,7 @@
 #include "amno/domain/solver.h"
 #include "amno/domain/translate.h"
 #include "amno/errors/probe.h"
+#include "amno/operations/postpone.h"
 #include "amno/term/heap.h"
 #include "amno/term/number.h"
 
@@ -30,10 +31,6 @@ static void free_waiting(waiting *found) {
     free(found->goals.items);
 }
 
-static bool is_postponed_call(const amno_machine *machine, amno_value goal) {
-    return amno_relation_of(machine, goal)->postponable && amno_goal_span(goal) == 0;
-}
-
 static bool is_open_domain(amno_value goal) {
     return amno_goal_operation(goal) == NETFMT_WITHIN && amno_is_integer(amno_resolve(amno_goal_points(goal)[0])) &&
            amno_is_integer(amno_resolve(amno_goal_points(goal)[1]));
@@ -45,12 +42,12 @@ static amno_value new_range(amno_machine *machine, amno_value within, amno_value
     return range;
 }
 
-// With no domain left to give them values, calls make their choices after all.
-static void release_calls(amno_machine *machine, const waiting *found) {
+// With no domain left to give them values, calls make their choices after all: that one, or all if it is AMNO_ABSENT.
+static void release_calls(amno_machine *machine, const waiting *found, amno_value only) {
     amno_value released = AMNO_NIL;
     for (size_t i = found->goals.count; i-- > 0;) {
         const amno_value goal = found->goals.items[i];
-        if (!is_postponed_call(machine, goal)) continue;
+        if (!amno_is_postponed_call(machine, goal) || (only != AMNO_ABSENT && goal != only)) continue;
         const amno_value begun =
             amno_with_span(&machine->top, goal, amno_span(0, amno_relation_of(machine, goal)->source->rule_count));
         released = amno_new_list(&machine->top, begun, released);
@@ -134,7 +131,7 @@ bool amno_post_model(amno_machine *machine) {
     size_t domains = 0, calls = 0, cells = CELLS_FOR_A_GOAL;
     for (size_t i = 0; i < found.goals.count; i++) {
         domains += is_open_domain(found.goals.items[i]);
-        calls += is_postponed_call(machine, found.goals.items[i]);
+        calls += amno_is_postponed_call(machine, found.goals.items[i]);
         cells += AMNO_GOAL_POINTS + 2 + 2 * (size_t)amno_goal_count(found.goals.items[i]);
     }
     free_waiting(&found);
@@ -151,7 +148,7 @@ bool amno_post_model(amno_machine *machine) {
     else if (domains)
         try_plainly(machine, &found);
     else
-        release_calls(machine, &found);
+        release_calls(machine, &found, AMNO_ABSENT);
     machine->domains.trusted_calls = 0;
     amno_free_translation(&translation);
     free_waiting(&found);
@@ -159,7 +156,7 @@ bool amno_post_model(amno_machine *machine) {
     return true;
 }
 
-void amno_choose_before(amno_machine *machine, amno_value within, amno_value goal) {
+static void choose_value_before(amno_machine *machine, amno_value within, amno_value goal) {
     const amno_value *points = amno_goal_points(within);
     amno_value bounds[] = {amno_resolve(points[0]), amno_resolve(points[1])}, point = amno_resolve(points[2]);
     waiting found = list_waiting(machine);
@@ -184,6 +181,17 @@ void amno_choose_before(amno_machine *machine, amno_value within, amno_value goa
     free_waiting(&found);
     machine->frame = amno_frame_of_goal(machine, goal);
     machine->frame = amno_frame_of_goal(machine, new_range(machine, within, bounds[0], bounds[1]));
+}
+
+void amno_choose_before(amno_machine *machine, amno_value source, amno_value goal) {
+    if (amno_goal_operation(source) == NETFMT_WITHIN) {
+        choose_value_before(machine, source, goal);
+        return;
+    }
+    waiting found = list_waiting(machine);
+    machine->frame = amno_frame_of_goal(machine, goal);
+    release_calls(machine, &found, source);
+    free_waiting(&found);
 }
 
 // The choices that a call has left are most likely under the same condition, so after a failure both kinds of review

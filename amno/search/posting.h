@@ -11,8 +11,9 @@ static inline bool amno_has_blocked(const amno_machine *machine) {
 // their search before that frame and returns true. It may collect.
 bool amno_post_model(amno_machine *machine);
 
-// Gives the point of a waiting Within each value that propagation leaves it, and then begins the goal.
-void amno_choose_before(amno_machine *machine, amno_value within, amno_value goal);
+// Gives the point of a waiting Within each value that propagation leaves it, or lets a postponed call choose; and then
+// begins the goal.
+void amno_choose_before(amno_machine *machine, amno_value source, amno_value goal);
 
 // A call may run on for ever under a condition that no value of the domains meets, and so never reach their search.
 // So now and then this looks for values that a normalized net would allow. False if there are none.
