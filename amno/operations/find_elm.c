@@ -136,6 +136,14 @@ static amno_value guessed_output(amno_machine *machine, amno_value aggregate) {
     return guessed;
 }
 
+// Such an aggregate gets its inputs by a choice that can be made at once, and so has no groups to wait for.
+static bool may_follow_domain(amno_machine *machine, amno_value aggregate) {
+    for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL; rest = amno_tail(rest))
+        if (amno_relation_of(machine, amno_head(rest))->postponable && amno_is_postponed(machine, amno_head(rest)))
+            return true;
+    return amno_domain_behind_inputs(machine, aggregate) != AMNO_ABSENT;
+}
+
 // Groups come only when all else has run, so what would guess at their values has to wait for them.
 static bool must_wait_for_groups(amno_machine *machine) {
     amno_value *awaited = &machine->roots[AMNO_ROOT_KEPT];
@@ -144,6 +152,8 @@ static bool must_wait_for_groups(amno_machine *machine) {
          rest = amno_tail(rest)) {
         const netfmt_relation *source = amno_relation_of(machine, amno_head(rest))->source;
         if (source && netfmt_has_groups(source->kind)) *awaited = guessed_output(machine, amno_head(rest));
+        if (*awaited != AMNO_NIL && machine->program->has_domains && may_follow_domain(machine, amno_head(rest)))
+            *awaited = AMNO_NIL;
     }
     return *awaited != AMNO_NIL;
 }

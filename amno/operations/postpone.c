@@ -101,7 +101,7 @@ bool amno_is_postponed(amno_machine *machine, amno_value goal) {
     return call->kind != AMNO_POSTPONED_TABLE || amno_count_rows(machine, amno_goal_operation(goal), points, 2) > 1;
 }
 
-static amno_value needed_by_table(amno_machine *machine, amno_value goal) {
+amno_value amno_domain_behind_inputs(amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
     amno_values *unbound = &machine->scratch.equations;
     amno_value found = AMNO_ABSENT;
@@ -144,7 +144,7 @@ amno_value amno_domain_needed_by(amno_machine *machine, amno_value goal) {
     if (!amno_needs_values(relation) || amno_goal_span(goal) ||
         amno_newest_blocked(machine) == machine->roots[AMNO_ROOT_BLOCKED])
         return AMNO_ABSENT;
-    if (relation->remembered) return needed_by_table(machine, goal);
+    if (relation->remembered) return amno_domain_behind_inputs(machine, goal);
     bool has_term = false;
     for (uint32_t i = 0; i < relation->count; i++) {
         const amno_value value = amno_resolve(amno_goal_points(goal)[i]);

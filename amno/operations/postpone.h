@@ -11,6 +11,8 @@ static inline bool amno_is_postponed_call(const amno_machine *machine, amno_valu
 // A Within whose point is unbound, and is this one or one that waiting elements compute this one from. Failing that, a
 // call among those elements that was postponed for a domain which has its value by now. Otherwise AMNO_ABSENT.
 amno_value amno_domain_behind(amno_machine *machine, amno_value point);
+// The same for the unbound points in a goal's inputs, and then in its outputs.
+amno_value amno_domain_behind_inputs(amno_machine *machine, amno_value goal);
 
 // For a goal whose relation is postponable.
 bool amno_is_postponed(amno_machine *machine, amno_value goal);
