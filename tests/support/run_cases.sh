@@ -32,8 +32,10 @@ check_strategies() {
 # It has no option but --all, and some cases are there to be too big for a plain machine. It gives no warnings, so the
 # expected ones are printed for it.
 check_reference() {
+    local big='core/(deep|shared)|domains/(money|wide|endless_in_memo|number_keeps_turn)|memo/knapsack'
+    big+='|machine/set_of_long_terms'
     leave_out '(?!--all\r?$)'
-    mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '/(core/(deep|shared)|domains/(money|wide|endless_in_memo|number_keeps_turn)|memo/knapsack)\.flg$')
+    mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE "/($big)\.flg$")
     # shellcheck disable=SC2016
     check --with "bash -c 'grep -a \"^// stderr: \" \"\$1\" >&2; exec \"\$0\" \"\$@\"' '${amno%/*}/reference'"
 }
