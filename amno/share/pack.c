@@ -352,7 +352,8 @@ amno_bundle_summary amno_pack_nets(amno_packer *pack, amno_net_list nets) {
         if (pack->too_long) break;
         if (pack->searches && amno_is_barrier(net.frame)) amno_pack_search(pack, pack->searches++);
         summary.nets++;
-        summary.size = pack->searches != nets.searches && amno_is_share(nets.searches) ? 0 : size + pack->waiting;
+        const bool has_share = nets.searches && pack->searches != nets.searches && amno_is_share(nets.searches);
+        summary.size = has_share ? 0 : size + pack->waiting;
         length = pack->records.count;
     }
     for (size_t at = time; at < machine->trail.count; at++) exchange(&machine->trail.items[at]);

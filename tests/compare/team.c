@@ -130,12 +130,13 @@ static size_t count_machines(const team *all, size_t *ready, size_t *letters) {
 static void take_bundle(team *all, worker *self) {
     const netfmt_buffer bundle = take_at(&all->bundles, below(all, all->bundles.count));
     const bool is_fair = all->plan->options.search != AMNO_DEPTH;
-    const task *host = is_fair && self->tasks.count ? &self->tasks.items[below(all, self->tasks.count)] : NULL;
-    if (!host || host->is_parked || !amno_may_be_pooled(netfmt_bytes_of(&bundle))) {
+    const size_t count = self->tasks.count;
+    size_t host = is_fair && count ? below(all, count) : count;
+    if (host == count || self->tasks.items[host].is_parked || !amno_may_be_pooled(netfmt_bytes_of(&bundle))) {
         NETFMT_PUSH(self->tasks, (task){amno_machine_at(self->station), false});
-        host = &self->tasks.items[self->tasks.count - 1];
+        host = count;
     }
-    amno_give_buffer(host->machine, bundle);
+    amno_give_buffer(self->tasks.items[host].machine, bundle);
 }
 
 // As a worker does that has nothing else to do. False if no parked machine has work to give.
