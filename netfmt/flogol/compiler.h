@@ -169,6 +169,7 @@ typedef struct flogol_compiler {
     // For hints: quietly adds the modules that the main file could have used. flogol_read_program sets it.
     void (*read_unused_modules)(struct flogol_compiler *compiler);
     bool has_read_unused_modules;
+    uint32_t pair_source; // or NETFMT_NONE
     NETFMT_VECTOR(flogol_facts *) facts;
     NETFMT_VECTOR(flogol_table *) tables;
     netfmt_interner table_files; // numbers the texts

@@ -120,6 +120,7 @@ static flogol_instance *instance_in_text(flogol_compiler *compiler, flogol_modul
                                          const char *text, netfmt_term_query *term) {
     const uint32_t source = flogol_add_option_source(compiler, term ? "query" : name, text);
     if (source == NETFMT_NONE) return NULL;
+    if (text == compiler->request->pair) compiler->pair_source = source;
     flogol_node *node =
         term ? flogol_parse_question(compiler, source, &term->is_term) : flogol_parse_query(compiler, source);
     for (const flogol_node *input = term && term->is_term && node->kind == NODE_GRAPH ? node->first->first : NULL;
@@ -242,7 +243,7 @@ static void free_compiler(flogol_compiler *compiler) {
 
 netfmt_grammar *netfmt_flogol_load(const netfmt_flogol_request *request, netfmt_buffer *diagnostics) {
     netfmt_grammar *grammar = netfmt_allocate(1, sizeof *grammar);
-    flogol_compiler compiler = {.request = request, .grammar = grammar};
+    flogol_compiler compiler = {.request = request, .grammar = grammar, .pair_source = NETFMT_NONE};
     exchange_pools(&compiler);
     compile(&compiler);
     exchange_pools(&compiler);

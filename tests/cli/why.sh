@@ -85,3 +85,11 @@ expect_contains stdout 'Down(2) = 0'
 expect_status 0 "$amno" down.flg --trace-depth 2
 expect_contains stderr 'Down(3)'
 ! grep -q '(1)' stderr || fail "a call below the depth is traced: $(cat stderr)"
+
+# An answer is taken as it is printed, whichever module made it.
+echo 'USE Maps; (1:1) Box; V = {: Box(Put(Empty,1,2))};' >Far.flg
+echo 'USE Far; W = V;' >Near.flg
+echo 'USE Near; QUERY = W;' >near.flg
+expect_status 0 "$amno" why near.flg "$("$amno" near.flg)"
+expect_contains stdout 'V = Box(Maps.Of([[1,2]]))'
+expect_status 1 "$amno" why near.flg -q '{: Box(1)}' '{:1}'

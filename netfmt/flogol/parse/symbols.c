@@ -199,13 +199,25 @@ static void report_unknown(flogol_compiler *compiler, const flogol_node *referen
                  flogol_spelling(compiler, name), module, module);
 }
 
+// An answer may hold the maps and constructors of any module, so the pair that `why` explains may name them.
+static flogol_symbol *find_for_pair(const flogol_compiler *compiler, const flogol_node *reference) {
+    if (reference->position.source != compiler->pair_source) return NULL;
+    const uint32_t qualifier = reference->reference.module;
+    for (flogol_symbol *symbol = compiler->words.items[reference->reference.name].namesakes; symbol;
+         symbol = symbol->namesake)
+        if (qualifier == NETFMT_NONE ? symbol->kind == SYMBOL_CONSTRUCTOR
+                                     : qualifier == symbol->module->name && !symbol->is_private)
+            return symbol;
+    return NULL;
+}
+
 static flogol_symbol *look_up_qualified(flogol_compiler *compiler, const flogol_node *reference,
                                         const flogol_module *user) {
     const uint32_t qualifier = reference->reference.module, name = reference->reference.name;
     const char *module_name = flogol_spelling(compiler, qualifier);
     const flogol_module *module = used_module(compiler, user, qualifier);
     if (!module && (qualifier == user->declared_name || qualifier == user->name)) module = user;
-    flogol_symbol *symbol = module ? flogol_find_symbol(compiler, module, name) : NULL;
+    flogol_symbol *symbol = module ? flogol_find_symbol(compiler, module, name) : find_for_pair(compiler, reference);
     if (symbol && (module == user || !symbol->is_private)) return symbol;
     if (!flogol_would_show_error(compiler, reference->position) || may_have_lost_names(user)) return NULL;
 
@@ -284,6 +296,7 @@ flogol_symbol *flogol_look_up(flogol_compiler *compiler, const flogol_node *refe
         return NULL;
     }
     symbol = seen.found ? seen.found : flogol_find_symbol(compiler, compiler->system, name);
+    if (!symbol) symbol = find_for_pair(compiler, reference);
     if (!symbol) report_unknown(compiler, reference, scope);
     return symbol;
 }
