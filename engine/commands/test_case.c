@@ -110,10 +110,16 @@ static int compare_lines(const void *left, const void *right) {
     return order ? order : (one->length > other->length) - (one->length < other->length);
 }
 
+// An option may be cut short, and have its value after `=`.
+static bool names_option(const char *word, const char *option) {
+    const size_t length = strcspn(word, "=");
+    return length > strlen("--") && strncmp(word, option, length) == 0;
+}
+
 static bool is_ordered(const engine_words *arguments) {
     for (size_t at = 0; at < arguments->count; at += strlen((const char *)arguments->items + at) + 1) {
         const char *word = (const char *)arguments->items + at;
-        if (strcmp(word, "--sort") == 0 || strncmp(word, "--order-by", strlen("--order-by")) == 0) return true;
+        if (names_option(word, "--sort") || names_option(word, "--order-by")) return true;
     }
     return false;
 }

@@ -27,6 +27,7 @@ fails 'QUERY = {: (1|3)};\n// expect: {:1}\n// expect: {:2}\n' 'missing:    {:2}
 expect_contains stdout 'unexpected: {:3}'
 fails 'QUERY = {: (1|1)};\n// args: --all\n// expect: {:1}\n' 'unexpected: {:1}'
 fails 'QUERY = {: (1|2)};\n// args: --sort\n// expect: {:2}\n// expect: {:1}\n' 'out of order: {:1}'
+fails 'QUERY = {: (1|2)};\n// args: --order=1:desc\n// expect: {:1}\n// expect: {:2}\n' 'out of order'
 fails 'QUERY = {: Nothing};\n// expect:\n' 'status 1, where 0 is expected'
 expect_contains stdout "unknown name 'Nothing'"
 fails 'QUERY = 1;\n// expect: {:1}\n// stderr: warning\n' 'no message has: warning'
