@@ -17,6 +17,7 @@
 #include "netfmt/dump/dump_block.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -72,6 +73,7 @@ static engine_status run(const engine_options *options, double started) {
 int main(int count, char **arguments) {
     const double started = engine_now();
     fill_closed_streams();
+    signal(SIGPIPE, SIG_IGN); // each command sees a closed pipe as EPIPE
     netfmt_allocate_for_gmp();
     engine_options options;
     netfmt_buffer error = {0};

@@ -52,10 +52,17 @@ static int spawn(const char *const *arguments, int input, pid_t *child) {
     // posix_spawnp does not change the arguments; its type is older than `const`.
     char *const *words = (char *const *)(uintptr_t)arguments;
     posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) != 0 ||
+    posix_spawnattr_t attributes;
+    if (posix_spawnattr_init(&attributes) != 0 || posix_spawn_file_actions_init(&actions) != 0 ||
         posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) != 0)
         netfmt_out_of_memory();
-    const int failure = posix_spawnp(child, arguments[0], &actions, NULL, words, environ);
+    sigset_t ignored_here;
+    sigemptyset(&ignored_here);
+    sigaddset(&ignored_here, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    const int failure = posix_spawnp(child, arguments[0], &actions, &attributes, words, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -64,10 +71,8 @@ static int spawn(const char *const *arguments, int input, pid_t *child) {
 static void feed(int descriptor, netfmt_bytes input) {
     FILE *stream = fdopen(descriptor, "wb");
     if (!stream) netfmt_out_of_memory();
-    const sighandler_t former = signal(SIGPIPE, SIG_IGN);
     if (input.length) fwrite(input.data, 1, input.length, stream);
     fclose(stream);
-    signal(SIGPIPE, former);
 }
 
 bool engine_run_with_input(const char *const *arguments, netfmt_bytes input, netfmt_buffer *error) {

@@ -19,7 +19,6 @@ void engine_catch_signals(void) {
     sigaction(SIGUSR1, &note, NULL);
     struct sigaction inherited; // nohup has it ignored
     if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &note, NULL);
-    sigaction(SIGPIPE, &ignore, NULL);
     sigaction(SIGXFSZ, &ignore, NULL);
 }
 

@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -198,7 +197,6 @@ engine_status engine_show(const engine_options *options) {
     if (conflict) return engine_fail(ENGINE_USAGE, "%s", conflict);
     engine_recoder *recoder = engine_recoder_new(options->encoding, options->crlf, (engine_format)options->format);
     if (!recoder) return engine_fail(ENGINE_USAGE, "unknown encoding '%s'; 'iconv -l' lists them", options->encoding);
-    signal(SIGPIPE, SIG_IGN);
     const engine_status status = show_file(options, recoder);
     engine_recoder_free(recoder);
     return status;

@@ -68,7 +68,7 @@ static bool print_lines(prompt *self, const char *text, uint64_t *rows) {
 
 static void check_output(prompt *self) {
     if (fflush(stdout) == 0 && !ferror(stdout)) return;
-    self->status = engine_fail(ENGINE_FAILURE, "cannot write the answers: %s", strerror(errno));
+    if (errno != EPIPE) self->status = engine_fail(ENGINE_FAILURE, "cannot write the answers: %s", strerror(errno));
     self->has_ended = true;
 }
 
@@ -95,7 +95,7 @@ static void show_answers(prompt *self, libamno_query *query, bool are_counted) {
         if (!print_lines(self, text, &rows)) break;
         count++;
         if (libamno_is_ready(query)) continue;
-        fflush(stdout);
+        if (fflush(stdout) != 0) break;
         told += (size_t)fprintf(stderr, "%s", libamno_query_messages(query) + told);
     }
     running = NULL;
@@ -103,7 +103,7 @@ static void show_answers(prompt *self, libamno_query *query, bool are_counted) {
     if (is_interrupted && engine_is_interactive(self->terminal)) fputs("\n", stderr);
     fputs(libamno_query_messages(query) + (status == LIBAMNO_NO_MEMORY ? 0 : told), stderr);
     if (are_counted && !self->has_ended) sum_up(self, status, count);
-    (void)note_status(self, status == LIBAMNO_OK ? LIBAMNO_CANCELLED : status);
+    if (!self->has_ended) (void)note_status(self, status == LIBAMNO_OK ? LIBAMNO_CANCELLED : status);
     libamno_close(query);
 }
 

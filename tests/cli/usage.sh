@@ -71,6 +71,16 @@ expect_status 0 "$amno" three.flg --trace
 expect_contains stderr FindElm
 expect_equal 'the answers of a traced run' $'{:1}\n{:2}\n{:3}' "$(cat stdout)"
 
+# No command takes a closed pipe for an error.
+into_closed_pipe() {
+    python3 -c 'import os, subprocess, sys; r, w = os.pipe(); os.close(r); exit(subprocess.call(sys.argv[1:], stdout=w))' "$@"
+}
+for command in three.flg --help 'check --plan three.flg' 'analyze three.flg' 'why three.flg' prompt; do
+    # shellcheck disable=SC2086
+    expect_status 0 into_closed_pipe "$amno" $command <<<1..1000000
+    expect_equal "the messages of $command" '' "$(cat stderr)"
+done
+
 once() {
     expect_status "$1" on_ranks 3 "${@:3}"
     expect_equal "messages of ${*:3}" 1 "$(grep -cF -- "$2" stderr)"
