@@ -37,6 +37,9 @@ static uint64_t copy_answers(engine_sink *sink, const engine_job *job, netfmt_du
     for (netfmt_bytes answer; status == NETFMT_DUMP_OK && !sink->has_failed; count += status == NETFMT_DUMP_OK) {
         status = netfmt_dump_read_answer(reader, &answer, &sink->error);
         if (status == NETFMT_DUMP_OK) deliver(sink, &filter, answer);
+        if (!sink->lacks_memory || !sink->sorter.error) continue;
+        engine_put_lack_of_room(&sink->sorter, &sink->error);
+        sink->has_failed = true;
     }
     sink->has_failed |= status != NETFMT_DUMP_CLOSED;
     hand_on(sink, &filter);

@@ -35,6 +35,8 @@ expect_contains stderr 'there may be more answers'
 # Each answer here comes before all earlier ones. A sanitizer's own memory would count towards the limit.
 if [[ -z ${AMNO_SANITIZE-} ]]; then
     TMPDIR=missing expect_status 3 one_worker numbers.flg -q Falling --sort --memory-limit 30M
+    TMPDIR=missing expect_status 1 one_worker numbers.flg -q Falling --all --sort --memory-limit 30M -o late.txt --checkpoint late
+    expect_contains stderr 'the answers are in late.txt.dump'
     TMPDIR=missing expect_output $'{:1000000}\n{:1000001}' one_worker numbers.flg -q Falling --sort -n 2 --memory-limit 30M
 
     # Each answer comes twice, too far apart to be remembered.
