@@ -197,12 +197,17 @@ static engine_status run_legs(launch *self) {
     return ENGINE_INCOMPLETE;
 }
 
-static engine_status conclude(launch *self, engine_status status, bool is_unasked) {
+static engine_status conclude(launch *self, engine_status status, bool is_disposable) {
     const engine_sink *sink = &self->spool.sink;
     if (sink->has_failed) status = engine_fail_with(ENGINE_FAILURE, &self->spool.sink.error);
-    if (sink->has_lost_reader && status == ENGINE_INCOMPLETE) status = ENGINE_SUCCESS;
-    const bool is_over = status == ENGINE_SUCCESS || (self->is_over && !sink->has_failed) ||
-                         (is_unasked && !self->has_work_done && !self->options.dump);
+    // Ctrl-C ends the reader of a pipeline too, which says nothing of what the user wants.
+    const bool is_unwanted = sink->has_lost_reader && is_disposable && !engine_is_signalled();
+    const bool owes_results =
+        sink->has_lost_reader && !is_unwanted && (self->job.settings.has_spool || !self->job.dump_path);
+    if (is_unwanted && status == ENGINE_INCOMPLETE) status = ENGINE_SUCCESS;
+    if (owes_results && status == ENGINE_SUCCESS) status = ENGINE_INCOMPLETE;
+    const bool is_over = status == ENGINE_SUCCESS || (self->is_over && !sink->has_failed && !owes_results) ||
+                         (is_disposable && !self->has_work_done);
     engine_spool_close(&self->spool, is_over);
     if (is_over) {
         engine_remove_saved(&self->job);
@@ -223,20 +228,21 @@ static engine_status conclude(launch *self, engine_status status, bool is_unaske
     return status;
 }
 
-static engine_status run(launch *self, bool is_unasked) {
+// A run is disposable if the user has named none of its files.
+static engine_status run(launch *self, bool is_disposable) {
     engine_status status = engine_prepare_job(&self->job, &self->options, self->started);
     if (status == ENGINE_INCOMPLETE) _Exit((int)status);
     if (status != ENGINE_SUCCESS) return status;
     // A checkpoint holds the tables, and the user has not chosen where this one lies.
     const mode_t mask = umask(S_IRWXG | S_IRWXO);
-    if (!is_unasked || self->options.dump) umask(mask);
+    if (!is_disposable) umask(mask);
     if (!self->options.resume) status = engine_create_files(&self->job, &self->options);
     if (status == ENGINE_SUCCESS) {
         engine_lighten_job(&self->job);
-        engine_spool_open(&self->spool, &self->job, &self->options);
+        engine_spool_open(&self->spool, &self->job, &self->options, is_disposable);
     }
     umask(mask);
-    return status == ENGINE_SUCCESS ? conclude(self, run_legs(self), is_unasked) : status;
+    return status == ENGINE_SUCCESS ? conclude(self, run_legs(self), is_disposable) : status;
 }
 
 engine_status engine_launch(const engine_options *options, double started) {
@@ -248,7 +254,7 @@ engine_status engine_launch(const engine_options *options, double started) {
     if (!options->checkpoint && !options->resume)
         self.options.checkpoint = checkpoint =
             engine_choose_checkpoint(options, self.hosts.count || self.starter.slurm_nodes);
-    if (status == ENGINE_SUCCESS) status = run(&self, checkpoint != NULL);
+    if (status == ENGINE_SUCCESS) status = run(&self, checkpoint && !options->dump);
     engine_job_free(&self.job);
     engine_hosts_free(&self.hosts);
     engine_starter_free(&self.starter);

@@ -49,10 +49,11 @@ static void open_tally(engine_spool *spool, const engine_options *options) {
     if (engine_spool_is_open(spool)) write_tally(spool);
 }
 
-void engine_spool_open(engine_spool *spool, const engine_job *job, const engine_options *options) {
+void engine_spool_open(engine_spool *spool, const engine_job *job, const engine_options *options, bool is_disposable) {
     *spool = (engine_spool){.job = *job, .saved = job->mark.answers};
     engine_settings *settings = &spool->job.settings;
-    *settings = (engine_settings){.format = settings->format, .header = settings->header};
+    *settings =
+        (engine_settings){.format = settings->format, .header = settings->header, .has_checkpoint = !is_disposable};
     spool->sink = (engine_sink){.settings = settings, .room = UINT64_MAX};
     engine_answer_filter_init(&spool->filter, &spool->job, &ENGINE_WORLD_ALONE, NULL);
     if (engine_follows_spool(&job->settings)) open_tally(spool, options);

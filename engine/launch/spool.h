@@ -23,7 +23,8 @@ typedef struct {
 } engine_spool;
 
 // The job must outlive it, and it must not move. Errors, from here on, go to the sink. Close it in any case.
-void engine_spool_open(engine_spool *spool, const engine_job *job, const engine_options *options);
+// Only for a disposable run does it watch for a closed pipe while there is nothing to print.
+void engine_spool_open(engine_spool *spool, const engine_job *job, const engine_options *options, bool is_disposable);
 void engine_spool_close(engine_spool *spool, bool is_over);
 
 static inline bool engine_spool_is_open(const engine_spool *spool) {

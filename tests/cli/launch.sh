@@ -44,6 +44,21 @@ expect_equal 'files left by runs that got nowhere' '' "$(own_files)"
 launch some.flg -q '{: Up(0)}' --ranks 2 | head -n 1 >first
 expect_equal 'lines before a closed pipe, and files left' '1 ' "$(wc -l <first) $(own_files)"
 
+# A closed pipe costs no file that the user has named, and no work that Ctrl-C has stopped.
+launch some.flg -q '{: x ? x=1..100 & Burn(2000000+x%2)}' -o unread.txt | true
+expect_equal 'lines that no pipe was meant for' 100 "$(wc -l <unread.txt)"
+status=0
+launch some.flg -q '{: Up(0)}' --checkpoint named 2>stderr | true || status=$?
+expect_equal 'the status, and the checkpoint' '3 named' "$status $(ls named)"
+mkfifo stdout_pipe
+"$amno" launch some.flg -q '{: Up(0)}' >stdout_pipe 2>stderr &
+job=$!
+{ read -r && kill -INT $job; } <stdout_pipe
+finish_job
+expect_equal 'the status after INT to a pipeline' 3 "$status"
+checkpoint=$(sed -n 's/^amno: to go on: amno launch --resume //p' stderr)
+rm "$checkpoint" "$checkpoint".answers{,.printed}
+
 # A signal leaves time to save, and a later launch prints the rest.
 start_job 0 launch some.flg -q Slow --ranks 2 -j 1
 await test -s stdout
