@@ -94,6 +94,8 @@ engine_checkpoint_writer *engine_checkpoint_begin(const engine_job *job) {
     engine_put_settings(&content, &job->settings);
     netfmt_put_unsigned(&content, (uint64_t)(job->checkpoint_every * 1e6));
     if (job->dump_path) put_dump_path(writer, job->dump_path, &content);
+    NETFMT_PUSH(content, '\0');
+    netfmt_put(&content, job->input_paths.items, job->input_paths.count);
     write_record(writer, ENGINE_RECORD_OPTIONS, netfmt_bytes_of(&content));
     content.count = 0;
     netfmt_grammar_encode(job->grammar, &content);
@@ -168,12 +170,14 @@ bool engine_checkpoint_commit(engine_checkpoint_writer *writer, const engine_run
 static bool read_options(netfmt_reader *record, uint64_t version, const char *path, engine_job *job) {
     engine_get_settings(record, version, &job->settings);
     job->checkpoint_every = 1e-6 * (double)netfmt_get_unsigned(record);
-    if (record->failed || job->settings.has_dump != (netfmt_remaining(record) > 0)) return false;
-    if (!job->settings.has_dump) return true;
-    char *stored = join((const char *)record->at, netfmt_remaining(record), "");
-    job->dump_path = join(path, *stored == '/' ? 0 : folder_length(path), stored);
+    if (record->failed) return false;
+    const size_t length = netfmt_remaining(record);
+    char *stored = join((const char *)record->at, length, "");
+    const size_t inputs = strlen(stored) + 1;
+    if (*stored) job->dump_path = join(path, *stored == '/' ? 0 : folder_length(path), stored);
+    if (inputs < length) netfmt_put(&job->input_paths, stored + inputs, length - inputs);
     free(stored);
-    return true;
+    return job->settings.has_dump == (job->dump_path != NULL) && (inputs >= length || record->end[-1] == '\0');
 }
 
 static bool read_work(netfmt_reader *record, uint64_t tag, engine_job *job) {

@@ -40,7 +40,7 @@ typedef struct {
     struct engine_backlog *backlog; // or NULL: this rank's share of the saved work
 
     // At rank 0 alone.
-    netfmt_buffer table_paths; // each with a final zero
+    netfmt_buffer input_paths; // of sources and tables: absolute, and each with a final zero
     netfmt_buffer ties;        // a batch of the best answers of the legs before, if all are wanted
     char *dump_path, *text_path;
     const char *checkpoint_path;

@@ -42,7 +42,7 @@ void engine_job_free(engine_job *job) {
     if (job->grammar) netfmt_grammar_free(job->grammar);
     engine_free_host_memory(&job->image);
     free(job->before.best.items);
-    free(job->table_paths.items);
+    free(job->input_paths.items);
     free(job->ties.items);
     free(job->dump_path);
     free(job->text_path);

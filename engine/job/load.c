@@ -39,13 +39,23 @@ static void take_paths(engine_job *job, const engine_options *options) {
     settings->shows_improvements = options->improvements;
 }
 
+static void note_input(engine_job *job, const char *path) {
+    char *absolute = realpath(path, NULL);
+    if (absolute) netfmt_put(&job->input_paths, absolute, strlen(absolute) + 1);
+    free(absolute);
+}
+
 static engine_status compile(engine_job *job, const engine_options *options) {
     netfmt_flogol_request request = engine_request_of(options);
-    request.table_paths = &job->table_paths;
-    netfmt_buffer diagnostics = {0};
+    netfmt_buffer tables = {0}, diagnostics = {0};
+    request.table_paths = &tables;
     job->grammar = netfmt_flogol_load(&request, &diagnostics);
     engine_report(&diagnostics);
+    for (size_t at = 0; at < tables.count; at += strlen((const char *)tables.items + at) + 1)
+        note_input(job, (const char *)tables.items + at);
+    free(tables.items);
     if (!job->grammar) return ENGINE_FAILURE;
+    for (size_t i = 0; i < job->grammar->sources.count; i++) note_input(job, job->grammar->sources.items[i].name);
     job->mark.run_id = options->run_id;
     if (!options->run_id && getentropy(&job->mark.run_id, sizeof job->mark.run_id) != 0)
         return engine_fail(ENGINE_FAILURE, "cannot choose a number for the run: %s", strerror(errno));
@@ -108,6 +118,11 @@ static engine_status resume(engine_job *job, const engine_options *options) {
     }
     if (job->settings.has_spool && options->command != ENGINE_LAUNCH && !options->leg)
         return engine_fail(ENGINE_USAGE, "%s is of a run that prints its answers; go on with 'amno launch --resume'",
+                           options->resume);
+    if (job->settings.has_text && options->dump && !engine_settings_of(options).has_text)
+        return engine_fail(ENGINE_USAGE,
+                           "%s is of a run that writes text, so -o names that file, such as out.csv; "
+                           "its dump must then be out.csv" ENGINE_DUMP_ENDING,
                            options->resume);
     const char *changed = changed_option(&job->settings, options);
     if (!changed) return ENGINE_SUCCESS;

@@ -29,12 +29,13 @@ static bool is_same_place(const char *one, const char *other) {
 }
 
 static bool is_input(const char *path, const engine_job *job, const engine_options *options) {
+    // A checkpoint of format 1 has only these names, and so has one that was moved with its sources.
     for (size_t i = 0; i < job->grammar->sources.count; i++) {
         if (is_same_file(path, job->grammar->sources.items[i].name)) return true;
     }
-    const char *tables = (const char *)job->table_paths.items;
-    for (size_t at = 0; at < job->table_paths.count; at += strlen(tables + at) + 1) {
-        if (is_same_file(path, tables + at)) return true;
+    const char *inputs = (const char *)job->input_paths.items;
+    for (size_t at = 0; at < job->input_paths.count; at += strlen(inputs + at) + 1) {
+        if (is_same_file(path, inputs + at)) return true;
     }
     return options->resume && path != job->checkpoint_path && is_same_file(path, options->resume);
 }

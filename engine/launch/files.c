@@ -33,20 +33,25 @@ char *engine_choose_checkpoint(const engine_options *options, bool is_shared) {
     return (char *)path.items;
 }
 
-// The ranks fill it at the end.
-static bool reserve_text(const engine_job *job, bool force, netfmt_buffer *error) {
+// The ranks fill the text file at the end. NULL after an error.
+static netfmt_dump_writer *create_dump_and_text(const engine_job *job, const engine_options *options,
+                                                netfmt_buffer *error) {
+    const bool makes_text = job->text_path && access(job->text_path, F_OK) != 0;
     engine_sink sink = {0};
-    if (engine_sink_open_text(&sink, job->text_path, true, force)) engine_sink_close_text(&sink);
+    if (!job->text_path || engine_sink_open_text(&sink, job->text_path, true, options->force)) {
+        sink.dump = engine_create_dump(job, options, error);
+        if (sink.dump) (void)engine_sink_empty_text(&sink);
+        if (!sink.dump && makes_text) engine_remove_target(job->text_path);
+    }
+    engine_sink_close_text(&sink);
+    if (sink.has_failed) engine_sink_close_dump(&sink, NULL);
     netfmt_put(error, sink.error.items, sink.error.count);
     engine_sink_free(&sink);
-    return !sink.has_failed;
+    return sink.dump;
 }
 
 static bool create_files(engine_job *job, const engine_options *options, netfmt_buffer *error) {
-    const bool makes_text = job->text_path && access(job->text_path, F_OK) != 0;
-    if (job->text_path && !reserve_text(job, options->force, error)) return false;
-    netfmt_dump_writer *dump = job->dump_path ? engine_create_dump(job, options, error) : NULL;
-    if (job->dump_path && !dump && makes_text) engine_remove_target(job->text_path);
+    netfmt_dump_writer *dump = job->dump_path ? create_dump_and_text(job, options, error) : NULL;
     if (job->dump_path && !dump) return false;
     const amno_options machine = engine_machine_options(&job->settings);
     amno_program *program = amno_program_new(job->grammar, &machine);

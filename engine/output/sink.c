@@ -30,7 +30,7 @@ bool engine_sink_open_text(engine_sink *sink, const char *path, bool must_be_new
     struct stat found;
     const bool exists = stat(path, &found) == 0;
     const bool may_exist = force || (exists && (!S_ISREG(found.st_mode) || (!must_be_new && found.st_size == 0)));
-    sink->text_file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (may_exist ? O_TRUNC : O_EXCL), FILE_MODE);
+    sink->text_file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (may_exist ? 0 : O_EXCL), FILE_MODE);
     if (sink->text_file >= 0) {
         sink->text_path = path;
         return true;
@@ -39,6 +39,12 @@ bool engine_sink_open_text(engine_sink *sink, const char *path, bool must_be_new
     if (sink->has_failed) netfmt_put_format(&sink->error, "%s exists already; --force overwrites it", path);
     fail(sink, path);
     return false;
+}
+
+bool engine_sink_empty_text(engine_sink *sink) {
+    // A pipe or a device says EINVAL.
+    if (sink->text_path && ftruncate(sink->text_file, 0) != 0 && errno != EINVAL) fail(sink, sink->text_path);
+    return !sink->has_failed;
 }
 
 static void write_text(engine_sink *sink) {

@@ -26,6 +26,8 @@ typedef struct {
 
 // False after a failure. With `must_be_new`, a plain file is refused; otherwise one that is not empty, unless `force`.
 bool engine_sink_open_text(engine_sink *sink, const char *path, bool must_be_new, bool force);
+// Apart from opening, so that a run that is refused leaves the file as it was. False after a failure.
+bool engine_sink_empty_text(engine_sink *sink);
 // Writes the header, if one is wanted and the answers go out as text.
 void engine_sink_begin(engine_sink *sink, const engine_job *job);
 // Takes a batch from a filter.

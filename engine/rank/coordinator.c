@@ -141,13 +141,17 @@ static bool open_files(engine_coordinator *coordinator, bool is_dump_sound, netf
         engine_move(error, &sink->error);
         return false;
     }
-    engine_sink_begin(sink, job);
     if (job->dump_path) {
         sink->dump = options->resume ? reopen_dump(job, is_dump_sound, overwrite, error)
                                      : engine_create_dump(job, options, error);
         if (!sink->dump && makes_text) engine_remove_target(job->text_path);
         if (!sink->dump) return false;
     }
+    if (!engine_sink_empty_text(sink)) {
+        engine_move(error, &sink->error);
+        return false;
+    }
+    engine_sink_begin(sink, job);
     return !job->checkpoint_path || job->checkpoint_path == options->resume ||
            engine_save_first(job, sink->dump, error);
 }

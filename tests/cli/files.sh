@@ -54,6 +54,27 @@ for table in used unused given lib/far; do
         kept $table.csv 2 'is an input' "$amno" tables.flg -I lib --data Unused=given.csv $option $table.csv --force
     done
 done
+# A resumed run knows them too, from any folder.
+echo 'Used = CSV "used.csv" {a : b}; Spin = {n : ? @(n+1)}; QUERY = {: Used(1) ? Spin(0)};' >stuck.flg
+short_leg stuck.flg --count --all --checkpoint stuck
+short_leg --resume stuck
+for file in used.csv stuck.flg; do
+    kept $file 2 'is an input' env -C lib "$amno" --resume ../stuck --stats-json ../$file --force --time-limit 1
+done
+
+# A run that is refused has not emptied its text file.
+short_leg p.flg -o text.csv --checkpoint early
+kept text.csv.dump 2 'writes text' "$amno" --resume early -o text.csv.dump --force
+expect_status 0 "$amno" --resume early --checkpoint later
+kept text.csv 1 'cannot open the dump' "$amno" --resume early --force
+ln -s missing/dump text.csv.dump
+for command in '' launch; do
+    kept text.csv 1 text.csv.dump "$amno" $command p.flg -o text.csv --checkpoint other --force
+done
+rm text.csv.dump
+expect_output '' "$amno" p.flg -q '{: 1}' -o text.csv --force
+expect_equal 'a text file that is replaced' 1 "$(cat text.csv)"
+
 expect_status 1 "$amno" tables.flg -I lib --data T=used.csv --data Far.T=given.csv
 expect_contains stderr 'another --data'
 ln -s not_yet dangling
