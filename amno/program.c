@@ -47,7 +47,7 @@ static amno_relation describe(const netfmt_grammar *grammar, uint32_t operation)
                                    : source->kind == NETFMT_TABLE ? AMNO_TABLE
                                                                   : AMNO_INNER,
                            .source = source,
-                           .awaited = netfmt_awaits_inputs(source->kind) ? source->inputs : 0,
+                           .awaited = netfmt_awaited_points(source),
                            .remembered = netfmt_is_remembered(source->kind) || source->kind == NETFMT_WHEN_KNOWN,
                            .shortcut = shortcut_of(grammar, source),
                            .inputs = source->inputs,

@@ -123,13 +123,9 @@ static inline bool netfmt_is_remembered(netfmt_relation_kind kind) {
 static inline bool netfmt_counts_derivations(netfmt_relation_kind kind) {
     return kind == NETFMT_BAG || kind == NETFMT_COUNT || kind == NETFMT_TOTAL;
 }
-// Whether a call waits until its inputs are known.
-static inline bool netfmt_awaits_inputs(netfmt_relation_kind kind) {
-    return kind >= NETFMT_NOT && kind != NETFMT_MEMO && kind != NETFMT_WHEN_KNOWN;
-}
-// Whether inputs that nothing makes known range over those that have an answer.
-static inline bool netfmt_has_groups(netfmt_relation_kind kind) {
-    return netfmt_awaits_inputs(kind) && kind != NETFMT_NOT && kind != NETFMT_ANY;
+// Whether it has a value for inputs at which the relation that it runs has no answer.
+static inline bool netfmt_has_default(netfmt_relation_kind kind) {
+    return netfmt_counts_derivations(kind) || kind == NETFMT_SET;
 }
 // Whether it gives some of the answers of the relation that it runs, and so has that one's arity.
 static inline bool netfmt_keeps_answers(netfmt_relation_kind kind) {
@@ -177,10 +173,24 @@ typedef struct {
     const netfmt_literal *cells;       // NETFMT_TABLE: row after row
     const netfmt_table_origin *origin; // NETFMT_TABLE: NULL unless it was read from a file
     uint32_t searched, otherwise;
+    uint32_t grouped;             // so many first places may be inputs of an aggregate with a default in `searched`
     uint64_t known_places;        // a bit for each
     uint32_t parent, parent_rule; // where an auxiliary relation is written; otherwise NETFMT_NONE
     netfmt_position position;
 } netfmt_relation;
+
+// Whether a call waits until its first points are known: its inputs, unless it is a Memo.
+static inline bool netfmt_awaits_inputs(const netfmt_relation *relation) {
+    return relation->kind == NETFMT_MEMO ? relation->grouped > 0
+                                         : relation->kind >= NETFMT_NOT && relation->kind != NETFMT_WHEN_KNOWN;
+}
+static inline uint32_t netfmt_awaited_points(const netfmt_relation *relation) {
+    return relation->kind == NETFMT_MEMO ? relation->grouped : netfmt_awaits_inputs(relation) ? relation->inputs : 0;
+}
+// Whether those that nothing makes known range over the values that have an answer.
+static inline bool netfmt_has_groups(const netfmt_relation *relation) {
+    return netfmt_awaits_inputs(relation) && relation->kind != NETFMT_NOT && relation->kind != NETFMT_ANY;
+}
 
 // The variable that the relation captures at this place among its points, or NULL.
 static inline const char *netfmt_captured_at(const netfmt_relation *relation, uint32_t place) {
@@ -201,7 +211,7 @@ void netfmt_grammar_free(netfmt_grammar *grammar);
 // Such as "Lists.flg"; NULL unless the position is in a standard module.
 const char *netfmt_standard_file_of(const netfmt_grammar *grammar, netfmt_position position);
 
-enum { NETFMT_HAS_ORIGIN = 64, NETFMT_HAS_CAPTURES = 128 }; // in a stored relation's kind
+enum { NETFMT_IS_GROUPED = 32, NETFMT_HAS_ORIGIN = 64, NETFMT_HAS_CAPTURES = 128 }; // in a stored relation's kind
 void netfmt_grammar_encode(const netfmt_grammar *grammar, netfmt_buffer *out);
 // NULL unless the bytes are a well-formed grammar. The result does not point into them.
 netfmt_grammar *netfmt_grammar_decode(netfmt_reader *reader);

@@ -214,13 +214,15 @@ static void get_relations(decoder *from) {
     for (uint32_t id = 0; id < from->relation_count && !from->reader->failed; id++) {
         netfmt_relation relation = {
             .name = get_name(from), .searched = NETFMT_NONE, .parent = NETFMT_NONE, .parent_rule = NETFMT_NONE};
-        const uint32_t flagged = get_below(from, NETFMT_NONE), kind = flagged & ~(uint32_t)NETFMT_HAS_CAPTURES;
+        const uint32_t flagged = get_below(from, NETFMT_NONE),
+                       kind = flagged & ~(uint32_t)(NETFMT_HAS_CAPTURES | NETFMT_IS_GROUPED);
         const bool has_origin = kind == (NETFMT_TABLE | NETFMT_HAS_ORIGIN);
         require(from, has_origin || kind < NETFMT_RELATION_KIND_COUNT);
         relation.kind = has_origin ? NETFMT_TABLE : kind;
         relation.inputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
         relation.outputs = get_below(from, NETFMT_ARITY_LIMIT + 1);
-        if (flagged != kind) get_captures(from, &relation);
+        if (flagged & NETFMT_HAS_CAPTURES) get_captures(from, &relation);
+        if (flagged & NETFMT_IS_GROUPED) relation.grouped = get_below(from, relation.inputs + relation.outputs + 1);
         relation.position = get_position(from);
         // A parent comes before its auxiliary relations, so a walk up to the source ends.
         const uint32_t parent = get_below(from, id + 1);
@@ -274,8 +276,8 @@ static bool relation_fits(const netfmt_grammar *grammar, const netfmt_relation *
     case NETFMT_WHEN_KNOWN: {
         const netfmt_relation *otherwise = &grammar->relations.items[relation->otherwise];
         return relation->outputs == searched->outputs && relation->inputs == otherwise->inputs &&
-               relation->outputs == otherwise->outputs && !netfmt_awaits_inputs(searched->kind) &&
-               !netfmt_awaits_inputs(otherwise->kind);
+               relation->outputs == otherwise->outputs && !netfmt_awaits_inputs(searched) &&
+               !netfmt_awaits_inputs(otherwise);
     }
     case NETFMT_COUNT: return relation->outputs == 1;
     default: return searched->outputs == 1 && relation->outputs == 1;

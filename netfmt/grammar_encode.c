@@ -5,7 +5,8 @@
 //              a count and the rules; a count of rows and their cells; or the relation searched.
 //              NETFMT_WHEN_KNOWN then has its other relation, and its places.
 //              A table from a file has NETFMT_HAS_ORIGIN in its kind, and its origin after the cells.
-//              With NETFMT_HAS_CAPTURES in its kind, a count and the names of captured variables follow `outputs`
+//              With NETFMT_HAS_CAPTURES in its kind, a count and the names of captured variables follow `outputs`.
+//              With NETFMT_IS_GROUPED in its kind, `grouped` comes before the position
 //   origin   = file, a label and a kind for each column, a count of runs, a row and a line for each
 //   rule     = position, points, elements, head, the elements, 0 or 1 for names, [a name for each point]
 //   element  = kind, its id or literal, inputs, outputs, points, position
@@ -61,11 +62,13 @@ static void put_relation(netfmt_buffer *out, const netfmt_relation *relation, bo
     const uint32_t width = relation->inputs + relation->outputs;
     put_name(out, relation->name);
     netfmt_put_unsigned(out, relation->kind | (relation->origin ? NETFMT_HAS_ORIGIN : 0) |
-                                 (relation->captured ? NETFMT_HAS_CAPTURES : 0));
+                                 (relation->captured ? NETFMT_HAS_CAPTURES : 0) |
+                                 (relation->grouped ? NETFMT_IS_GROUPED : 0));
     netfmt_put_unsigned(out, relation->inputs);
     netfmt_put_unsigned(out, relation->outputs);
     if (relation->captured) netfmt_put_unsigned(out, relation->captured);
     for (uint32_t i = 0; i < relation->captured; i++) put_name(out, relation->captured_names[i]);
+    if (relation->grouped) netfmt_put_unsigned(out, relation->grouped);
     put_position(out, relation->position);
     netfmt_put_unsigned(out, relation->parent == NETFMT_NONE ? 0 : relation->parent + 1);
     if (relation->parent != NETFMT_NONE) netfmt_put_unsigned(out, relation->parent_rule);

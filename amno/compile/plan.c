@@ -89,7 +89,7 @@ static void note_guess(const amno_planner *planner, const amno_element *call) {
 static bool has_pending_aggregate(const amno_planner *planner) {
     for (uint32_t i = 0; i < planner->rule->element_count; i++) {
         const netfmt_relation *source = amno_callee_of(planner, &planner->rule->elements[i])->source;
-        if (!planner->done[i] && source && netfmt_has_groups(source->kind)) return true;
+        if (!planner->done[i] && source && netfmt_has_groups(source)) return true;
     }
     return false;
 }
@@ -216,7 +216,7 @@ static void note_endless_wait(const amno_planner *planner) {
         const amno_element *element = &rule->elements[i];
         if (planner->done[i] || element->operation == AMNO_DIFFERENCE) continue;
         const netfmt_relation *source = amno_callee_of(planner, element)->source;
-        if (source && netfmt_has_groups(source->kind)) return;
+        if (source && netfmt_has_groups(source)) return;
         if (is_pending_call(planner, i) && has_inputs(planner, element) != AMNO_NEVER) return;
         for (uint32_t place = 0; place < element->count; place++) {
             const uint32_t point = element->points[place];
@@ -247,7 +247,8 @@ static const amno_element *find_open_aggregate(const amno_planner *planner) {
     }
     for (uint32_t i = 0; i < rule->element_count; i++) {
         const amno_relation *callee = amno_callee_of(planner, &rule->elements[i]);
-        bool is_free = !planner->done[i] && callee->remembered && netfmt_keeps_answers(callee->source->kind);
+        bool is_free = !planner->done[i] && callee->remembered && netfmt_keeps_answers(callee->source->kind) &&
+                       !callee->source->grouped;
         for (uint32_t place = 0; is_free && place < callee->inputs; place++)
             is_free = !put_out[rule->elements[i].points[place]];
         if (is_free) return &rule->elements[i];

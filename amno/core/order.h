@@ -21,7 +21,7 @@ static inline bool amno_may_be_test(const amno_relation *relation) {
 // Whether only some calls of this relation are sure to have something to go on.
 static inline bool amno_may_guess(const amno_relation *relation) {
     return relation->recursive &&
-           (relation->kind == AMNO_RULES || (relation->remembered && !netfmt_awaits_inputs(relation->source->kind)));
+           (relation->kind == AMNO_RULES || (relation->remembered && !netfmt_awaits_inputs(relation->source)));
 }
 
 // For such a relation: whether a point that it inspects is bound, or else the call runs forwards.

@@ -15,7 +15,7 @@ static int compare_words(const void *left, const void *right) {
 // Each once, in the order of their addresses.
 static void list_open_inputs(amno_machine *machine, amno_value goal, amno_values *points) {
     points->count = 0;
-    for (uint32_t i = 0; i < amno_relation_of(machine, goal)->inputs; i++)
+    for (uint32_t i = 0; i < amno_relation_of(machine, goal)->awaited; i++)
         amno_list_unbound(machine, amno_goal_points(goal)[i], INT64_MAX, points);
     if (points->count > 1) qsort(points->items, points->count, sizeof goal, compare_words);
     size_t kept = 0;
@@ -26,16 +26,16 @@ static void list_open_inputs(amno_machine *machine, amno_value goal, amno_values
 
 static bool has_groups(const amno_machine *machine, amno_value goal) {
     const amno_relation *relation = amno_relation_of(machine, goal);
-    return relation->kind == AMNO_INNER && netfmt_has_groups(relation->source->kind);
+    return relation->kind == AMNO_INNER && netfmt_has_groups(relation->source);
 }
 
 // The others give nothing for an input that has no answer, so no union could add to their groups.
 static bool has_default(const amno_machine *machine, amno_value goal) {
-    const netfmt_relation_kind kind = amno_relation_of(machine, goal)->source->kind;
-    return kind == NETFMT_COUNT || kind == NETFMT_TOTAL || kind == NETFMT_SET || kind == NETFMT_BAG;
+    return netfmt_has_default(amno_relation_of(machine, goal)->source->kind);
 }
 
-// Best is one whose inputs no other waiting element puts out; then one with no default; then one with most of them.
+// Best is one whose inputs no other waiting element puts out; then one with no default, and last one that hides
+// a default; then one with most of them.
 static amno_value choose_waiter(amno_machine *machine, const amno_values *waiters, amno_values *points) {
     amno_hash_map put_out = {0}; // to the goal that does; to AMNO_NIL if several do
     for (size_t i = 0; i < waiters->count; i++) {
@@ -59,7 +59,8 @@ static amno_value choose_waiter(amno_machine *machine, const amno_values *waiter
             const amno_value source = amno_hash_get(&put_out, points->items[at]);
             is_free &= !source || source == goal;
         }
-        const uint64_t merit = (uint64_t)is_free << 63 | (uint64_t)!has_default(machine, goal) << 62 | points->count;
+        const uint64_t rank = amno_relation_of(machine, goal)->source->grouped ? 0 : has_default(machine, goal) ? 1 : 2;
+        const uint64_t merit = (uint64_t)is_free << 63 | rank << 61 | points->count;
         if (points->count && points->count <= NETFMT_ARITY_LIMIT && merit > best)
             chosen = waiters->items[i], best = merit;
     }

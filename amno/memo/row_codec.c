@@ -43,7 +43,7 @@ amno_memo_table *amno_get_table(amno_machine *machine, netfmt_reader *reader) {
     const uint32_t operation =
         AMNO_FIRST_RELATION + (uint32_t)netfmt_get_below(reader, program->grammar->relations.count);
     const netfmt_relation_kind kind = program->relations[operation].source->kind;
-    if (kind != NETFMT_MEMO && !netfmt_has_groups(kind)) netfmt_reader_fail(reader);
+    if (kind != NETFMT_MEMO && !netfmt_has_groups(program->relations[operation].source)) netfmt_reader_fail(reader);
     if (reader->failed) return NULL;
     const uint64_t flags = netfmt_get_below(reader, FLAGS_END);
     bool *is_key = amno_evaluation_of(machine)->is_key;

@@ -120,7 +120,7 @@ static bool has_point(amno_value goal, uint32_t from, uint32_t to, amno_value po
 
 // An unbound output of the aggregate that a goal would guess; or AMNO_NIL, also if one might bind an input.
 static amno_value guessed_output(amno_machine *machine, amno_value aggregate) {
-    const uint32_t inputs = amno_relation_of(machine, aggregate)->inputs;
+    const uint32_t inputs = amno_relation_of(machine, aggregate)->awaited;
     amno_value guessed = AMNO_NIL;
     for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL; rest = amno_tail(rest)) {
         const amno_value goal = amno_head(rest);
@@ -151,7 +151,7 @@ static bool must_wait_for_groups(amno_machine *machine) {
     for (amno_value rest = machine->roots[AMNO_ROOT_GOALS]; rest != AMNO_NIL && *awaited == AMNO_NIL;
          rest = amno_tail(rest)) {
         const netfmt_relation *source = amno_relation_of(machine, amno_head(rest))->source;
-        if (source && netfmt_has_groups(source->kind)) *awaited = guessed_output(machine, amno_head(rest));
+        if (source && netfmt_has_groups(source)) *awaited = guessed_output(machine, amno_head(rest));
         if (*awaited != AMNO_NIL && machine->program->has_domains && may_follow_domain(machine, amno_head(rest)))
             *awaited = AMNO_NIL;
     }

@@ -1,5 +1,6 @@
 #include "netfmt/datalog/remember.h"
 
+#include "netfmt/datalog/grouped.h"
 #include "netfmt/datalog/tail.h"
 
 #include <stdlib.h>
@@ -186,6 +187,7 @@ static void rewrite(const rewriting *work, const uint32_t *members, uint32_t cou
 
 void netfmt_remember_cycles(netfmt_grammar *grammar, bool counts) {
     skip_aliases(grammar);
+    netfmt_find_grouped(grammar);
     const uint32_t count = (uint32_t)grammar->relations.count;
     uint32_t *numbers = netfmt_allocate(2 * (size_t)count, sizeof *numbers);
     rewriting work = {grammar,

@@ -19,24 +19,29 @@ static void list_unbound(reference_machine *machine, const net *in, tuple values
     }
 }
 
+static const netfmt_relation *callee_of(const reference_machine *machine, const net_element *call) {
+    return &machine->grammar->relations.items[call->source->id];
+}
+
+static uint32_t awaited_by(const reference_machine *machine, const net_element *element) {
+    const bool awaits = element->source->kind == NETFMT_CALL && netfmt_awaits_inputs(callee_of(machine, element));
+    return awaits ? netfmt_awaited_points(callee_of(machine, element)) : element->source->inputs;
+}
+
 static point_list open_inputs(reference_machine *machine, const net *in, const net_element *element) {
     point_list points = {0};
-    list_unbound(machine, in, element->points, element->source->inputs, &points);
+    list_unbound(machine, in, element->points, awaited_by(machine, element), &points);
     return points;
 }
 
 // NETFMT_RULES unless it is an aggregate that waits.
 static netfmt_relation_kind kind_of(const reference_machine *machine, const net_element *element) {
     if (element->source->kind != NETFMT_CALL || element->stuck || element->mistyped) return NETFMT_RULES;
-    const netfmt_relation_kind kind = machine->grammar->relations.items[element->source->id].kind;
-    return netfmt_has_groups(kind) ? kind : NETFMT_RULES;
+    return netfmt_has_groups(callee_of(machine, element)) ? callee_of(machine, element)->kind : NETFMT_RULES;
 }
 
-static bool has_default(netfmt_relation_kind kind) {
-    return netfmt_counts_derivations(kind) || kind == NETFMT_SET;
-}
-
-// First comes one whose inputs no other element puts out; then one with no default; then one with the most of them.
+// First comes one whose inputs no other element puts out; then one with no default, and last one that hides a default;
+// then one with the most of them.
 static size_t merit_of(reference_machine *machine, const net *in, const net_element *element) {
     point_list points = open_inputs(machine, in, element), put_out = {0};
     for (const net_element *other = in->elements.items; other < in->elements.items + in->elements.count; other++)
@@ -46,7 +51,10 @@ static size_t merit_of(reference_machine *machine, const net *in, const net_elem
     for (size_t i = 0; i < points.count; i++) is_free &= !holds_point(&put_out, points.items[i]);
     free((void *)points.items);
     free((void *)put_out.items);
-    return (size_t)is_free << 41 | (size_t)!has_default(kind_of(machine, element)) << 40 | points.count;
+    const size_t rank = callee_of(machine, element)->grouped            ? 0
+                        : netfmt_has_default(kind_of(machine, element)) ? 1
+                                                                        : 2;
+    return (size_t)is_free << 42 | rank << 40 | points.count;
 }
 
 // Appends the values that each group of the element gives the points.
@@ -79,7 +87,7 @@ static certainty add_groups(reference_machine *machine, const net *in, const net
 static bool shares_groups(reference_machine *machine, const net *in, const net_element *element,
                           const point_list *points) {
     point_list own = open_inputs(machine, in, element);
-    bool is_same = own.count == points->count && has_default(kind_of(machine, element));
+    bool is_same = own.count == points->count && netfmt_has_default(kind_of(machine, element));
     for (size_t i = 0; i < own.count; i++) is_same &= holds_point(points, own.items[i]);
     free((void *)own.items);
     return is_same;
@@ -100,7 +108,7 @@ bool range_over_groups(reference_machine *machine, net *in, net_list *out) {
     certainty found = CERTAIN;
     chosen->is_open = netfmt_keeps_answers(kind);
     for (const net_element *other = in->elements.items; !chosen->is_open && other < end && !found; other++)
-        if (other == chosen || (has_default(kind) && shares_groups(machine, in, other, &points)))
+        if (other == chosen || (netfmt_has_default(kind) && shares_groups(machine, in, other, &points)))
             found = add_groups(machine, in, other, &points, &groups);
     machine->result.inner_undecided |= chosen->stuck = found == UNCERTAIN;
     machine->result.met_wrong_kind |= chosen->mistyped = found == MISTYPED;

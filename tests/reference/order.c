@@ -72,13 +72,13 @@ void find_relation_facts(reference_machine *machine) {
         facts->recursive = facts->on_cycle || is_inner_search(relation);
         facts->has_choice = relation->rule_count > 1;
         facts->inspects = netfmt_arena_allocate(&machine->arena, relation->inputs + relation->outputs + 1, 1);
-        if (relation->kind == NETFMT_TABLE || netfmt_awaits_inputs(relation->kind))
+        if (relation->kind == NETFMT_TABLE || netfmt_awaits_inputs(relation))
             memset(facts->inspects, true, relation->inputs + relation->outputs);
     }
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t id = 0; id < count; id++) {
-            if (!is_inner_search(&relations[id]) || netfmt_awaits_inputs(relations[id].kind)) continue;
+            if (!is_inner_search(&relations[id]) || netfmt_awaits_inputs(&relations[id])) continue;
             const uint32_t same = relations[id].kind == NETFMT_MEMO ? relations[id].searched : relations[id].otherwise;
             for (uint32_t i = 0; i < relations[id].inputs + relations[id].outputs; i++)
                 changed |= raise_flag(&machine->facts[id].inspects[i], machine->facts[same].inspects[i]);
@@ -104,9 +104,11 @@ static urgency urgency_of(reference_machine *machine, const net *in, const net_e
     }
     const relation_facts *facts = &machine->facts[source->id];
     const uint32_t width = source->inputs + source->outputs;
-    if (netfmt_awaits_inputs(machine->grammar->relations.items[source->id].kind))
-        return !element->is_open && first_unbound(machine, in, element->points, source->inputs) ? WAITS
-                                                                                                : NEED_NOT_GUESS;
+    const netfmt_relation *callee = &machine->grammar->relations.items[source->id];
+    if (netfmt_awaits_inputs(callee))
+        return !element->is_open && first_unbound(machine, in, element->points, netfmt_awaited_points(callee))
+                   ? WAITS
+                   : NEED_NOT_GUESS;
     if (!facts->recursive)
         return facts->has_choice && first_unbound(machine, in, element->points, width) ? NEED_NOT_GUESS
                                                                                        : TEST_OR_NO_CHOICE;
@@ -128,12 +130,13 @@ static bool shares_point(const net *in, const net_element *call, tuple points, u
 
 // Whether some call of the rule would guess at an output of its aggregate, and none at an input.
 static bool is_guessed_at(reference_machine *machine, const net *in, const net_element *aggregate) {
-    const uint32_t inputs = aggregate->source->inputs;
+    const uint32_t inputs = netfmt_awaited_points(&machine->grammar->relations.items[aggregate->source->id]),
+                   outputs = aggregate->source->inputs + aggregate->source->outputs - inputs;
     bool has_output = false;
     for (const net_element *call = in->elements.items; call < in->elements.items + in->elements.count; call++) {
         if (call->rule_copy != aggregate->rule_copy || urgency_of(machine, in, call, true) != GUESSES) continue;
         if (shares_point(in, call, aggregate->points, inputs)) return false;
-        has_output |= shares_point(in, call, aggregate->points + inputs, aggregate->source->outputs);
+        has_output |= shares_point(in, call, aggregate->points + inputs, outputs);
     }
     return has_output;
 }
@@ -141,7 +144,7 @@ static bool is_guessed_at(reference_machine *machine, const net *in, const net_e
 static bool waits_for_groups(reference_machine *machine, const net *in, const net_element *call) {
     for (const net_element *other = in->elements.items; other < in->elements.items + in->elements.count; other++)
         if (other->rule_copy == call->rule_copy && other->source->kind == NETFMT_CALL && !other->stuck &&
-            !other->mistyped && netfmt_has_groups(machine->grammar->relations.items[other->source->id].kind) &&
+            !other->mistyped && netfmt_has_groups(&machine->grammar->relations.items[other->source->id]) &&
             is_guessed_at(machine, in, other))
             return true;
     return false;
