@@ -9,7 +9,7 @@ Spin = {n : ? @(n+1)};
 Burn = {n : ? n=0} | {n : ? n>0 & @(n-1)};
 Stuck = {: 7} | {: 9 ? Spin(0)};
 Long = {: Sum(Upto(1,4000000))};
-Six = {: n,Sum(l) ? n=1..6 & l=Upto(n,1000000) & Burn(20000000+Length(l))};
+Six = {: n,Sum(l) ? n=1..6 & l=Upto(n,1000000) & Burn(20000000+Last(l))};
 EOF
 
 # leg STATUS RANKS MEGABYTES ARGUMENTS...: a sanitizer has memory of its own, so there only the answers count.
@@ -44,7 +44,7 @@ save_six() {
 save_six
 mkdir again
 cp six six.dump again
-leg 0 1 56 --resume six
+leg 0 1 50 --resume six
 # MPI has memory of its own, and rank 0 also holds the bundle that it is about to send.
 leg 0 2 80 --resume again/six
 sums=$(for n in {1..6}; do echo "{:$n,$((500000500000 - n * (n - 1) / 2))}"; done)
