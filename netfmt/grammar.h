@@ -86,6 +86,7 @@ typedef struct {
     uint32_t inputs, outputs;
     const uint32_t *points; // the inputs, then the outputs
     netfmt_position position;
+    bool is_backwards; // written under `~`: for flow order, it takes its outputs and puts out its inputs. Not stored
 } netfmt_element;
 
 // A net. `=` has merged its points already, so several elements may put out one point; it is not normalized.

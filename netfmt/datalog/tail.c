@@ -210,11 +210,12 @@ static netfmt_rule entry_rule(const cycle *tail, uint32_t closure, uint32_t exit
     add_state(tail, &build, 0, head, &points);
     for (uint32_t i = 0; closure != NETFMT_NONE && i < width; i++) NETFMT_PUSH(points, build.rule.point_count++);
     if (closure != NETFMT_NONE)
-        add_element(tail, &build, (netfmt_element){NETFMT_CALL, closure, 0, width, width, points.items, {0}});
+        add_element(tail, &build, (netfmt_element){NETFMT_CALL, closure, 0, width, width, points.items, {0}, false});
     const size_t last_state = points.count - width;
     add_carried(tail, 0, head, &points);
-    add_element(tail, &build,
-                (netfmt_element){NETFMT_CALL, exits, 0, width, tail->carried_count, points.items + last_state, {0}});
+    add_element(
+        tail, &build,
+        (netfmt_element){NETFMT_CALL, exits, 0, width, tail->carried_count, points.items + last_state, {0}, false});
     free(points.items);
     return finish_rule(tail, &build);
 }

@@ -3,6 +3,7 @@
 
 #include "netfmt/flogol/check/instances.h"
 #include "netfmt/flogol/lower/tables.h"
+#include "netfmt/flogol/lower/text_order.h"
 #include "netfmt/flogol/report.h"
 
 #include <stdlib.h>
@@ -266,6 +267,7 @@ void flogol_lower(flogol_compiler *compiler, flogol_instance *query, flogol_inst
             fill_relation(&lowering, instance->relation, instance->bodies, NULL, instance->captured);
     }
     compiler->context = NULL;
+    if (compiler->error_count == 0 && !compiler->is_halted) flogol_put_texts_first(compiler->grammar);
     free(lowering.reached.items);
     free(lowering.variables);
     free(lowering.constants.items);

@@ -27,15 +27,16 @@ void flogol_merge(flogol_net *net, uint32_t a, uint32_t b) {
 
 void flogol_add_element(flogol_net *net, netfmt_element element, const uint32_t *inputs, const uint32_t *outputs,
                         bool is_backwards) {
-    NETFMT_PUSH(net->drafts, (flogol_draft){element, net->slots.count, is_backwards, 0});
+    element.is_backwards = is_backwards;
+    NETFMT_PUSH(net->drafts, (flogol_draft){element, net->slots.count, 0});
     for (uint32_t i = 0; i < element.inputs; i++) NETFMT_PUSH(net->slots, inputs[i]);
     for (uint32_t i = 0; i < element.outputs; i++) NETFMT_PUSH(net->slots, outputs[i]);
 }
 
 // The draft's points that it takes, or those that it puts out, as it is written.
 static const uint32_t *side_of(const flogol_net *net, const flogol_draft *draft, bool put_out, uint32_t *count) {
-    const bool is_second = put_out != draft->is_backwards;
-    const uint32_t first_count = draft->element.inputs - (draft->is_backwards ? draft->captured : 0);
+    const bool is_second = put_out != draft->element.is_backwards;
+    const uint32_t first_count = draft->element.inputs - (draft->element.is_backwards ? draft->captured : 0);
     *count = is_second ? draft->element.inputs + draft->element.outputs - first_count : first_count;
     return net->slots.items + draft->first_slot + (is_second ? first_count : 0);
 }

@@ -14,7 +14,6 @@ typedef struct {
 typedef struct {
     netfmt_element element; // without its points
     size_t first_slot;      // where they are in `slots`
-    bool is_backwards;      // written under `~`: for flow order, it takes its outputs and puts out its inputs
     uint32_t captured;      // of its inputs, the last ones; it takes them either way
 } flogol_draft;
 
