@@ -58,3 +58,9 @@ bool netfmt_date_of(int64_t days, netfmt_date *date) {
     *date = (netfmt_date){year, month, in_year - days_before_month(year, month) + 1};
     return true;
 }
+
+bool netfmt_starts_with_date(netfmt_bytes text) {
+    netfmt_date date;
+    return text.length >= NETFMT_ISO_DATE_LENGTH &&
+           netfmt_read_iso_date((netfmt_bytes){text.data, NETFMT_ISO_DATE_LENGTH}, &date);
+}

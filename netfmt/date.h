@@ -14,6 +14,8 @@ bool netfmt_is_date(netfmt_date date);
 void netfmt_write_iso_date(netfmt_date date, uint8_t text[NETFMT_ISO_DATE_LENGTH]);
 // False unless the text is a valid date, written just so.
 bool netfmt_read_iso_date(netfmt_bytes text, netfmt_date *date);
+// Whether a valid date starts the text. A time of day may follow.
+bool netfmt_starts_with_date(netfmt_bytes text);
 
 // Days count from 1970-01-01.
 int64_t netfmt_days_of(netfmt_date date);

@@ -42,7 +42,7 @@ uint32_t amno_find_wrong_key(const amno_machine *machine, amno_value goal) {
         const netfmt_column_kind kind = columns[i].kind;
         if ((kind == NETFMT_COLUMN_CODES && amno_is_number(key)) ||
             (kind == NETFMT_COLUMN_NUMBERS && amno_is_code(machine->program, key)) ||
-            (kind == NETFMT_COLUMN_DATES && amno_stray_date_of(machine->program, key) == AMNO_RESPELT_DATE))
+            (kind == NETFMT_COLUMN_DATES && amno_is_respelt(machine->program, key)))
             return i;
     }
     return NETFMT_NONE;

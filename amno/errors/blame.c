@@ -39,12 +39,20 @@ static const char *words_for(netfmt_kind kind) {
 }
 
 static const char ISO_ADVICE[] = "write it as in \"2024-03-25\", or mark the column of dates TEXT";
+static const char TIME_ADVICE[] =
+    "write all times with a T after the date, or all with a blank; Text.Replace can do it";
 
 // These three return the value that is to blame.
 
 static amno_value describe_stray_date(const amno_machine *machine, const amno_value *inputs, netfmt_buffer *out) {
-    const uint32_t place = amno_stray_date_of(machine->program, inputs[0]) == AMNO_NO_STRAY;
+    const bool is_left = amno_is_no_date(amno_stray_date_of(machine->program, inputs[0]));
+    const uint32_t place = !is_left && amno_stray_date_of(machine->program, inputs[1]) != AMNO_NO_STRAY;
     put_value(machine, "a comparison with ", inputs[1 - place], out);
+    if (!amno_is_no_date(amno_stray_date_of(machine->program, inputs[place]))) {
+        put_value(machine, " needs a time of the same form, but got ", inputs[place], out);
+        netfmt_put_format(out, "; %s", TIME_ADVICE);
+        return inputs[place];
+    }
     put_value(machine, " needs a date, but got ", inputs[place], out);
     if (amno_stray_date_of(machine->program, inputs[place]) == AMNO_RESPELT_DATE)
         netfmt_put_format(out, "; %s", ISO_ADVICE);
@@ -102,7 +110,8 @@ static amno_value describe_lookup(const amno_machine *machine, amno_value goal, 
     if (origin->columns[column].kind == NETFMT_COLUMN_DATES) {
         put_value(machine, "the date ", key, out);
         netfmt_put_format(out, " is looked up in the column '%s' of %s, which holds ISO text; %s",
-                          origin->columns[column].label, origin->file, ISO_ADVICE);
+                          origin->columns[column].label, origin->file,
+                          amno_stray_date_of(machine->program, key) == AMNO_RESPELT_TIME ? TIME_ADVICE : ISO_ADVICE);
         return key;
     }
     put_value(machine, amno_is_number(key) ? "the number " : "the code ", key, out);

@@ -95,7 +95,7 @@ static bool meets(amno_machine *machine, amno_expectation expectation, amno_valu
     case AMNO_EXPECT_UNBOUND: return amno_is_point(amno_resolve(value));
     case AMNO_EXPECT_NO_NUMBER: return !amno_is_number(amno_resolve(value));
     case AMNO_EXPECT_NO_CODE: return !amno_is_code(machine->program, amno_resolve(value));
-    case AMNO_EXPECT_NO_RESPELT: return amno_stray_date_of(machine->program, amno_resolve(value)) != AMNO_RESPELT_DATE;
+    case AMNO_EXPECT_NO_RESPELT: return !amno_is_respelt(machine->program, amno_resolve(value));
     case AMNO_EXPECT_NO_WAITER:
         return !amno_is_point(amno_resolve(value)) || *amno_cell_of(amno_resolve(value)) != AMNO_WAITED;
     case AMNO_EXPECT_NO_OPEN_LIST: return !amno_is_open_list(machine, value);

@@ -67,7 +67,7 @@ static verdict judge_repeat(body_reader *self, const csv_row *row) {
         if (row->cells[cell].length && !(self->name_shapes & shape_of(row->cells[cell]))) return DATA;
     if (csv_count_filled(row) != csv_count_filled(header)) return DATA;
     if (header->count == 1) return netfmt_same_cell(row->cells[0], header->cells[0]) ? SKIPPED : DATA;
-    bool is_moved = false;
+    bool is_moved = false, is_recased = false;
     uint64_t balance = 0;
     for (size_t cell = 0; cell < row->count || cell < header->count; cell++) {
         const netfmt_bytes folded = csv_fold(reading, csv_cell_at(row, cell));
@@ -77,6 +77,14 @@ static verdict judge_repeat(body_reader *self, const csv_row *row) {
         if (name == NETFMT_NONE) return DATA;
         balance += name;
         is_moved |= cell >= header->count || name != self->name_of[cell];
+        is_recased |= !netfmt_same_cell(row->cells[cell], csv_cell_at(header, cell));
+    }
+    if (!is_moved && is_recased && reading->is_all_text) {
+        (void)csv_fail(reading, row->line,
+                       "this row differs from the header of line %u only in letter case, so it may be data; spell it "
+                       "as the header is spelt to skip it, or change a name in the header to keep it",
+                       header->line);
+        return REFUSED;
     }
     if (!is_moved) return SKIPPED;
     if (balance) return DATA;

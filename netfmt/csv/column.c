@@ -213,6 +213,7 @@ static uint32_t settle_order(const survey *self) {
 static bool make_dates(survey *self, uint32_t order) {
     netfmt_buffer *text = &self->reading->scratch;
     const bool is_marked = self->column->marker != NETFMT_UNMARKED;
+    uint8_t before_time = 0; // the first time's, as a T and a blank would not sort together
     for (witness row = 1; row <= self->sheet->lines.count; row++) {
         netfmt_bytes cell = cell_of(self, row);
         netfmt_written_date date;
@@ -220,6 +221,11 @@ static bool make_dates(survey *self, uint32_t order) {
             self->column->marker == NETFMT_AS_SERIAL_DATE
                 ? netfmt_scan_serial_date(cell, &date) || netfmt_scan_date(cell, &date)
                 : netfmt_scan_date(cell, &date) || (is_marked && netfmt_scan_packed_date(cell, order, &date));
+        if (is_date && date.before_time) {
+            if (!before_time) before_time = date.before_time;
+            date.is_iso &= date.before_time == before_time || !date.orders;
+            date.before_time = before_time;
+        }
         if (is_date && !date.is_iso) {
             const uint32_t own = date.is_fixed ? date.orders : date.orders & order;
             if (!own)

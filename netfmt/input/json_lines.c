@@ -1,9 +1,12 @@
 #include "netfmt/input/json_lines.h"
 
+#include "netfmt/csv/cell.h"
 #include "netfmt/csv/rows.h"
+#include "netfmt/date.h"
 #include "netfmt/input/json_line.h"
 #include "netfmt/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +19,7 @@ typedef struct {
     uint32_t own_steps;   // those from here on start at an item of the spread array; 0 if the column has no `[]`
     netfmt_literal value; // in the current row
     bool was_found, has_number, has_numeral_as_text;
+    size_t dates, words; // among its strings; missing values are neither
 } field;
 
 typedef struct {
@@ -73,6 +77,12 @@ static bool take_number(reading *self, field *column, netfmt_bytes numeral) {
                   (const char *)column->wanted->name.data);
 }
 
+// A code such as "01067" spells a number too.
+static netfmt_bytes without_leading_zeros(netfmt_bytes text) {
+    while (text.length > 1 && text.data[0] == '0' && isdigit(text.data[1])) text.data++, text.length--;
+    return text;
+}
+
 static bool take_value(reading *self, field *column, json_t *value) {
     const netfmt_column_marker marker = column->wanted->marker;
     column->was_found |= value != NULL;
@@ -88,9 +98,14 @@ static bool take_value(reading *self, field *column, json_t *value) {
     const netfmt_bytes text = json_is_string(value)
                                   ? (netfmt_bytes){(const uint8_t *)json_string_value(value), json_string_length(value)}
                                   : netfmt_bytes_of(&self->text);
-    if (netfmt_is_json_numeral(text)) {
-        if (marker == NETFMT_AS_NUMBER) return take_number(self, column, text);
+    const netfmt_bytes numeral = without_leading_zeros(text);
+    if (netfmt_is_json_numeral(numeral)) {
+        if (marker == NETFMT_AS_NUMBER) return take_number(self, column, numeral);
         column->has_numeral_as_text = true;
+    } else if (marker == NETFMT_UNMARKED && netfmt_starts_with_date(text)) {
+        column->dates++;
+    } else {
+        column->words += !netfmt_is_missing(text);
     }
     column->value = string_of(self, text);
     return true;
@@ -146,12 +161,17 @@ static bool take_line(reading *self, netfmt_bytes whole) {
     return take_fields(self, self->json.value, false) && (self->spreader ? spread(self) : add_row(self));
 }
 
+static netfmt_column_kind kind_of(const field *column) {
+    if (column->has_number != column->has_numeral_as_text)
+        return column->has_number ? NETFMT_COLUMN_NUMBERS : NETFMT_COLUMN_CODES;
+    return !column->has_number && column->dates && column->dates >= column->words ? NETFMT_COLUMN_DATES
+                                                                                  : NETFMT_COLUMN_ANY;
+}
+
 // A field that no line has may be rare, or misspelt.
 static void conclude(const reading *self, bool has_values) {
     for (const field *column = self->fields; column < self->fields + self->width; column++) {
-        NETFMT_PUSH(self->table->kinds, column->has_number == column->has_numeral_as_text ? NETFMT_COLUMN_ANY
-                                        : column->has_number                              ? NETFMT_COLUMN_NUMBERS
-                                                                                          : NETFMT_COLUMN_CODES);
+        NETFMT_PUSH(self->table->kinds, kind_of(column));
         if (has_values && !column->was_found)
             (void)report(self, 0, 1, "warning", "no line has the field '%s'; letter case counts",
                          (const char *)column->wanted->name.data);
