@@ -94,7 +94,7 @@ static bool shares_groups(reference_machine *machine, const net *in, const net_e
 }
 
 bool range_over_groups(reference_machine *machine, net *in, net_list *out) {
-    net_element *chosen = NULL, *end = in->elements.items + in->elements.count;
+    net_element *chosen = NULL;
     size_t best = 0;
     for (size_t i = in->elements.count; i-- > 0;) {
         const size_t merit =
@@ -107,9 +107,11 @@ bool range_over_groups(reference_machine *machine, net *in, net_list *out) {
     tuple_list groups = {0};
     certainty found = CERTAIN;
     chosen->is_open = netfmt_keeps_answers(kind);
-    for (const net_element *other = in->elements.items; !chosen->is_open && other < end && !found; other++)
-        if (other == chosen || (netfmt_has_default(kind) && shares_groups(machine, in, other, &points)))
-            found = add_groups(machine, in, other, &points, &groups);
+    // The order matters: one that is undecided spares the others, which may not end.
+    if (!chosen->is_open) found = add_groups(machine, in, chosen, &points, &groups);
+    for (size_t i = in->elements.count; netfmt_has_default(kind) && !found && i-- > 0;)
+        if (&in->elements.items[i] != chosen && shares_groups(machine, in, &in->elements.items[i], &points))
+            found = add_groups(machine, in, &in->elements.items[i], &points, &groups);
     machine->result.inner_undecided |= chosen->stuck = found == UNCERTAIN;
     machine->result.met_wrong_kind |= chosen->mistyped = found == MISTYPED;
     machine->result.image_was_partial |= found != CERTAIN;
