@@ -51,9 +51,11 @@ kills() {
             ((runs++ % 2 == 0)) || options+=(--all)
         fi
         rm -f ./*.saving
+        touch started
         start_job "$ranks" "${options[@]}"
         if ((trial < 50)); then
-            await test -e saved
+            # Open MPI 4's mpirun may never end if a rank dies while it connects.
+            await test saved -nt started
             sleep "0.$((200 + RANDOM % 400))"
             signal_rank KILL $((RANDOM % ranks))
         fi
