@@ -29,10 +29,13 @@ alone() {
     timeout -k 5 200 "$amno" "$@"
 }
 
-# forked OUTPUT COMMAND...
+# forked OUTPUT COMMAND...: on a busy host, a short run may end before another worker has asked for work.
 forked() {
-    expect_output "$1" "${@:2}" --stats-json stats.json
-    expect_equal "forks of ${*:2}" True "$(statistic 's["forks"] > 0')"
+    for _ in {1..20}; do
+        expect_output "$1" "${@:2}" --stats-json stats.json
+        [[ $(statistic 's["forks"]') == 0 ]] || return 0
+    done
+    fail "${*:2} made no fork in 20 runs"
 }
 
 expect_output '{:2178309}' alone forks.flg -j 1 --stats-json stats.json
